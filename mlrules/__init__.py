@@ -1,0 +1,32 @@
+"""Multi-label classification with models that people can read.
+
+The names in ``__all__`` are the public interface; everything else may change between releases.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that the command line starts without NumPy, scikit-learn or Numba.
+_HOMES = {
+    "Baseline": "baseline",
+    "BinaryRelevance": "rules.binary_relevance",
+    "Dataset": "data.dataset",
+    "InputError": "errors",
+    "StackedBinaryRelevance": "rules.stacking",
+    "load": "data.loading",
+    "make_learner": "learners",
+    "run": "experiment.runner",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mlrules' has no attribute {name!r}")
+    return getattr(import_module(f"mlrules.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,4 @@
+from mlrules.cli import main
+
+if __name__ == "__main__":
+    main()

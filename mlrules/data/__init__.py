@@ -1,0 +1,1 @@
+"""Data sets: reading, label selection, the catalog and folds."""

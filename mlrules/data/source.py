@@ -1,0 +1,78 @@
+"""A data file as every reader hands it on, and the way from bytes to text."""
+
+import codecs
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlrules.data import limits
+from mlrules.data.table import Kind, Table
+from mlrules.errors import InputError
+
+# UTF-32's marks come first: one of them starts like UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+
+
+@dataclass
+class Source:
+    """All the columns of a file, before any of them is called a label."""
+
+    names: list[str]
+    lines: np.ndarray  # The line of each row, from 1, for messages.
+    # Takes the kinds that some columns must have; a format that declares its kinds ignores them.
+    to_table: Callable[[Mapping[str, Kind]], Table]
+    labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
+    parents: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
+    try:
+        limits.check(path.stat().st_size, limit, "bytes")
+        with path.open("rb") as file:
+            data = file.read() if path.is_file() else file.read(limit + 1)
+    except FileNotFoundError:
+        raise InputError("no such file; check the path") from None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror})") from None
+    limits.check(len(data), limit, "bytes")
+    return data
+
+
+def decode(data: bytes, notices: list[str]) -> str:
+    """Text with plain line ends: by the byte order mark, else UTF-8, else Windows-1252."""
+    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+    head = data[:200]
+    if encoding is None and head.count(0) > len(head) / 3:
+        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        if encoding:
+            raise InputError(f"is not valid {encoding} text (byte {error.start}); save it as UTF-8") from None
+        text = data.decode("cp1252", errors="replace")
+        notices.append("the file is not UTF-8, so it was read as Windows-1252")
+    if "\0" in text:
+        raise InputError("is not a text file (it contains zero bytes); save it as UTF-8 text")
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    _check_line_length(text)
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _check_line_length(text: str) -> None:
+    start = 0
+    while len(text) - start > limits.LINE_CHARACTERS:
+        end = text.rfind("\n", start, start + limits.LINE_CHARACTERS + 1)
+        if end < 0:
+            limits.check(limits.LINE_CHARACTERS + 1, limits.LINE_CHARACTERS, "characters in one line")
+        start = end + 1

@@ -1,0 +1,24 @@
+"""How the library tells of its progress without printing. The command line installs a display."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+
+# Receives the work done and the total.
+Update = Callable[[float, float], None]
+Display = Callable[[str], AbstractContextManager[Update]]
+
+log = logging.getLogger("mlrules")
+
+
+@contextmanager
+def _silent(description: str) -> Iterator[Update]:
+    yield lambda done, total: None
+
+
+display: ContextVar[Display] = ContextVar("display", default=_silent)
+
+
+def task(description: str) -> AbstractContextManager[Update]:
+    return display.get()(description)

@@ -1,0 +1,37 @@
+"""Escaping, so that users' text stays text wherever it is shown."""
+
+import hashlib
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+def printable(text: str) -> str:
+    """One line without control characters, safe for a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def markdown(text: str) -> str:
+    # An underscore between letters or digits is never markup, and names are full of them.
+    return re.sub(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+
+
+def to_cell(text: str) -> str:
+    """A CSV cell that no spreadsheet takes for a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_cell(text: str) -> str:
+    """The inverse of `to_cell`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def file_name(text: str) -> str:
+    """A file name for `text` that stays in its folder. Different texts get different names."""
+    safe = re.sub(r"[^\w.-]+", "-", text).strip(".-")[:60]
+    return safe if safe == text else f"{safe or 'name'}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,0 +1,61 @@
+"""What several test modules need."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import strategies as st
+from scipy import sparse
+
+from mlrules.data import catalog
+from mlrules.data.table import Feature, Table
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
+LARGE = ["corel16k", "bibtex", "corel5k"]
+seeds = st.integers(0, 10**6)
+
+
+def require(*names):
+    for name in names:
+        if not catalog.is_present(name):
+            pytest.skip(f"{name} is not on this machine; fetch it or set MLRULES_DATA")
+
+
+def published(name):
+    return pd.read_csv(ROOT / "paper" / "published" / f"{name}.csv")
+
+
+def awkward_table(rng, most_rows=150, missing=True):
+    """A small table with ties, constant, nominal and sparse columns and missing values, and its dense values."""
+    n = int(rng.integers(3, most_rows))
+    columns = [
+        (rng.normal(size=n), 0),
+        (rng.integers(-2, 3, n), 0),
+        (np.full(n, 4), 0),
+        (rng.integers(4, size=n), 5),
+        (rng.random(n) < 0.2, 2),
+        (rng.normal(size=n).round(1) * (rng.random(n) < 0.3), 0),
+        (rng.random(n) < 0.5, 0),
+    ]
+    columns = [columns[i] for i in rng.integers(len(columns), size=rng.integers(1, 8))]
+    X = np.column_stack([values for values, _ in columns]).astype(float)
+    if missing:
+        X[rng.random(X.shape) < rng.choice([0, 0, 0.15, 0.6], size=X.shape[1])] = np.nan
+    features = tuple(
+        Feature(f"f{i}", "nominal" if k else "numeric", tuple("abcde"[:k])) for i, (_, k) in enumerate(columns)
+    )
+    return Table(sparse.csr_array(X) if rng.random() < 0.5 else X, features), X
+
+
+def read_scores(folder):
+    """A run's scores without the times."""
+    scores = pd.read_csv(Path(folder) / "scores.csv")
+    return scores[scores.metric != "fit_seconds"].reset_index(drop=True)
+
+
+def write(path, text):
+    Path(path).write_text(text, encoding="utf-8")
+    return Path(path)
