@@ -1,0 +1,118 @@
+"""The scikit-learn side of every learner."""
+
+from collections.abc import Hashable
+from functools import cache
+from typing import Any, ClassVar, Self, cast, get_type_hints
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlrules.data.frames import from_frame
+from mlrules.data.matching import conform
+from mlrules.data.table import Feature, Table
+from mlrules.errors import InputError
+from mlrules.model import Model, Prediction
+from mlrules.parameters import Seed, checked
+from mlrules.training import Training
+
+
+class Learner(ClassifierMixin, BaseEstimator):
+    """A multi-label classifier whose fitted state is one plain `model_`.
+
+    A subclass stores its parameters, whose annotations are also their constraints, and implements `_learn`.
+    """
+
+    # Raise this in a subclass whenever the same input gives another model, so that stored units are refitted.
+    _version: ClassVar[int] = 1
+    model_: Model
+    random_state: Any
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        raise NotImplementedError
+
+    def _sharing_key(self) -> Hashable:
+        """Learners with the same key have costly work in common, so a run fits them together."""
+        return None
+
+    def _cost(self) -> float:
+        """A rough fit time relative to binary relevance, so that a run can start the long units first."""
+        return 1
+
+    def _check_parameters(self) -> None:
+        for name, annotation in _annotations(cast(Any, type(self))).items():
+            value = getattr(self, name)
+            if name != "random_state":
+                checked(name, value, annotation)
+            elif not isinstance(value, np.random.RandomState):
+                checked(name, value, Seed | None)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from `X` (array, sparse matrix or data frame) and the 0/1 label matrix `y`."""
+        self._check_parameters()
+        table = self._to_table(X, reset=True)
+        Y, labels = self._to_labels(y, len(table))
+        state = self.random_state
+        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
+        self.model_ = self._learn(Training(table, Y, labels), int(seed))
+        self.classes_ = np.tile([0, 1], (len(labels), 1))  # The one form that all scorers accept.
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The 0/1 label matrix."""
+        return self._predict(X).labels.astype(self._label_dtype)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """For each row and label, the estimated probability that the label is present."""
+        return self._predict(X).scores
+
+    def _predict(self, X: Any) -> Prediction:
+        check_is_fitted(self, "model_")
+        table, features = self._to_table(X, reset=False), self.model_.features
+        if isinstance(X, pd.DataFrame) and self._has_names:
+            return self.model_.predict(conform(table, features))
+        if len(table.features) != len(features):
+            raise InputError(f"X has {len(table.features)} columns, but the model has {len(features)}")
+        return self.model_.predict(Table(table.X, features))
+
+    def _to_table(self, X: Any, reset: bool) -> Table:
+        is_frame = isinstance(X, pd.DataFrame)
+        if reset:
+            self._has_names = is_frame
+        if is_frame:
+            if reset:
+                validate_data(self, X, skip_check_array=True)
+                if 0 in X.shape:
+                    raise InputError(f"X has no {'rows' if X.shape[1] else 'features'} to learn from")
+            return from_frame(X)
+        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+        features = tuple(Feature(f"x{index}") for index in range(X.shape[1]))
+        return Table(sparse.csr_array(X) if sparse.issparse(X) else X, features)
+
+    def _to_labels(self, y: Any, n_rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        Y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
+            raise InputError(f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}")
+        if pd.isna(Y).any() or not ((Y == 0) | (Y == 1)).all():
+            raise InputError("Unknown label type: y must hold only 0 and 1, with a column per label")
+        self._label_dtype = Y.dtype if Y.dtype != object else np.dtype(int)
+        names = y.columns if isinstance(y, pd.DataFrame) else range(Y.shape[1])
+        return Y, tuple(name if isinstance(name, str) else f"y{name}" for name in names)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_class = tags.target_tags.single_output = False
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        return tags
+
+
+@cache
+def _annotations(estimator: Any) -> dict[str, Any]:
+    hints = get_type_hints(estimator.__init__, include_extras=True)
+    return {name: hints[name] for name in estimator._get_param_names() if name in hints}

@@ -1,0 +1,1 @@
+"""The compiled loops. Nothing outside this package imports Numba."""

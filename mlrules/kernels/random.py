@@ -1,0 +1,38 @@
+"""Random draws inside kernels.
+
+The generator is SplitMix64 with its state in a one-element array, because handing a NumPy
+Generator to a kernel takes longer than most of our kernels run.
+"""
+
+import numpy as np
+
+from mlrules.kernels.bits import ONE, ZERO, signed, unsigned
+from mlrules.kernels.compiler import kernel
+
+
+def random_stream(*key: int) -> np.ndarray:
+    """A generator's state; different keys give independent streams."""
+    return np.random.SeedSequence(key).generate_state(1, np.uint64)
+
+
+@kernel(inner=True, allocates=False)
+def draw_below(stream: np.ndarray, bound: int) -> int:
+    stream[0] += unsigned(0x9E3779B97F4A7C15)
+    mixed = (stream[0] ^ stream[0] >> unsigned(30)) * unsigned(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> unsigned(27)) * unsigned(0x94D049BB133111EB)
+    return signed((mixed >> unsigned(32)) * unsigned(bound) >> unsigned(32))
+
+
+@kernel(allocates=False)
+def sample_rows(rows: np.ndarray, n_rows: int, n_wanted: int, stream: np.ndarray, chosen: np.ndarray) -> None:
+    """Add to `chosen` a uniform sample of `n_wanted` of the `n_rows` members of `rows`."""
+    for w in range(len(rows)):
+        word, picked = rows[w], ZERO
+        while word:
+            rest = word & (word - ONE)
+            is_picked = draw_below(stream, n_rows) < n_wanted
+            picked |= (word ^ rest) * unsigned(is_picked)
+            n_wanted -= is_picked
+            n_rows -= 1
+            word = rest
+        chosen[w] |= picked

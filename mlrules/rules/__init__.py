@@ -1,0 +1,1 @@
+"""Rule models, and the algorithms that learn them."""

@@ -1,0 +1,56 @@
+"""One training set, and whatever the learners that are fitted on it have in common."""
+
+from collections.abc import Callable, Hashable
+from time import perf_counter
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from mlrules.data.table import Table
+from mlrules.kernels.columns import Columns, sort_columns
+
+T = TypeVar("T")
+
+
+class _Part(NamedTuple):
+    value: Any
+    seconds: float  # Without the time of the parts it uses.
+    uses: set[Hashable]  # Itself included.
+
+
+class Training:
+    def __init__(self, table: Table, Y: np.ndarray, labels: tuple[str, ...]) -> None:
+        self.table = table
+        self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
+        self.labels = labels
+        self._parts: dict[Hashable, _Part] = {}
+        self._used: set[Hashable] = set()
+        self._seconds = 0.0
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The result of `make`, computed once. `key` must hold every setting that it depends on."""
+        if key not in self._parts:
+            outer, self._used = self._used, {key}
+            start, inner_start = perf_counter(), self._seconds
+            try:
+                value = make()
+                seconds = perf_counter() - start - (self._seconds - inner_start)
+                self._seconds += seconds
+                self._parts[key] = _Part(value, seconds, self._used)
+            finally:
+                self._used = outer
+        self._used |= self._parts[key].uses
+        return self._parts[key].value
+
+    def timed(self, make: Callable[[], T]) -> tuple[T, float]:
+        """The result of `make`, and the seconds it would have taken with nothing computed before."""
+        key = object()
+        value = self.shared(key, make)
+        seconds = sum(self._parts[part].seconds for part in self._parts[key].uses)
+        del self._parts[key]
+        return value, seconds
+
+    @property
+    def columns(self) -> Columns:
+
+        return self.shared("columns", lambda: sort_columns(self.table))
