@@ -1,0 +1,7 @@
+# A first study on built-in data; it needs no download.
+name: quickstart
+seed: 1
+datasets: [planted, digits]
+learners: [baseline, br_pos, sbr_pos_abstain, sbr_pos_default]
+metrics: [micro_f1, subset_accuracy, hamming_loss]
+evaluation: {folds: 5}

@@ -1,0 +1,88 @@
+"""How commands talk: results to standard output; progress, notices and errors to standard error."""
+
+import io
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlrules import progress
+from mlrules.errors import InputError, WorkError
+from mlrules.text import printable
+
+PATH = click.Path(path_type=Path)
+data_dir_option = click.option("--data-dir", type=PATH, help="Look for catalog data here first.")
+
+
+def tell(message: str) -> None:
+    # Written to the current sys.stderr, which a progress bar redirects above itself.
+    sys.stderr.write("\n".join(map(printable, message.split("\n"))) + "\n")
+
+
+def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from tabulate import tabulate
+
+    click.echo(tabulate([[printable(str(cell)) for cell in row] for row in rows], header, disable_numparse=True))
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+class Group(click.Group):
+    """Turns the library's errors into one message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        notices, level = _Notices(), progress.log.level
+        progress.log.addHandler(notices)
+        progress.log.setLevel(logging.INFO)
+        token = progress.display.set(_bar if sys.stderr.isatty() else _lines)
+        try:
+            return super().invoke(ctx)
+        except (InputError, WorkError) as error:
+            tell(f"Error: {error}")
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+        except KeyboardInterrupt:
+            tell("Stopped. Finished work is kept; the same command goes on from there.")
+            ctx.exit(130)
+        finally:
+            progress.display.reset(token)
+            progress.log.removeHandler(notices)
+            progress.log.setLevel(level)
+
+
+@contextmanager
+def _bar(description: str) -> Iterator[progress.Update]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
+    times = (bars.TimeElapsedColumn(), bars.TimeRemainingColumn(), bars.TextColumn("left"))
+    with bars.Progress(
+        *columns, *times, console=Console(stderr=True), transient=True, speed_estimate_period=600
+    ) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+
+
+@contextmanager
+def _lines(description: str) -> Iterator[progress.Update]:
+    """For a log file: a line now and then."""
+    start = last = time.monotonic()
+
+    def update(done: float, total: float) -> None:
+        nonlocal last
+        if 0 < done < total and time.monotonic() - last > 15:
+            last = time.monotonic()
+            tell(f"{description}: {done / total:.0%}, about {(last - start) * (total / done - 1):.0f} s left")
+
+    tell(description)
+    yield update

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import click
+
+from mlrules.cli.console import data_dir_option, echo_table, tell
+from mlrules.errors import InputError, unknown
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def datasets(context: click.Context) -> None:
+    """List or download the benchmark data sets."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_datasets)
+
+
+@datasets.command("list")
+@data_dir_option
+def list_datasets(data_dir: Path | None) -> None:
+    """Show the catalog, with credits, and what is on this machine."""
+    from mlrules.data.builtin import BUILTIN
+    from mlrules.data.catalog import CATALOG, is_present
+
+    rows = [(name, entry.domain, "built in", "", entry.credit) for name, entry in BUILTIN.items()]
+    for name, entry in CATALOG.items():
+        status = "present" if is_present(name, data_dir) else "not fetched"
+        rows.append((name, entry.domain, status, "yes" if entry.split else "", entry.credit))
+    echo_table(["name", "domain", "status", "given split", "credit"], rows)
+
+
+@datasets.command()
+@click.argument("names", nargs=-1)
+@data_dir_option
+def fetch(names: tuple[str, ...], data_dir: Path | None) -> None:
+    """Download and verify the named data sets, or all of them.
+
+    Example: mlrules datasets fetch emotions yeast
+    """
+    from mlrules.data import catalog
+
+    for name in names:
+        if name not in catalog.CATALOG:
+            raise unknown("data set to download", name, catalog.CATALOG)
+    failed = False
+    for name in names or catalog.CATALOG:
+        try:
+            if catalog.CATALOG[name].split:
+                catalog.fetch(name, data_dir, given_split=True)
+            click.echo(f"{name}: {catalog.fetch(name, data_dir)[0][0].parent}")
+        except InputError as error:
+            if len(names) == 1:
+                raise
+            tell(f"Error: {error}")
+            failed = True
+    if failed:
+        raise SystemExit(1)

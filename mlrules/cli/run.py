@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from mlrules.cli.console import PATH, data_dir_option, echo_table, tell
+from mlrules.text import count
+
+
+@click.command()
+@click.argument("config", type=PATH)
+@click.option("--output", type=PATH, help="Folder for the results.  [default: results/<name>]")
+@click.option("--jobs", type=int, help="Worker processes.  [default: one for each core]")
+@data_dir_option
+@click.option("--dry-run", is_flag=True, help="Check everything and show the plan, without fitting.")
+def run(config: Path, output: Path | None, jobs: int | None, data_dir: Path | None, dry_run: bool) -> None:
+    """Run the study in a YAML config, or what is left of it.
+
+    Example: mlrules run configs/quickstart.yaml
+    """
+    from mlrules.experiment import runner
+
+    if dry_run:
+        plan, store = runner.prepare(config, output, data_dir)
+        cells: dict[tuple[str, str], list[bool]] = {}
+        for slot in plan.manifest.slots:
+            cells.setdefault((slot.dataset, slot.learner), []).append(store.unit_path(slot.key).is_file())
+        rows = [(*cell, len(stored), sum(stored), stored.count(False)) for cell, stored in cells.items()]
+        echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
+        tell(f"{count(sum(row[-1] for row in rows), 'unit')} would be fitted into {store.folder}")
+        return
+    summary = runner.run(config, output=output, jobs=jobs, data_dir=data_dir)
+    for failure in summary.failures[:20]:
+        tell(f"Failed: {failure}")
+    tell(
+        f"{count(summary.n_fitted, 'unit')} fitted, {summary.n_reused:,} reused, {len(summary.failures):,} failed. "
+        f"Next: mlrules report {summary.folder}"
+    )
+    if summary.failures:
+        raise SystemExit(1)

@@ -1,0 +1,64 @@
+"""Getting tasks done in parallel, whatever happens to the workers."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from joblib import Parallel, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from mlrules.data.dataset import Dataset
+from mlrules.experiment.plan import Task
+from mlrules.experiment.worker import Done, perform
+from mlrules.store import Failure
+
+KILLED = "its worker process was killed, probably for lack of memory; try fewer --jobs"
+
+
+def run_locally(tasks: Sequence[Task], datasets: Mapping[str, Dataset], n_jobs: int) -> Iterator[Done | Failure]:
+    """Results in the order in which they are finished."""
+    waiting = list(tasks)
+    # Arrays past `max_nbytes` are written once and mapped by all workers instead of being sent with each task.
+    with parallel_config("loky", max_nbytes="100K", initializer=_tie_to_parent, initargs=(os.getpid(),)):
+        while waiting:
+            suspects: list[Task] = []
+            try:
+                yield from stream(waiting, suspects, datasets, n_jobs)
+            except TerminatedWorkerError:
+                # There is no telling which task did it, so each unit that was under way gets a try alone.
+                for alone in [task.only([job]) for task in suspects for job in task.jobs]:
+                    try:
+                        yield from stream([alone], [], datasets, n_jobs)
+                    except TerminatedWorkerError:
+                        yield Failure(alone.jobs[0].slot, KILLED)
+
+
+def stream(
+    waiting: list[Task], under_way: list[Task], datasets: Mapping[str, Dataset], n_jobs: int
+) -> Iterator[Done | Failure]:
+    """Work through `waiting`. After an error, the two lists hold what is left to do."""
+
+    def calls() -> Iterator[object]:
+        while waiting:
+            task = waiting.pop(0)
+            under_way.append(task)
+            yield delayed(perform)(task, datasets[task.dataset])
+
+    for results in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls()):
+        under_way.remove(next(task for task in under_way if task.jobs[0].slot == results[0].slot))
+        yield from results
+
+
+def _tie_to_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,119 @@
+"""From a config to the list of units, with every input checked before any training."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from platform import python_version
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mlrules import __version__
+from mlrules.data.dataset import Dataset
+from mlrules.data.folds import make_folds
+from mlrules.data.loading import load_files, load_named
+from mlrules.data.summary import summarize
+from mlrules.errors import place
+from mlrules.estimator import Learner
+from mlrules.experiment.config import Config, DatasetSpec, Evaluation
+from mlrules.store import LearnerInfo, Manifest, Slot
+
+
+@dataclass(frozen=True)
+class Job:
+    """One unit to be made."""
+
+    slot: Slot
+    estimator: Learner
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What one worker does in one go: the learners that have work in common, on one fold."""
+
+    dataset: str
+    test_rows: np.ndarray
+    jobs: tuple[Job, ...]
+    metrics: tuple[str, ...]
+    evaluation: Evaluation
+    cost: float  # A rough guess at the time, in no unit.
+
+    def only(self, jobs: Iterable[Job]) -> "Task":
+        return replace(self, jobs=tuple(jobs))
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: Manifest
+    datasets: dict[str, Dataset]
+    tasks: list[Task]
+
+
+def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
+    datasets = {}
+    tasks: list[Task] = []
+    for index, spec in enumerate(config.datasets):
+        with place(f"{config.path}: datasets[{index}]"):
+            data = datasets[spec.name] = _load(spec, data_dir, config.evaluation.splitter == "given")
+            data.require_features()
+            tasks += _tasks(config, data)
+    rank = {spec.name: index for index, spec in enumerate(config.learners)}
+    order = {name: index for index, name in enumerate(datasets)}
+    slots = [job.slot for task in tasks for job in task.jobs]
+    manifest = Manifest(
+        name=config.name,
+        metrics=list(config.metrics),
+        evaluation=asdict(config.evaluation) | {"seed": config.seed},
+        datasets={name: summarize(data) | {"label_names": data.label_names} for name, data in datasets.items()},
+        learners={spec.name: LearnerInfo(spec.title, *identity(spec.estimator)) for spec in config.learners},
+        config=config.text,
+        versions=versions(),
+        slots=sorted(slots, key=lambda slot: (order[slot.dataset], rank[slot.learner], slot.repeat, slot.fold)),
+    )
+    return Plan(manifest, datasets, tasks)
+
+
+def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> Dataset:
+    if spec.catalog_name:
+        return load_named(spec.catalog_name, data_dir, given_split)
+    return load_files(spec.name, spec.paths, spec.labels, given_split)
+
+
+def _tasks(config: Config, data: Dataset) -> Iterable[Task]:
+    evaluation = config.evaluation
+    identities = {spec.name: identity(spec.estimator) for spec in config.learners}
+    for repeat in range(evaluation.repeats):
+        for fold, rows in enumerate(make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat)):
+            split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest()
+            fold_seed = int(np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0])
+            groups: dict[Any, list[Job]] = {}
+            for spec in config.learners:
+                own_seed = spec.estimator.random_state
+                seed = fold_seed if own_seed is None else own_seed
+                key = _digest(data.digest, split, identities[spec.name], seed, spec.estimator._version)
+                job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, seed)
+                groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
+            for jobs in groups.values():
+                cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
+                yield Task(data.name, rows, tuple(jobs), config.metrics, evaluation, cost)
+
+
+def identity(estimator: Learner) -> tuple[str, dict[str, Any]]:
+    """The estimator's class, and the parameters that can change its result."""
+    params = estimator.get_params(deep=False)
+    return type(estimator).__name__, {name: value for name, value in params.items() if name != "n_jobs"}
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:24]
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "numba", "scikit-learn")}
+    return {"mlrules": __version__, "python": python_version(), **libraries}

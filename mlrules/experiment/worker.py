@@ -1,0 +1,83 @@
+"""Fitting and scoring the units of one task. This is all that runs on a worker."""
+
+import traceback
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from mlrules.data.builtin import make_planted
+from mlrules.data.dataset import Dataset
+from mlrules.data.table import Table
+from mlrules.estimator import Learner
+from mlrules.experiment.plan import Job, Task, identity, versions
+from mlrules.metrics import Outcome, ZeroDivision, evaluate
+from mlrules.model_file import encode_model
+from mlrules.store import Failure, Record, Slot, Unit, encode_unit
+from mlrules.training import Training
+
+
+class Done(NamedTuple):
+    slot: Slot
+    content: bytes  # The unit's file.
+    values: dict[str, float]
+
+
+def perform(task: Task, data: Dataset) -> list[Done | Failure]:
+    """Failures come back as values, because one exception would end the whole run."""
+    train_rows = np.delete(np.arange(len(data)), task.test_rows)
+    results: list[Done | Failure] = []
+    training = None
+    for job in task.jobs:
+        try:
+            warm_up(job.estimator)
+            training = training or Training(data.table.take(train_rows), data.Y[train_rows], data.label_names)
+            results.append(_fit(job, task, training, data.table.take(task.test_rows), data))
+        except (Exception, SystemExit) as error:
+            results.append(Failure(job.slot, f"{type(error).__name__}: {error}", traceback.format_exc()))
+    return results
+
+
+def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
+    model, fit_seconds = training.timed(lambda: job.estimator._learn(training, job.seed))
+    start = perf_counter()
+    predicted, scores = model.predict(test)
+    predict_seconds = perf_counter() - start
+    estimator, params = identity(job.estimator)
+    record = Record(
+        measures={"fit_seconds": fit_seconds, **model.size()},
+        predict_seconds=predict_seconds,
+        provenance={
+            "estimator": estimator,
+            "params": params,
+            "algorithm_version": job.estimator._version,
+            "seed": job.seed,
+            "data_digest": data.digest,
+            "versions": versions(),
+            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        },
+    )
+    truth = data.Y[task.test_rows]
+    unit = Unit(record, {"rows": task.test_rows, "truth": truth, "predicted": predicted, "scores": scores})
+    values = score_unit(unit, task.metrics, task.evaluation.zero_division)
+    return Done(job.slot, encode_unit(unit, encode_model(model)), values)
+
+
+def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
+    values = evaluate(metrics, Outcome(*(unit.arrays[name] for name in Outcome._fields)), zero_division)
+    return {name: float(value) for name, value in (values | unit.record.measures).items()}
+
+
+_warm: set[str] = set()
+
+
+def warm_up(estimator: Learner) -> None:
+    """Compile or load the estimator's kernels on a toy problem, so that no unit's time includes that."""
+    if (key := repr(identity(estimator))) not in _warm:
+        _warm.add(key)
+        toy = make_planted(24)
+        with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
+            estimator._learn(Training(toy.table, toy.Y, toy.label_names), 0).predict(toy.table)

@@ -1,0 +1,1 @@
+"""From stored results to tables, tests and verdicts."""

@@ -1,0 +1,45 @@
+"""The report for programs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from mlrules.report.comparison import Comparison
+from mlrules.report.study import Study
+from mlrules.report.verdicts import verdict
+
+
+def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
+    """Whatever is not a finite number becomes null."""
+    runs = [
+        {
+            "name": study.manifest.name,
+            "evaluation": study.manifest.evaluation,
+            "failures": study.manifest.failures,
+            "metrics": {comparison.name: _comparison(study, comparison) for comparison in comparisons},
+        }
+        for study, comparisons in reports
+    ]
+    return msgspec.json.format(msgspec.json.encode({"runs": runs})).decode() + "\n"
+
+
+def _comparison(study: Study, c: Comparison) -> dict[str, Any]:
+    return {
+        "higher_is_better": c.metric.higher_is_better,
+        "means": _cells(c.means),
+        "standard_deviations": _cells(c.spreads),
+        "ranks": _cells(c.ranks),
+        "ranked_on": c.ranked_on,
+        "average_ranks": c.average_ranks.to_dict(),
+        "alpha": c.alpha,
+        "friedman": c.friedman._asdict() if c.friedman else None,
+        "critical_distance": c.critical_distance,
+        "significant_pairs": c.significant_pairs,
+        "verdict": verdict(study, c),
+    }
+
+
+def _cells(frame: pd.DataFrame) -> dict[str, dict[str, float]]:
+    return {dataset: row.dropna().to_dict() for dataset, row in frame.iterrows()}

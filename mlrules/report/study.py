@@ -1,0 +1,83 @@
+"""Stored runs, opened for reporting."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from mlrules.errors import InputError, place
+from mlrules.metrics import METRICS, RECORDED, Outcome, evaluate, get_metric
+from mlrules.store import SCORE_COLUMNS, LearnerInfo, Manifest, Slot, Store
+from mlrules.text import from_cell
+
+
+@dataclass(frozen=True)
+class Study:
+    store: Store
+    manifest: Manifest
+    scores: pd.DataFrame
+
+    def title(self, learner: str) -> str:
+        return self.manifest.learners[learner].title
+
+    def values(self, metric: str) -> pd.DataFrame:
+        """The rows of scores.csv for one metric, computed from the predictions if the run did not ask for it."""
+        stored = self.scores[self.scores.metric == metric]
+        if len(stored) or not get_metric(metric).compute:
+            return stored
+        rows = []
+        for slot in self.manifest.slots:
+            if unit := self.store.read_unit(slot.key):
+                outcome = Outcome(*(unit.arrays[name] for name in Outcome._fields))
+                value = evaluate([metric], outcome, self.manifest.evaluation["zero_division"])[metric]
+                rows.append((slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value))
+        return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+
+def open_studies(folder: Path) -> list[Study]:
+    """The run in `folder`, or else the runs in its subfolders."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; give the folder that `mlrules run` wrote to")
+    for candidates in ([folder], sorted(folder.iterdir())):
+        stores = [s for s in map(Store, candidates) if s.manifest_path.is_file() or s.scores_path.is_file()]
+        if stores:
+            return list(map(_open, stores))
+    raise InputError(f"{folder} holds no results; make some with `mlrules run CONFIG`")
+
+
+def _open(store: Store) -> Study:
+    manifest = store.read_manifest() if store.manifest_path.is_file() else None
+    with place(store.scores_path):
+        scores = _read_scores(store.scores_path)
+    return Study(store, manifest or _implied_manifest(store.folder.resolve().name, scores), scores)
+
+
+def _read_scores(path: Path) -> pd.DataFrame:
+    if not path.is_file():
+        return pd.DataFrame(columns=SCORE_COLUMNS)
+    try:
+        scores = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")[list(SCORE_COLUMNS)]
+        scores = scores.replace({"value": {"": "nan"}}).astype({"repeat": int, "fold": int, "value": float})
+    except (ValueError, KeyError, OSError) as error:
+        raise InputError(
+            f"expected the columns {','.join(SCORE_COLUMNS)} ({error}); `mlrules run` writes the file anew"
+        ) from None
+    for column in ("dataset", "learner"):
+        scores[column] = scores[column].map(from_cell)
+    if scores.duplicated(list(SCORE_COLUMNS[:-1])).any():
+        raise InputError("gives the same score twice; `mlrules run` writes the file anew")
+    return scores
+
+
+def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
+    """For a scores.csv that stands alone: every learner is expected on every fold that occurs."""
+    learners = list(scores.learner.unique())
+    folds = scores[["dataset", "repeat", "fold"]].drop_duplicates().itertuples(index=False)
+    return Manifest(
+        name=name,
+        metrics=[metric for metric in scores.metric.unique() if metric in METRICS and metric not in RECORDED],
+        evaluation={},
+        datasets={dataset: {} for dataset in scores.dataset.unique()},
+        learners={learner: LearnerInfo(learner) for learner in learners},
+        slots=[Slot(dataset, learner, r, f, "") for dataset, r, f in folds for learner in learners],
+    )

@@ -1,0 +1,79 @@
+"""The report's content."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from mlrules.metrics import Metric
+from mlrules.metrics.bipartition import CONVENTIONS
+from mlrules.report.comparison import Comparison
+from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
+from mlrules.report.study import Study
+from mlrules.report.verdicts import verdict
+from mlrules.text import count
+
+MISSING = "–"
+_SPLITTERS = {
+    "stratified": "{folds}-fold cross-validation with iterative stratification",
+    "mulan": "{folds}-fold cross-validation on Mulan's unstratified folds",
+    "given": "The given training and test sets",
+}
+
+
+def study_blocks(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Block]:
+    yield Heading(study.manifest.name, 1)
+    yield from map(Paragraph, protocol(study))
+    for comparison in comparisons:
+        metric = comparison.metric
+        yield Heading(f"{metric.title} ({'higher' if metric.higher_is_better else 'lower'} is better)")
+        yield rank_table(study, comparison)
+        yield Paragraph(" ".join(verdict(study, comparison)))
+
+
+def protocol(study: Study) -> Iterator[str]:
+    manifest, evaluation = study.manifest, study.manifest.evaluation
+    if not evaluation:
+        yield "These scores come without a run.json, so the splits and the 0/0 convention are unknown."
+        return
+    yield (
+        f"{_SPLITTERS[evaluation['splitter']].format(**evaluation)}, {count(evaluation['repeats'], 'repeat')}, "
+        f"seed {evaluation['seed']}. zero_division is {evaluation['zero_division']}: "
+        f"{CONVENTIONS[evaluation['zero_division']]}. Tables give the mean over folds, shares in percent, "
+        "and the rank in brackets."
+    )
+    n_missing = len(manifest.slots) - (study.scores.metric == "fit_seconds").sum()
+    if n_missing > 0:
+        yield (
+            f"{n_missing} of {len(manifest.slots)} units are missing, of which {len(manifest.failures)} failed; "
+            f"a cell with a missing fold shows {MISSING}. Run the config again to complete it."
+        )
+    for dataset, learner, message in dict.fromkeys(
+        (f.slot.dataset, f.slot.learner, f.message) for f in manifest.failures
+    ):
+        yield f"{learner} failed on {dataset}: {message}"
+
+
+def number(value: float, metric: Metric) -> str:
+    if math.isnan(value):
+        return MISSING
+    if metric.is_share:
+        return f"{100 * value:.2f}"
+    return f"{value:.2f}" if abs(value) >= 1 or value == 0 else f"{value:.3g}"
+
+
+def rank_table(study: Study, c: Comparison) -> Grid:
+    def cell(dataset: str, learner: str) -> Cell:
+        mean, rank = c.means.at[dataset, learner], c.ranks.at[dataset, learner]
+        if math.isnan(mean):
+            return Cell(MISSING)
+        return Cell(f"{number(mean, c.metric)} ({rank:g})", rank == c.ranks.loc[dataset].min())
+
+    def average(learner: str) -> Cell:
+        if learner not in c.average_ranks:
+            return Cell(MISSING)
+        return Cell(f"{c.average_ranks[learner]:.2f}", c.average_ranks[learner] == c.average_ranks.min())
+
+    rows = [
+        [Cell(study.title(learner)), *(cell(dataset, learner) for dataset in c.means.index), average(learner)]
+        for learner in c.means.columns
+    ]
+    return Grid(["Learner", *c.means.index, "Average rank"], rows)

@@ -1,0 +1,170 @@
+"""The result store: all that the runner and the report share. docs/formats.md describes its files."""
+
+import csv
+import io
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import filelock
+import msgspec
+import numpy as np
+
+from mlrules.errors import InputError, place
+from mlrules.files import write_atomically, write_error
+from mlrules.text import to_cell
+from mlrules.versions import check_format
+
+RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
+SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
+
+
+class Slot(msgspec.Struct, frozen=True):
+    """A unit's place in a run. `key` digests all that its result depends on, and names its file."""
+
+    dataset: str
+    learner: str
+    repeat: int
+    fold: int
+    key: str
+
+
+class LearnerInfo(msgspec.Struct, frozen=True):
+    title: str
+    estimator: str = ""
+    params: dict[str, Any] = {}
+
+
+class Failure(msgspec.Struct, frozen=True):
+    slot: Slot
+    message: str
+    traceback: str = ""
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    """What a run is meant to hold. Units of earlier settings stay on disk, but only these count."""
+
+    format: str = RUN_FORMAT
+    format_version: int = VERSION
+    name: str
+    metrics: list[str]
+    evaluation: dict[str, Any]
+    datasets: dict[str, dict[str, Any]]  # Their summaries and label names.
+    learners: dict[str, LearnerInfo]
+    config: str = ""  # As it was written.
+    versions: dict[str, str] = {}
+    unavailable: dict[str, str] = {}  # Data sets that could not be had, and why.
+    failures: list[Failure] = []
+    slots: list[Slot] = []
+
+
+class Record(msgspec.Struct, kw_only=True):
+    format: str = UNIT_FORMAT
+    format_version: int = VERSION
+    measures: dict[str, float]  # Fit time and model size.
+    predict_seconds: float
+    provenance: dict[str, Any]
+
+
+class Unit(NamedTuple):
+    record: Record
+    arrays: dict[str, np.ndarray]
+
+
+def encode_unit(unit: Unit, model: bytes | None) -> bytes:
+    """A zip archive, which `numpy.load` also opens."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("unit.json", msgspec.json.encode(unit.record))
+        if model is not None:
+            archive.writestr("model.json", model)
+        for name, array in unit.arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest_path = folder / "run.json"
+        self.scores_path = folder / "scores.csv"
+
+    def check_is_ours(self) -> None:
+        """Refuse a folder in which writing would destroy something."""
+        if self.manifest_path.exists():
+            self.read_manifest()
+        elif self.scores_path.exists():
+            raise InputError(f"{self.scores_path} is not part of a run and would be overwritten; change --output")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder for writing. The system frees the lock if the process dies."""
+        lock = filelock.FileLock(self.folder / ".lock")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(f"{self.folder} is in use by another run; wait for it, or change --output") from None
+        except OSError as error:
+            raise write_error(self.folder, error) from None
+        try:
+            for pattern in (".run.json.*.partial", ".scores.csv.*.partial", "units/.*.partial"):
+                for leftover in self.folder.glob(pattern):
+                    leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_atomically(self.manifest_path, msgspec.json.encode(manifest))
+
+    def read_manifest(self) -> Manifest:
+        with place(self.manifest_path):
+            try:
+                data = self.manifest_path.read_bytes()
+                check_format(data, RUN_FORMAT, VERSION)
+                return msgspec.json.decode(data, type=Manifest)
+            except (OSError, msgspec.DecodeError) as error:
+                raise InputError(f"cannot be read ({error}); delete it and scores.csv, then run again") from None
+
+    def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> None:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(SCORE_COLUMNS)
+        for slot, values in scored:
+            where = (to_cell(slot.dataset), to_cell(slot.learner), slot.repeat, slot.fold)
+            writer.writerows((*where, metric, value) for metric, value in values.items())
+        write_atomically(self.scores_path, text.getvalue())
+
+    def unit_path(self, key: str) -> Path:
+        return self.folder / "units" / f"{Path(key).name}.npz"
+
+    def write_unit(self, key: str, data: bytes) -> None:
+        write_atomically(self.unit_path(key), data)
+
+    def read_unit(self, key: str) -> Unit | None:
+        """None if the unit is absent or damaged; a run then fits it again."""
+        try:
+            with zipfile.ZipFile(self.unit_path(key)) as archive:
+                record = archive.read("unit.json")
+                names = [name for name in archive.namelist() if name.endswith(".npy")]
+                arrays = {name[:-4]: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}
+        except _DAMAGE:
+            return None
+        with place(self.unit_path(key)):
+            check_format(record, UNIT_FORMAT, VERSION)
+        return Unit(msgspec.json.decode(record, type=Record), arrays)
+
+    def read_model(self, key: str) -> bytes | None:
+        try:
+            with zipfile.ZipFile(self.unit_path(key)) as archive:
+                return archive.read("model.json")
+        except _DAMAGE:
+            return None
+
+
+_DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)

@@ -1,0 +1,110 @@
+"""Measure mlrules beside its peers, on one thread, and print Markdown tables.
+
+Weka comes from Debian's `weka` package or from WEKA_JAR. A peer that is not installed is skipped.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import arff
+import numpy as np
+from scipy import sparse
+from tabulate import tabulate
+
+from mlrules.data.catalog import CATALOG
+from mlrules.data.dataset import Dataset
+from mlrules.data.folds import mulan_folds
+from mlrules.data.loading import load_named
+
+HERE = Path(__file__).parent
+SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
+# The first contender is ours; the speed of the second is compared with it.
+SUITES = {"ripper": (["br_pos", "jrip"], SMALL)}
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def prepare(name: str, folder: Path) -> Dataset:
+    """Write the given split, or else four fifths against one, in the forms that the contenders read."""
+    data = load_named(name, given_split=bool(CATALOG[name].split))
+    test = np.arange(data.n_train, len(data)) if data.n_train else mulan_folds(len(data), 5, seed=1)[0]
+    for suffix, rows in {"": np.delete(np.arange(len(data)), test), "_test": test}.items():
+        X, Y = data.X[rows], data.Y[rows]
+        (sparse.save_npz if sparse.issparse(X) else np.save)(folder / f"X{suffix}", X)
+        np.save(folder / f"Y{suffix}", Y)
+        kinds = [len(feature.values) for feature in data.table.features] + [2] * Y.shape[1]
+        attributes = [(f"a{i}", list(map(str, range(n))) if n else "NUMERIC") for i, n in enumerate(kinds)]
+        cells = np.hstack([X.toarray() if sparse.issparse(X) else X, Y]).tolist()
+        table = [[int(cell) if n else cell for cell, n in zip(row, kinds, strict=True)] for row in cells]
+        if sparse.issparse(X):
+            table = [{index: cell for index, cell in enumerate(row) if cell} for row in table]
+        text = arff.dumps({"relation": name, "attributes": attributes, "data": table})
+        (folder / f"data{suffix}.arff").write_text(text)
+    return data
+
+
+def command(contender: str, folder: Path, n_labels: int, peer_python: str) -> list[str | Path]:
+    if contender == "jrip":
+        jar = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+        files = [folder / "data.arff", folder / "data_test.arff"]
+        return ["java", "-XX:+UseSerialGC", "-cp", jar, HERE / "JRipBenchmark.java", *files, str(n_labels)]
+    return [
+        peer_python if contender in ("boomer", "mlrl-seco") else sys.executable,
+        HERE / "measure.py",
+        contender,
+        folder,
+    ]
+
+
+def measure(arguments: list[str | Path]) -> dict[str, float] | None:
+    if not shutil.which(arguments[0]):
+        return None
+    with tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=errors, env=os.environ | ONE_THREAD)
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            print(errors.read().strip().rpartition("\n")[2], file=sys.stderr)
+            return None
+    return json.loads(output.splitlines()[-1]) | {"megabytes": usage.ru_maxrss / 1024}
+
+
+def run_suite(contenders: list[str], datasets: list[str], peer_python: str) -> str:
+    rows, ratios = [], []
+    for name in datasets:
+        with tempfile.TemporaryDirectory() as folder:
+            n_labels = len(prepare(name, Path(folder)).label_names)
+            results = {c: measure(command(c, Path(folder), n_labels, peer_python)) for c in contenders}
+        for contender, r in results.items():
+            if r is None:
+                print(f"{contender} did not run on {name}", file=sys.stderr)
+                continue
+            ratio = r["fit"] / results[contenders[0]]["fit"]
+            if contender == contenders[1]:
+                ratios.append(ratio)
+            times = [f"{r['fit']:.3g}", f"{ratio:.1f}", f"{1000 * r['predict']:.1f}"]
+            rows.append([name, contender, *times, f"{r['megabytes']:.0f}", f"{100 * r['micro_f1']:.1f}", r["size"]])
+    header = ["Data set", "Learner", "Fit, s", "× ours", "Predict, ms", "Peak MB", "Micro F1", "Conditions"]
+    table = tabulate(rows, header, "github", disable_numparse=True)
+    if not ratios:
+        return table
+    return (
+        f"{table}\n\n`{contenders[0]}` fits {statistics.geometric_mean(ratios):.1f} times faster than "
+        f"{contenders[1]} in the geometric mean, and at least {min(ratios):.1f} times."
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python with mlrl-boomer and mlrl-seco")
+    options = parser.parse_args()
+    for suite in options.suites or SUITES:
+        print(f"## {suite}\n\n{run_suite(*SUITES[suite], options.peer_python)}\n", flush=True)

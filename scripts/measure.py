@@ -1,0 +1,53 @@
+"""Fit one contender on one prepared split and print the figures as JSON, for benchmark.py.
+
+It runs in a process of its own, so that peak memory is its own and peers can bring their own libraries.
+"""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+Contender = tuple[Any, Callable[[Any], int]]  # An estimator, and how to count its conditions.
+
+
+def ours(name: str) -> Contender:
+    import mlrules
+
+    return mlrules.make_learner(name, random_state=1), lambda fitted: fitted.model_.size()["n_conditions"]
+
+
+PEERS: dict[str, Callable[[], Contender]] = {}
+
+
+def read(folder: Path, name: str) -> Any:
+    path = folder / f"{name}.npz"
+    return sparse.load_npz(path) if path.exists() else np.load(folder / f"{name}.npy")
+
+
+def measure(name: str, folder: Path) -> dict[str, float]:
+    estimator, size = PEERS[name]() if name in PEERS else ours(name)
+    X, Y, X_test, Y_test = (read(folder, part) for part in ("X", "Y", "X_test", "Y_test"))
+    if name not in PEERS:
+        estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
+    times: list[float] = []
+    while sum(times) < 2 and len(times) < 25:
+        start = time.perf_counter()
+        estimator.fit(X, Y)
+        times.append(time.perf_counter() - start)
+    start = time.perf_counter()
+    predicted = estimator.predict(X_test)
+    predict = time.perf_counter() - start
+    predicted = (predicted.toarray() if sparse.issparse(predicted) else predicted) >= 0.5
+    micro_f1 = 2 * (predicted & (Y_test > 0)).sum() / (predicted.sum() + Y_test.sum())
+    return {"fit": statistics.median(times), "predict": predict, "size": int(size(estimator)), "micro_f1": micro_f1}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]))))
