@@ -14,6 +14,7 @@ from numba.core import event
 
 from mlrules.progress import log
 
+_numba: Any = numba  # Its stubs lack the settings used here.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -23,7 +24,7 @@ def cache_folder() -> Path | None:
 
     Numba itself notices a change only in a kernel's own file, not in those of its callees.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {_numba.config.BOUNDSCHECK}".encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mlrules")
@@ -48,10 +49,10 @@ def kernel(*, inner: bool = False, allocates: bool = True) -> Callable[[Function
     def compile_lazily(function: Function) -> Function:
         folder = None if inner else cache_folder()
         options = {"no_cpython_wrapper": inner, "no_cfunc_wrapper": True, "_nrt": allocates}
-        config: Any = numba.config
+        config = _numba.config
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
         try:
-            return numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)(function)
+            return _numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)(function)
         finally:
             config.CACHE_DIR = usual
 
