@@ -14,6 +14,8 @@ _HOMES = {
     "BinaryRelevance": "rules.binary_relevance",
     "Dataset": "data.dataset",
     "InputError": "errors",
+    "MultiLabelSeCo": "rules.seco",
+    "PredictiveClusteringRules": "rules.clustering",
     "StackedBinaryRelevance": "rules.stacking",
     "load": "data.loading",
     "make_learner": "learners",

@@ -6,6 +6,8 @@ from mlrules.baseline import Baseline
 from mlrules.errors import unknown
 from mlrules.estimator import Learner
 from mlrules.rules.binary_relevance import BinaryRelevance
+from mlrules.rules.clustering import PredictiveClusteringRules
+from mlrules.rules.seco import MultiLabelSeCo
 from mlrules.rules.stacking import StackedBinaryRelevance as Stacked
 
 
@@ -16,14 +18,26 @@ class Named(NamedTuple):
     params: dict[str, Any]
 
 
+_BOTH, _DEFAULT, _ON_LABELS = {"heads": "both"}, {"start": "default"}, {"inputs": "labels"}
+_OPTIMIZED = {"optimizations": 2}
+
 LEARNERS = {
     "br_pos": Named("BR⁺", "RIPPER for each label", BinaryRelevance, {}),
-    "sbr_pos_abstain": Named("SBR⁺?", "stacked; labels start unknown", Stacked, {}),
-    "sbr_pos_default": Named("SBR⁺d", "stacked; labels start at their default", Stacked, {"start": "default"}),
-    "sbr_y_abstain": Named("SBR⁺y/?", "stacked on labels alone; start unknown", Stacked, {"inputs": "labels"}),
-    "sbr_y_default": Named(
-        "SBR⁺y/d", "stacked on labels alone; start at default", Stacked, {"inputs": "labels", "start": "default"}
+    "br_both": Named("BR±", "a list of positive and negative rules for each label", BinaryRelevance, _BOTH),
+    "sbr_pos_abstain": Named("SBR⁺?", "BR⁺, stacked; labels start unknown", Stacked, {}),
+    "sbr_pos_default": Named("SBR⁺d", "BR⁺, stacked; labels start at their default", Stacked, _DEFAULT),
+    "sbr_both_abstain": Named("SBR±?", "BR±, stacked; labels start unknown", Stacked, _BOTH),
+    "sbr_both_default": Named("SBR±d", "BR±, stacked; labels start at their default", Stacked, _BOTH | _DEFAULT),
+    "sbr_y_abstain": Named("SBR⁺y/?", "SBR⁺? that revises by labels alone", Stacked, _ON_LABELS),
+    "sbr_y_default": Named("SBR⁺y/d", "SBR⁺d that revises by labels alone", Stacked, _ON_LABELS | _DEFAULT),
+    "sbr_gibbs": Named(
+        "SBR Gibbs", "stacked ± rules; random starts vote", Stacked, {**_BOTH, "start": "gibbs", "iterations": 100}
     ),
+    "seco_pos": Named("SeCo⁺", "one decision list for all labels", MultiLabelSeCo, {}),
+    "seco_pos_opt": Named("SeCo⁺opt", "SeCo⁺ with optimised rules", MultiLabelSeCo, _OPTIMIZED),
+    "seco_both": Named("SeCo±", "one decision list of positive and negative rules", MultiLabelSeCo, _BOTH),
+    "seco_both_opt": Named("SeCo±opt", "SeCo± with optimised rules", MultiLabelSeCo, {**_BOTH, **_OPTIMIZED}),
+    "pcr": Named("PCR", "rules that each predict a whole label set", PredictiveClusteringRules, {}),
     "baseline": Named("Baseline", "ignores the features", Baseline, {}),
 }
 

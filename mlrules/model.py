@@ -1,4 +1,4 @@
-"""What every fitted model is: immutable data that can predict."""
+"""What every fitted model is: immutable data that can predict and describe itself."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,24 @@ import msgspec
 import numpy as np
 
 from mlrules.data.table import Feature, Table
+from mlrules.text import printable
 
 
 class Prediction(NamedTuple):
     labels: np.ndarray  # uint8, rows × labels
     scores: np.ndarray  # float64, rows × labels; higher means more likely present
+
+
+class Line(NamedTuple):
+    text: str
+    note: str = ""  # Its record on the training data.
+    number: int | None = None  # By which explanations refer to it.
+    depth: int = 0
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[Line]
 
 
 class Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -29,8 +42,23 @@ class Model(Plain, frozen=True, tag_field="kind"):
         """The measures of size that go into scores.csv."""
         return {}
 
-    def lines(self) -> list[str]:
+    def how_to_read(self) -> str:
         raise NotImplementedError
 
+    def sections(self, label: int | None = None) -> list[Section]:
+        """The model in words; with `label`, the part that concerns it."""
+        raise NotImplementedError
+
+    def text(self, label: int | None = None) -> str:
+        parts = [printable(self.how_to_read())]
+        for title, lines in self.sections(label):
+            parts.append("\n".join([printable(title), *map(plain_line, lines)]))
+        return "\n\n".join(parts)
+
     def __str__(self) -> str:
-        return "\n".join(self.lines())
+        return self.text()
+
+
+def plain_line(line: Line) -> str:
+    number = "" if line.number is None else f"{line.number:>3}. "
+    return printable(f"  {number}{'|  ' * line.depth}{line.text}" + (f"  ({line.note})" if line.note else ""))

@@ -8,11 +8,14 @@ from mlrules import __version__
 from mlrules.errors import InputError
 from mlrules.model import Model
 from mlrules.prior import PriorModel
+from mlrules.rules.cluster_list import ClusteringRuleList
+from mlrules.rules.decision_list import MultiLabelDecisionList
+from mlrules.rules.gibbs import GibbsModel
 from mlrules.rules.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.versions import check_format
 
 FORMAT, VERSION = "mlrules-model", 1
-AnyModel = PriorModel | BinaryRelevanceModel | StackedModel
+AnyModel = PriorModel | BinaryRelevanceModel | StackedModel | GibbsModel | MultiLabelDecisionList | ClusteringRuleList
 
 
 class _File(msgspec.Struct):

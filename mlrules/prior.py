@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Model, Prediction
+from mlrules.model import Line, Model, Prediction, Section
 
 
 class PriorModel(Model, frozen=True, tag="prior"):
@@ -14,5 +14,13 @@ class PriorModel(Model, frozen=True, tag="prior"):
         rows = (len(table), 1)
         return Prediction(np.tile(np.array(self.predicted, np.uint8), rows), np.tile(self.frequencies, rows))
 
-    def lines(self) -> list[str]:
-        return [f"{label}: {share:.1%}" for label, share in zip(self.labels, self.frequencies, strict=True)]
+    def how_to_read(self) -> str:
+        return "This baseline ignores the features and predicts the same labels for every row."
+
+    def sections(self, label: int | None = None) -> list[Section]:
+        lines = [
+            Line(f"{'always' if self.predicted[own] else 'never'} {name}", f"present in {self.frequencies[own]:.1%}")
+            for own, name in enumerate(self.labels)
+            if label in (None, own)
+        ]
+        return [Section("Labels", lines)]

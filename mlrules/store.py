@@ -19,6 +19,7 @@ from mlrules.text import to_cell
 from mlrules.versions import check_format
 
 RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
+WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
 
 
@@ -136,6 +137,8 @@ class Store:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(SCORE_COLUMNS)
         for slot, values in scored:
+            if slot.fold == WHOLE:
+                continue
             where = (to_cell(slot.dataset), to_cell(slot.learner), slot.repeat, slot.fold)
             writer.writerows((*where, metric, value) for metric, value in values.items())
         write_atomically(self.scores_path, text.getvalue())

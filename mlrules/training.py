@@ -8,6 +8,7 @@ import numpy as np
 
 from mlrules.data.table import Table
 from mlrules.kernels.columns import Columns, sort_columns
+from mlrules.kernels.nodes import Places, make_places
 
 T = TypeVar("T")
 
@@ -54,3 +55,7 @@ class Training:
     def columns(self) -> Columns:
 
         return self.shared("columns", lambda: sort_columns(self.table))
+
+    @property
+    def places(self) -> Places:
+        return self.shared("places", lambda: make_places(self.columns))

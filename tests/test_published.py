@@ -1,7 +1,11 @@
 """Agreement with the papers, on their data."""
 
+import numpy as np
+
 import mlrules
-from tests.support import SMALL, published, read_scores, require, write
+from mlrules.rules.analysis import analyze
+from mlrules.training import Training
+from tests.support import LARGE, SMALL, published, read_scores, require, write
 
 
 def micro_f1_gaps(tmp_path, learners):
@@ -20,3 +24,28 @@ def test_br_and_stacking(tmp_path):
     gaps = micro_f1_gaps(tmp_path, ["br_pos", "sbr_pos_abstain", "sbr_pos_default", "sbr_y_abstain", "sbr_y_default"])
     assert gaps.mean() <= 1.5
     assert (gaps > 3).sum() <= 3
+
+
+def test_mixed_heads_and_gibbs(tmp_path):
+    gaps = micro_f1_gaps(tmp_path, ["br_both", "sbr_both_abstain", "sbr_both_default", "sbr_gibbs"])
+    assert gaps.groupby("learner").mean().max() <= 6
+
+
+def test_seco(tmp_path):
+    assert micro_f1_gaps(tmp_path, ["seco_pos", "seco_both"]).mean() <= 2.5
+
+
+def test_model_sizes_match_table_5():
+    require(*SMALL, *LARGE)
+    table = published("rules_model_statistics").query("table == 5 and pruned == True")
+    theirs = table.set_index(["learner", "name", "dataset"]).value.sort_index()
+    ours = {}
+    for name in SMALL + LARGE:
+        data = mlrules.load(name)
+        ours[name] = analyze(
+            mlrules.make_learner("sbr_pos_abstain")._learn(Training(data.table, data.Y, data.label_names), 1)
+        )
+    for learner, part in {"br_pos": "base", "sbr_pos": "stacked"}.items():
+        for statistic in ("rules_per_label", "conditions_per_rule"):
+            printed = theirs[learner, statistic].drop("mediamill", errors="ignore")
+            assert np.mean([abs(ours[name][part][statistic] / value - 1) for name, value in printed.items()]) <= 0.15

@@ -5,8 +5,6 @@ import numpy as np
 from mlrules.data.dataset import Dataset
 from mlrules.errors import InputError
 
-SPLITTERS = ("stratified", "mulan", "given")
-
 
 def make_folds(data: Dataset, splitter: str, n_folds: int, seed: int, repeat: int) -> list[np.ndarray]:
     """The test rows of each fold. A fold trains on all the other rows."""

@@ -37,10 +37,11 @@ class LearnerSpec:
 
 @dataclass(frozen=True)
 class Evaluation:
-    splitter: Literal["stratified", "mulan", "given"] = "stratified"
+    splitter: Literal["stratified", "mulan", "given", "none"] = "stratified"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100_000)] = 10
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
     zero_division: ZeroDivision = "zero"
+    whole_data: bool = False
 
 
 @dataclass(frozen=True)

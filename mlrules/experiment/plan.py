@@ -1,7 +1,7 @@
 """From a config to the list of units, with every input checked before any training."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import metadata
@@ -20,7 +20,7 @@ from mlrules.data.summary import summarize
 from mlrules.errors import place
 from mlrules.estimator import Learner
 from mlrules.experiment.config import Config, DatasetSpec, Evaluation
-from mlrules.store import LearnerInfo, Manifest, Slot
+from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
 
 
 @dataclass(frozen=True)
@@ -84,23 +84,33 @@ def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> 
     return load_files(spec.name, spec.paths, spec.labels, given_split)
 
 
-def _tasks(config: Config, data: Dataset) -> Iterable[Task]:
+def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
+    """The repeat, the fold and its test rows."""
     evaluation = config.evaluation
-    identities = {spec.name: identity(spec.estimator) for spec in config.learners}
-    for repeat in range(evaluation.repeats):
+    for repeat in range(evaluation.repeats if evaluation.splitter != "none" else 0):
         for fold, rows in enumerate(make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat)):
-            split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest()
-            fold_seed = int(np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0])
-            groups: dict[Any, list[Job]] = {}
-            for spec in config.learners:
-                own_seed = spec.estimator.random_state
-                seed = fold_seed if own_seed is None else own_seed
-                key = _digest(data.digest, split, identities[spec.name], seed, spec.estimator._version)
-                job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, seed)
-                groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
-            for jobs in groups.values():
-                cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
-                yield Task(data.name, rows, tuple(jobs), config.metrics, evaluation, cost)
+            yield repeat, fold, rows
+    if evaluation.whole_data or evaluation.splitter == "none":
+        yield 0, WHOLE, np.arange(0)
+
+
+def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
+    identities = {spec.name: identity(spec.estimator) for spec in config.learners}
+    for repeat, fold, rows in _splits(config, data):
+        split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest()
+        # On the whole data, a run gives the model that random_state=seed gives in Python.
+        fold_seed = (
+            config.seed if fold == WHOLE else np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0]
+        )
+        groups: dict[Any, list[Job]] = {}
+        for spec in config.learners:
+            seed = int(fold_seed if spec.estimator.random_state is None else spec.estimator.random_state)
+            key = _digest(data.digest, split, identities[spec.name], seed, spec.estimator._version)
+            job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, seed)
+            groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
+        for jobs in groups.values():
+            cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
+            yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, cost)
 
 
 def identity(estimator: Learner) -> tuple[str, dict[str, Any]]:

@@ -67,6 +67,8 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
+    if not len(unit.arrays["rows"]):
+        return {}
     values = evaluate(metrics, Outcome(*(unit.arrays[name] for name in Outcome._fields)), zero_division)
     return {name: float(value) for name, value in (values | unit.record.measures).items()}
 

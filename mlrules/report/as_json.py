@@ -7,6 +7,7 @@ import msgspec
 import pandas as pd
 
 from mlrules.report.comparison import Comparison
+from mlrules.report.models import models_as_json
 from mlrules.report.study import Study
 from mlrules.report.verdicts import verdict
 
@@ -19,6 +20,7 @@ def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
             "evaluation": study.manifest.evaluation,
             "failures": study.manifest.failures,
             "metrics": {comparison.name: _comparison(study, comparison) for comparison in comparisons},
+            "models": models_as_json(study),
         }
         for study, comparisons in reports
     ]

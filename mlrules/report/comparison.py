@@ -50,7 +50,7 @@ def compare(study: Study, name: str, alpha: float) -> Comparison:
 def cell_means(study: Study, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The mean and the standard deviation over folds, for each data set and learner that has all its folds."""
     manifest = study.manifest
-    planned = Counter((slot.dataset, slot.learner) for slot in manifest.slots)
+    planned = Counter((slot.dataset, slot.learner) for slot in study.fold_slots)
     means = pd.DataFrame(np.nan, index=list(manifest.datasets), columns=list(manifest.learners))
     spreads = means.copy()
     for cell, values in study.values(metric).groupby(["dataset", "learner"]).value:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+MISSING = "–"
+
 
 class Cell(NamedTuple):
     text: str

@@ -15,7 +15,14 @@ def render(folder: Path, style: str = "text", metrics: Sequence[str] = (), alpha
     if not 1e-9 <= alpha < 1:
         raise InputError(f"alpha cannot be {alpha:g}: expected a number between 1e-9 and 1, such as 0.05")
     reports = [
-        (study, [compare(study, metric, alpha) for metric in dict.fromkeys(metrics or study.manifest.metrics)])
+        (
+            study,
+            [
+                compare(study, metric, alpha)
+                for metric in dict.fromkeys(metrics or study.manifest.metrics)
+                if study.fold_slots
+            ],
+        )
         for study in open_studies(folder)
     ]
     if style == "json":

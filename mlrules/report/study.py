@@ -1,13 +1,16 @@
 """Stored runs, opened for reporting."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from mlrules.errors import InputError, place
 from mlrules.metrics import METRICS, RECORDED, Outcome, evaluate, get_metric
-from mlrules.store import SCORE_COLUMNS, LearnerInfo, Manifest, Slot, Store
+from mlrules.model import Model
+from mlrules.model_file import decode_model
+from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
 from mlrules.text import from_cell
 
 
@@ -20,13 +23,28 @@ class Study:
     def title(self, learner: str) -> str:
         return self.manifest.learners[learner].title
 
+    @cached_property
+    def fold_slots(self) -> list[Slot]:
+        return [slot for slot in self.manifest.slots if slot.fold != WHOLE]
+
+    @cached_property
+    def whole_models(self) -> dict[tuple[str, str], Model]:
+        """By data set and learner, the models that were fitted on all rows."""
+        slots = (slot for slot in self.manifest.slots if slot.fold == WHOLE)
+        return {(slot.dataset, slot.learner): model for slot in slots if (model := self.model(slot))}
+
+    def model(self, slot: Slot) -> Model | None:
+        with place(self.store.unit_path(slot.key)):
+            data = self.store.read_model(slot.key)
+            return decode_model(data) if data else None
+
     def values(self, metric: str) -> pd.DataFrame:
         """The rows of scores.csv for one metric, computed from the predictions if the run did not ask for it."""
         stored = self.scores[self.scores.metric == metric]
         if len(stored) or not get_metric(metric).compute:
             return stored
         rows = []
-        for slot in self.manifest.slots:
+        for slot in self.fold_slots:
             if unit := self.store.read_unit(slot.key):
                 outcome = Outcome(*(unit.arrays[name] for name in Outcome._fields))
                 value = evaluate([metric], outcome, self.manifest.evaluation["zero_division"])[metric]

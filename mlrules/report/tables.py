@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from mlrules.metrics import Metric
 from mlrules.metrics.bipartition import CONVENTIONS
 from mlrules.report.comparison import Comparison
-from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
+from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
+from mlrules.report.models import model_blocks
 from mlrules.report.study import Study
 from mlrules.report.verdicts import verdict
+from mlrules.store import WHOLE
 from mlrules.text import count
 
-MISSING = "–"
 _SPLITTERS = {
     "stratified": "{folds}-fold cross-validation with iterative stratification",
     "mulan": "{folds}-fold cross-validation on Mulan's unstratified folds",
@@ -27,6 +28,7 @@ def study_blocks(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Bl
         yield Heading(f"{metric.title} ({'higher' if metric.higher_is_better else 'lower'} is better)")
         yield rank_table(study, comparison)
         yield Paragraph(" ".join(verdict(study, comparison)))
+    yield from model_blocks(study)
 
 
 def protocol(study: Study) -> Iterator[str]:
@@ -35,12 +37,17 @@ def protocol(study: Study) -> Iterator[str]:
         yield "These scores come without a run.json, so the splits and the 0/0 convention are unknown."
         return
     yield (
-        f"{_SPLITTERS[evaluation['splitter']].format(**evaluation)}, {count(evaluation['repeats'], 'repeat')}, "
-        f"seed {evaluation['seed']}. zero_division is {evaluation['zero_division']}: "
-        f"{CONVENTIONS[evaluation['zero_division']]}. Tables give the mean over folds, shares in percent, "
-        "and the rank in brackets."
+        "Models fitted on all rows, without a test."
+        if not study.fold_slots
+        else (
+            f"{_SPLITTERS[evaluation['splitter']].format(**evaluation)}, {count(evaluation['repeats'], 'repeat')}, "
+            f"seed {evaluation['seed']}. zero_division is {evaluation['zero_division']}: "
+            f"{CONVENTIONS[evaluation['zero_division']]}. Tables give the mean over folds, shares in percent, "
+            "and the rank in brackets."
+        )
     )
     n_missing = len(manifest.slots) - (study.scores.metric == "fit_seconds").sum()
+    n_missing -= sum(study.store.unit_path(slot.key).is_file() for slot in manifest.slots if slot.fold == WHOLE)
     if n_missing > 0:
         yield (
             f"{n_missing} of {len(manifest.slots)} units are missing, of which {len(manifest.failures)} failed; "

@@ -3,10 +3,13 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+import numpy as np
+
 from mlrules.estimator import Learner
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.random import random_stream
 from mlrules.parameters import Count, PositiveCount
+from mlrules.rules.covering import Covering, CoveringSettings, Heads
 from mlrules.rules.per_label import BinaryRelevanceModel
 from mlrules.rules.ripper import Candidate, Ripper, RipperSettings, make_rule
 from mlrules.rules.rule import RuleList, RuleModel
@@ -30,6 +33,8 @@ class BinaryRelevance(RuleLearner):
 
     Parameters
     ----------
+    heads : "positive" for RIPPER's lists (BR⁺), or "both" for lists that mix rules for a label's presence
+        and its absence (BR±), learned by separate-and-conquer on that label alone.
     pruning : prune each rule on a third of the examples. Without it there is no optimisation either.
     optimizations : RIPPER's optimisation passes.
     min_positives : the fewest positive examples that a condition must keep.
@@ -50,11 +55,13 @@ class BinaryRelevance(RuleLearner):
     def __init__(
         self,
         *,
+        heads: Heads = "positive",
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
         random_state: Any = None,
     ) -> None:
+        self.heads = heads
         self.pruning = pruning
         self.optimizations = optimizations
         self.min_positives = min_positives
@@ -64,33 +71,43 @@ class BinaryRelevance(RuleLearner):
         return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
 
     def _sharing_key(self) -> Hashable:
-        return self._settings()
+        return self.heads, self._settings()
 
     def _learn(self, training: Training, seed: int) -> RuleModel:
-        lists = learn_lists(training, "features", self._settings(), seed)
+        lists = self._lists(training, "features", seed)
         return BinaryRelevanceModel(training.table.features, training.labels, lists)
+
+    def _lists(self, training: Training, inputs: str, seed: int) -> tuple[RuleList, ...]:
+        """A rule list for each label, over the features, the other labels' true values, or both."""
+
+        def learn() -> tuple[RuleList, ...]:
+            search, having = _search(training, inputs), label_rows(training)
+            learn_list = _ripper_list if self.heads == "positive" else _mixed_list
+
+            def learn_one(label: int) -> RuleList:
+                stream = random_stream(seed, _INPUTS.index(inputs), label)
+                return learn_list(search.for_label(label), label, having[label], self._settings(), stream)
+
+            return tuple(map(learn_one, range(len(having))))
+
+        return training.shared(("lists", self.heads, inputs, self._settings(), seed), learn)
 
 
 _INPUTS = ("features", "features_and_labels", "labels")
+# The default of the authors' framework. The paper's 0.01 does not reproduce its BR± rows.
+_MIN_REMAINING = 0.05
 
 
-def learn_lists(training: Training, inputs: str, settings: RipperSettings, seed: int) -> tuple[RuleList, ...]:
-    """A rule list for each label, over the features, the other labels' true values, or both."""
+def _ripper_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
+    everyone = search.every_row
+    target = int(2 * present.bit_count() <= everyone.bit_count())
+    rules = Ripper(search, everyone, present if target else everyone ^ present, settings, stream).learn()
+    return _rule_list(search, label, present, [(rule, target) for rule in rules], 1 - target)
 
-    def learn() -> tuple[RuleList, ...]:
-        search, having = _search(training, inputs), label_rows(training)
 
-        def learn_one(label: int) -> RuleList:
-            present, everyone = having[label], search.every_row
-            target = int(2 * present.bit_count() <= len(training.Y))
-            stream = random_stream(seed, _INPUTS.index(inputs), label)
-            positives = present if target else everyone ^ present
-            rules = Ripper(search.for_label(label), everyone, positives, settings, stream).learn()
-            return _rule_list(search, label, present, [(rule, target) for rule in rules], 1 - target)
-
-        return tuple(map(learn_one, range(len(having))))
-
-    return training.shared(("lists", inputs, settings, seed), learn)
+def _mixed_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
+    covering = Covering(search, {label: present}, CoveringSettings("both", settings, _MIN_REMAINING), stream)
+    return _rule_list(search, label, present, [(step.candidate, step.value) for step in covering.steps()], 0)
 
 
 def _search(training: Training, inputs: str) -> Search:

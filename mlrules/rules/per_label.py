@@ -1,12 +1,14 @@
 """Models with a rule list for each label: binary relevance, and stacking on top of it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.rules.rule import UNKNOWN, Matcher, Rule, RuleList, RuleModel
+from mlrules.model import Line, Section
+from mlrules.rules.rule import UNKNOWN, DecidingModel, Matcher, Rule, RuleList, RuleModel
 
 
 def first_matches(lists: Sequence[RuleList], matcher: Matcher, state: np.ndarray) -> np.ndarray:
@@ -21,17 +23,34 @@ def first_matches(lists: Sequence[RuleList], matcher: Matcher, state: np.ndarray
     return matches
 
 
-class BinaryRelevanceModel(RuleModel, frozen=True, tag="binary_relevance"):
+def list_sections(
+    model: RuleModel, lists: Sequence[RuleList], label: int | None, suffix: str = "", first: int = 1
+) -> list[Section]:
+    starts = accumulate(map(len, lists), initial=first)
+    return [
+        Section(model.labels[own] + suffix, model.lines(rule_list, start))
+        for own, (rule_list, start) in enumerate(zip(lists, starts, strict=False))
+        if label in (None, own)
+    ]
+
+
+class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
     lists: tuple[RuleList, ...]
 
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in self.lists for rule in rule_list]
 
-    def deciders(self, table: Table) -> np.ndarray:
-        return first_matches(self.lists, Matcher(table), np.empty(0))
+    def rounds(self, table: Table) -> Iterator[np.ndarray]:
+        yield first_matches(self.lists, Matcher(table), np.empty(0))
+
+    def how_to_read(self) -> str:
+        return "Each label has its own list. Read it from the top: the first rule that fits decides."
+
+    def sections(self, label: int | None = None) -> list[Section]:
+        return list_sections(self, self.lists, label)
 
 
-class StackedModel(RuleModel, frozen=True, tag="stacked"):
+class StackedModel(DecidingModel, frozen=True, tag="stacked"):
     """The `base` lists make a first guess, which the `stacked` lists revise `iterations` times."""
 
     base: tuple[RuleList, ...]
@@ -42,10 +61,19 @@ class StackedModel(RuleModel, frozen=True, tag="stacked"):
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in (*self.base, *self.stacked) for rule in rule_list]
 
-    def deciders(self, table: Table) -> np.ndarray:
-        for deciders in self.rounds(table):  # noqa: B007
-            pass
-        return deciders
+    def how_to_read(self) -> str:
+        return (
+            "In each list the first rule that fits decides. The first guess is revised up to "
+            f"{self.iterations} times, with [label] testing the latest guess"
+            + (", which is unknown until a rule sets it." if self.start == "abstain" else ".")
+        )
+
+    def sections(self, label: int | None = None) -> list[Section]:
+        guesses = list_sections(self, self.base, label, ": first guess")
+        revisions = list_sections(self, self.stacked, label, ": revision", sum(map(len, self.base)) + 1)
+        for _, lines in revisions:
+            lines[-1] = Line("otherwise keep the guess", number=lines[-1].number)
+        return [section for pair in zip(guesses, revisions, strict=True) for section in pair]
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:
         """The deciders after the first guess and after each round of bootstrapping (Figure 2).

@@ -29,6 +29,13 @@ class Candidate(NamedTuple):
     tests: tuple[Test, ...]
     covered: int  # Among all training rows.
 
+    @classmethod
+    def of(cls, tests: tuple[Test, ...], search: Search) -> "Candidate":
+        covered = search.every_row
+        for test in tests:
+            covered &= test.passing
+        return cls(tests, covered)
+
 
 class Ripper:
     """Learns rules that cover the `positives` among the `examples`."""
@@ -51,6 +58,17 @@ class Ripper:
             rules = self.optimize(rules)
         return rules
 
+    def first_rule(self) -> Candidate | None:
+        """The first rule of the set; the last optimisation pass stops once it has revised that rule."""
+        if not self.settings.pruning or not self.settings.optimizations:
+            return next(self.cover(self.examples), None)
+        rules = list(self.cover(self.examples))
+        for _ in range(self.settings.optimizations - 1):
+            rules = self.optimize(rules)
+        if not rules:
+            return next(self.cover(self.examples), None)
+        return self.best_version(rules[0], rules[1:], self.examples)
+
     def cover(self, uncovered: int) -> Iterator[Candidate]:
         """Separate and conquer: new rules for the positives among `uncovered`, while they pay."""
         tp, fp = self.count(self.examples & ~uncovered)
@@ -60,7 +78,7 @@ class Ripper:
                 grow_set, prune_set = self.split(uncovered)
                 rule = self.prune(self.grow(self.empty, grow_set), prune_set)
             else:
-                rule = self.candidate(self.grow(self.empty, uncovered))
+                rule = Candidate.of(self.grow(self.empty, uncovered), self.search)
             p, n = self.count(rule.covered & uncovered)
             added = self.bits.of_rule(len(rule.tests)) + self.bits.of_errors(tp + p, fp + n)
             surplus = max(0.0, surplus + added - self.bits.of_errors(tp, fp))
@@ -119,7 +137,7 @@ class Ripper:
     def prune(self, tests: tuple[Test, ...], prune_set: int, by_accuracy: bool = False) -> Candidate:
         """The prefix that does best on the pruning set; the shortest on ties."""
         if not prune_set:
-            return self.candidate(tests)
+            return Candidate.of(tests, self.search)
         P, N = self.count(prune_set)
         best_length, best_score = 0, (P + 1) / (P + N + 2)
         for length, test in enumerate(tests, 1):
@@ -128,13 +146,7 @@ class Ripper:
             score = (p + N - n) / (P + N) if by_accuracy else (p + 1) / (p + n + 2)
             if score > best_score:
                 best_length, best_score = length, score
-        return self.candidate(tests[:best_length])
-
-    def candidate(self, tests: tuple[Test, ...]) -> Candidate:
-        covered = self.search.every_row
-        for test in tests:
-            covered &= test.passing
-        return Candidate(tests, covered)
+        return Candidate.of(tests[:best_length], self.search)
 
     def count(self, examples: int) -> tuple[int, int]:
         """The positives and the negatives."""

@@ -1,46 +1,66 @@
-"""Conditions, rules and rule lists, and applying them to a table."""
+"""Rules and rule lists, and applying them to a table."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
 
+from mlrules.condition import Condition
 from mlrules.data.table import Table
-from mlrules.model import Model, Plain, Prediction
+from mlrules.model import Line, Model, Plain, Prediction
 
 UNKNOWN = -1  # A label that is not decided. Like a missing feature, it fails every condition.
-
-
-class Condition(Plain, frozen=True):
-    """A test of the feature, or with `on_label` the label, at `index`. Nominal values are positions."""
-
-    index: int
-    operator: Literal["<=", ">=", ">", "=", "in"]
-    value: float | tuple[int, ...]
-    on_label: bool = False
-
-    def holds(self, values: np.ndarray) -> np.ndarray:
-        tests = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater, "=": np.equal, "in": np.isin}
-        return tests[self.operator](values, self.value)  # type: ignore[operator]
 
 
 Body = tuple[Condition, ...]
 
 
-class Rule(Plain, frozen=True):
-    """label = value ← body. Of the training rows that it decided, `covered`, it got `correct` right."""
+class AnyRule(Plain, frozen=True):
+    """What rules with different kinds of head have in common."""
 
     body: Body
+
+    def head_labels(self, n_labels: int) -> Sequence[int]:
+        raise NotImplementedError
+
+    def head_text(self, model: Model) -> str:
+        raise NotImplementedError
+
+    def note(self) -> str:
+        """The rule's record on the training rows."""
+        raise NotImplementedError
+
+    def text(self, model: Model) -> str:
+        if not self.body:
+            return f"otherwise {self.head_text(model)}"
+        conditions = sorted(self.body, key=lambda condition: condition.on_label)
+        return f"if {' and '.join(c.text(model) for c in conditions)} then {self.head_text(model)}"
+
+
+class Rule(AnyRule, frozen=True):
+    """label = value ← body. Of the training rows that it decided, `covered`, it got `correct` right."""
+
     label: int
     value: Literal[0, 1]
     covered: int = 0
     correct: int = 0
+    stops: bool = False  # In a multi-label decision list.
 
     @property
     def score(self) -> float:
         """The probability that the label is present, from the Laplace-smoothed precision."""
         precision = (self.correct + 1) / (self.covered + 2)
         return precision if self.value else 1 - precision
+
+    def head_labels(self, n_labels: int) -> Sequence[int]:
+        return [self.label]
+
+    def head_text(self, model: Model) -> str:
+        return f"{'' if self.value else 'not '}{model.labels[self.label]}{', and stop' if self.stops else ''}"
+
+    def note(self) -> str:
+        return f"covers {self.covered}" + (f", precision {self.correct / self.covered:.0%}" if self.covered else "")
 
 
 class RuleList(Plain, frozen=True):
@@ -83,31 +103,33 @@ class Matcher:
 
 
 class RuleModel(Model, frozen=True):
-    def all_rules(self) -> Sequence[Rule]:
-        """Every rule that prediction uses, defaults included."""
+    def all_rules(self) -> Sequence[AnyRule]:
+        """Every rule that prediction uses, defaults included. A rule's number is its position here plus one."""
         raise NotImplementedError
-
-    def deciders(self, table: Table) -> np.ndarray:
-        """For each label and row, the position in `all_rules` of the rule that decides it."""
-        raise NotImplementedError
-
-    def predict(self, table: Table) -> Prediction:
-        rules, deciders = self.all_rules(), np.ascontiguousarray(self.deciders(table).T)
-        values = np.array([rule.value for rule in rules], np.uint8)
-        return Prediction(values[deciders], np.array([rule.score for rule in rules])[deciders])
 
     def size(self) -> dict[str, int]:
         lengths = [len(rule.body) for rule in self.all_rules() if rule.body]
         return {"n_rules": len(lengths), "n_conditions": sum(lengths)}
 
-    def lines(self) -> list[str]:
-        def text(c: Condition) -> str:
-            if c.on_label:
-                return f"[{'' if c.value else 'not '}{self.labels[c.index]}]"
-            feature = self.features[c.index]
-            return f"{feature.name} {c.operator} {feature.show(c.value)}"  # type: ignore[arg-type]
-
+    def lines(self, rules: Iterable[AnyRule], first: int = 1, label: int | None = None) -> list[Line]:
         return [
-            f"{'' if r.value else 'not '}{self.labels[r.label]} <- {' and '.join(map(text, r.body)) or 'otherwise'}"
-            for r in self.all_rules()
+            Line(rule.text(self), rule.note(), number)
+            for number, rule in enumerate(rules, first)
+            if label is None or label in rule.head_labels(len(self.labels))
         ]
+
+
+class DecidingModel(RuleModel, frozen=True):
+    """A model in which one rule decides each label of a row."""
+
+    def all_rules(self) -> Sequence[Rule]:
+        raise NotImplementedError
+
+    def rounds(self, table: Table) -> Iterator[np.ndarray]:
+        """For each label and row, the position of the rule that decides it; again after each revision."""
+        raise NotImplementedError
+
+    def predict(self, table: Table) -> Prediction:
+        rules, deciders = self.all_rules(), np.ascontiguousarray(deque(self.rounds(table), maxlen=1)[0].T)
+        values = np.array([rule.value for rule in rules], np.uint8)
+        return Prediction(values[deciders], np.array([rule.score for rule in rules])[deciders])

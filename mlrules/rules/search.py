@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from mlrules.condition import Condition
 from mlrules.kernels.bins import make_bins, set_label, with_labels
 from mlrules.kernels.bits import from_words, to_bits, to_words
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.grow import OPERATORS, grow_body, make_workspace
-from mlrules.rules.rule import Body, Condition
+from mlrules.rules.rule import Body
 from mlrules.training import Training
 
 

@@ -1,9 +1,13 @@
 """Stacked binary relevance: rules that may test the other labels."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from mlrules.parameters import Count, PositiveCount
-from mlrules.rules.binary_relevance import BinaryRelevance, learn_lists
+from mlrules.rules.binary_relevance import BinaryRelevance
+from mlrules.rules.covering import Heads
+from mlrules.rules.gibbs import GibbsModel
 from mlrules.rules.per_label import StackedModel
 from mlrules.rules.rule import RuleModel
 from mlrules.training import Training
@@ -19,9 +23,10 @@ class StackedBinaryRelevance(BinaryRelevance):
     ----------
     inputs : what the second lists may test: "features_and_labels", or "labels" alone (SBR_y).
     start : what a label counts as when no rule of its first list fires: unknown ("abstain", SBR_?)
-        or the list's default ("default", SBR_d).
-    iterations : rounds of bootstrapping.
-    pruning, optimizations, min_positives, random_state : as in `BinaryRelevance`.
+        or the list's default ("default", SBR_d). With "gibbs" there are no first lists: `n_samples`
+        guesses are drawn from the labels' frequencies, each is revised, and they vote.
+    iterations : the most rounds of bootstrapping.
+    heads, pruning, optimizations, min_positives, random_state : as in `BinaryRelevance`.
 
     Examples
     --------
@@ -40,22 +45,34 @@ class StackedBinaryRelevance(BinaryRelevance):
         self,
         *,
         inputs: Literal["features_and_labels", "labels"] = "features_and_labels",
-        start: Literal["abstain", "default"] = "abstain",
+        start: Literal["abstain", "default", "gibbs"] = "abstain",
         iterations: Count = 10,
+        n_samples: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 1000,
+        heads: Heads = "positive",
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
         random_state: Any = None,
     ) -> None:
         super().__init__(
-            pruning=pruning, optimizations=optimizations, min_positives=min_positives, random_state=random_state
+            heads=heads,
+            pruning=pruning,
+            optimizations=optimizations,
+            min_positives=min_positives,
+            random_state=random_state,
         )
         self.inputs = inputs
         self.start = start
         self.iterations = iterations
+        self.n_samples = n_samples
+
+    def _cost(self) -> float:
+        return 2
 
     def _learn(self, training: Training, seed: int) -> RuleModel:
-        base = learn_lists(training, "features", self._settings(), seed)
-        stacked = learn_lists(training, self.inputs, self._settings(), seed)
-        features = training.table.features
-        return StackedModel(features, training.labels, base, stacked, self.start, int(self.iterations))
+        names, iterations = (training.table.features, training.labels), int(self.iterations)
+        stacked = self._lists(training, self.inputs, seed)
+        if self.start == "gibbs":
+            priors = tuple(training.Y.mean(axis=0).tolist())
+            return GibbsModel(*names, stacked, priors, int(self.n_samples), iterations, seed)
+        return StackedModel(*names, self._lists(training, "features", seed), stacked, self.start, iterations)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlrules import BinaryRelevance
+from mlrules.condition import Condition
 from mlrules.data.table import Feature, Table
 from mlrules.kernels.bits import to_bits
 from mlrules.kernels.columns import sort_columns
@@ -13,7 +14,6 @@ from mlrules.kernels.random import random_stream
 from mlrules.rules import search
 from mlrules.rules.description_length import DescriptionLength
 from mlrules.rules.ripper import Ripper, RipperSettings
-from mlrules.rules.rule import Condition
 
 
 def ripper(y):

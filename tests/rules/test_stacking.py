@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from mlrules import make_learner
+from mlrules.condition import Condition
 from mlrules.data.table import Feature, Table
 from mlrules.rules.per_label import StackedModel
-from mlrules.rules.rule import Condition, Rule, RuleList
+from mlrules.rules.rule import Rule, RuleList
 from mlrules.training import Training
 
 

@@ -1,0 +1,39 @@
+"""A test of a feature or of a label, as rules and trees use it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from mlrules.data.table import Feature
+from mlrules.model import Model, Plain
+
+_TESTS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater, "=": np.equal, "in": np.isin}
+
+
+class Condition(Plain, frozen=True):
+    """A test of the feature, or with `on_label` the label, at `index`. Nominal values are positions."""
+
+    index: int
+    operator: Literal["<=", ">=", ">", "=", "in"]
+    value: float | tuple[int, ...]
+    on_label: bool = False
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """A missing value fails every test."""
+        return _TESTS[self.operator](values, self.value)  # type: ignore[operator]
+
+    def text(self, model: Model) -> str:
+        if self.on_label:
+            return f"[{'' if self.value else 'not '}{model.labels[self.index]}]"
+        return self.feature_text(model.features[self.index])
+
+    def feature_text(self, feature: Feature) -> str:
+        if isinstance(self.value, tuple):
+            return f"{feature.name} in {{{', '.join(map(feature.show, self.value))}}}"
+        return f"{feature.name} {self.operator} {feature.show(self.value)}"
+
+
+def one_of(index: int, values: Sequence[int]) -> Condition:
+    """The test that a nominal feature has one of these values."""
+    return Condition(index, "=", float(values[0])) if len(values) == 1 else Condition(index, "in", tuple(values))
