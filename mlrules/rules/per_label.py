@@ -28,7 +28,7 @@ def list_sections(
 ) -> list[Section]:
     starts = accumulate(map(len, lists), initial=first)
     return [
-        Section(model.labels[own] + suffix, model.lines(rule_list, start))
+        Section(model.labels[own] + suffix, model.lines(rule_list.reachable, start))
         for own, (rule_list, start) in enumerate(zip(lists, starts, strict=False))
         if label in (None, own)
     ]
@@ -71,8 +71,9 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
     def sections(self, label: int | None = None) -> list[Section]:
         guesses = list_sections(self, self.base, label, ": first guess")
         revisions = list_sections(self, self.stacked, label, ": revision", sum(map(len, self.base)) + 1)
-        for _, lines in revisions:
-            lines[-1] = Line("otherwise keep the guess", number=lines[-1].number)
+        for own, (_, lines) in zip(self.stacked if label is None else [self.stacked[label]], revisions, strict=True):
+            if len(lines) == len(own):
+                lines[-1] = Line("otherwise keep the guess", number=lines[-1].number)
         return [section for pair in zip(guesses, revisions, strict=True) for section in pair]
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:

@@ -75,6 +75,11 @@ class RuleList(Plain, frozen=True):
     def __len__(self) -> int:
         return len(self.rules) + 1
 
+    @property
+    def reachable(self) -> tuple[Rule, ...]:
+        """Without the default if the last rule leaves nothing for it."""
+        return self.rules if self.rules and not self.rules[-1].body else tuple(self)
+
 
 class Matcher:
     """Tells which rows of one table a body covers, testing the features of each body only once."""
