@@ -16,9 +16,11 @@ _HOMES = {
     "InputError": "errors",
     "MultiLabelSeCo": "rules.seco",
     "PredictiveClusteringRules": "rules.clustering",
+    "PredictiveClusteringTrees": "trees.forest",
     "StackedBinaryRelevance": "rules.stacking",
     "load": "data.loading",
     "make_learner": "learners",
+    "rank_features": "trees.ranking",
     "run": "experiment.runner",
 }
 __all__ = list(_HOMES)

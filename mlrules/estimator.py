@@ -1,6 +1,6 @@
 """The scikit-learn side of every learner."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self, cast, get_type_hints
 
@@ -50,16 +50,23 @@ class Learner(ClassifierMixin, BaseEstimator):
             elif not isinstance(value, np.random.RandomState):
                 checked(name, value, Seed | None)
 
+    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+        """Raise what `_learn` would for these labels, so that a run can refuse before any training."""
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from `X` (array, sparse matrix or data frame) and the 0/1 label matrix `y`."""
+        training, seed = self._prepare(X, y)
+        self.model_ = self._learn(training, seed)
+        self.classes_ = np.tile([0, 1], (len(training.labels), 1))  # The one form that all scorers accept.
+        return self
+
+    def _prepare(self, X: Any, y: Any) -> tuple[Training, int]:
         self._check_parameters()
         table = self._to_table(X, reset=True)
         Y, labels = self._to_labels(y, len(table))
         state = self.random_state
         seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
-        self.model_ = self._learn(Training(table, Y, labels), int(seed))
-        self.classes_ = np.tile([0, 1], (len(labels), 1))  # The one form that all scorers accept.
-        return self
+        return Training(table, Y, labels), int(seed)
 
     def predict(self, X: Any) -> np.ndarray:
         """The 0/1 label matrix."""

@@ -9,6 +9,7 @@ from mlrules.rules.binary_relevance import BinaryRelevance
 from mlrules.rules.clustering import PredictiveClusteringRules
 from mlrules.rules.seco import MultiLabelSeCo
 from mlrules.rules.stacking import StackedBinaryRelevance as Stacked
+from mlrules.trees.forest import PredictiveClusteringTrees
 
 
 class Named(NamedTuple):
@@ -20,6 +21,16 @@ class Named(NamedTuple):
 
 _BOTH, _DEFAULT, _ON_LABELS = {"heads": "both"}, {"start": "default"}, {"inputs": "labels"}
 _OPTIMIZED = {"optimizations": 2}
+_TREES: dict[str, tuple[str, dict[str, Any]]] = {
+    "Tree": ("one tree", {}),
+    "Forest": ("100 trees", {"n_trees": 100, "bootstrap": True, "max_features": "sqrt"}),
+}
+_HIERARCHIES = {
+    "flat": ("flat_MLC", "without a label hierarchy"),
+    "single": ("AggSingle", "hierarchy by single linkage"),
+    "complete": ("AggComplete", "hierarchy by complete linkage"),
+    "pct": ("ClusterPCTs", "hierarchy by a clustering tree"),
+}
 
 LEARNERS = {
     "br_pos": Named("BR⁺", "RIPPER for each label", BinaryRelevance, {}),
@@ -38,6 +49,13 @@ LEARNERS = {
     "seco_both": Named("SeCo±", "one decision list of positive and negative rules", MultiLabelSeCo, _BOTH),
     "seco_both_opt": Named("SeCo±opt", "SeCo± with optimised rules", MultiLabelSeCo, {**_BOTH, **_OPTIMIZED}),
     "pcr": Named("PCR", "rules that each predict a whole label set", PredictiveClusteringRules, {}),
+    **{
+        f"{model.lower()}_{hierarchy}": Named(
+            f"{model} {title}", f"{about}, {how}", PredictiveClusteringTrees, {**params, "hierarchy": hierarchy}
+        )
+        for model, (about, params) in _TREES.items()
+        for hierarchy, (title, how) in _HIERARCHIES.items()
+    },
     "baseline": Named("Baseline", "ignores the features", Baseline, {}),
 }
 

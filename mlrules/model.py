@@ -42,6 +42,10 @@ class Model(Plain, frozen=True, tag_field="kind"):
         """The measures of size that go into scores.csv."""
         return {}
 
+    def label_order(self) -> list[int]:
+        """The order in which CLUS's measures break ties between labels."""
+        return list(range(len(self.labels)))
+
     def how_to_read(self) -> str:
         raise NotImplementedError
 

@@ -1,6 +1,7 @@
 """Checking settings against their type annotations."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
@@ -28,8 +29,10 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
     """`value` as the annotated type, or an error that says what is expected."""
     if get_origin(annotation) is Literal and value not in get_args(annotation):
         raise unknown(name, value, get_args(annotation))
+    if isinstance(value, np.generic | Path):
+        value = str(value) if isinstance(value, Path) else value.item()
     try:
-        return msgspec.convert(value.item() if isinstance(value, np.generic) else value, annotation)
+        return msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
         expected = re.sub(r", got `\w+`| - at .*", "", str(error)).replace("Expected", "expected")
         expected = re.sub(r"`(\w+) \| null`", r"`\1` or null", expected)

@@ -1,6 +1,6 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,10 +20,13 @@ class _Part(NamedTuple):
 
 
 class Training:
-    def __init__(self, table: Table, Y: np.ndarray, labels: tuple[str, ...]) -> None:
+    def __init__(
+        self, table: Table, Y: np.ndarray, labels: tuple[str, ...], parents: Mapping[str, str] | None = None
+    ) -> None:
         self.table = table
         self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
         self.labels = labels
+        self.parents = parents or {}  # The data file's own label hierarchy.
         self._parts: dict[Hashable, _Part] = {}
         self._used: set[Hashable] = set()
         self._seconds = 0.0

@@ -26,7 +26,10 @@ from mlrules.data.loading import load_named
 HERE = Path(__file__).parent
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
 # The first contender is ours; the speed of the second is compared with it.
-SUITES = {"ripper": (["br_pos", "jrip"], SMALL)}
+SUITES = {
+    "ripper": (["br_pos", "jrip"], SMALL),
+    "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split]),
+}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 

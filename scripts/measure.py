@@ -17,13 +17,26 @@ from scipy import sparse
 Contender = tuple[Any, Callable[[Any], int]]  # An estimator, and how to count its conditions.
 
 
+def conditions(fitted: Any) -> int:
+    size = fitted.model_.size()
+    return size.get("n_conditions", size.get("n_splits"))
+
+
 def ours(name: str) -> Contender:
     import mlrules
 
-    return mlrules.make_learner(name, random_state=1), lambda fitted: fitted.model_.size()["n_conditions"]
+    return mlrules.make_learner(name, random_state=1), conditions
 
 
-PEERS: dict[str, Callable[[], Contender]] = {}
+def sklearn_forest() -> Contender:
+    """The settings of forest_flat, as a regressor on the label matrix, which is scikit-learn's fastest way."""
+    from sklearn.ensemble import RandomForestRegressor
+
+    forest = RandomForestRegressor(100, max_features="sqrt", min_samples_leaf=2, random_state=1)
+    return forest, lambda fitted: sum(tree.tree_.node_count // 2 for tree in fitted.estimators_)
+
+
+PEERS = {"sklearn-forest": sklearn_forest}
 
 
 def read(folder: Path, name: str) -> Any:

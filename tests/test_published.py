@@ -49,3 +49,17 @@ def test_model_sizes_match_table_5():
         for statistic in ("rules_per_label", "conditions_per_rule"):
             printed = theirs[learner, statistic].drop("mediamill", errors="ignore")
             assert np.mean([abs(ours[name][part][statistic] / value - 1) for name, value in printed.items()]) <= 0.15
+
+
+def test_trees_and_forests(tmp_path):
+    names = ["emotions", "yeast", "medical", "enron"]
+    require(*names)
+    metrics = ["hamming_loss", "clus_macro_auroc", "clus_macro_auprc", "clus_weighted_auprc", "clus_pooled_auprc"]
+    learners = ["tree_flat", "tree_single", "tree_pct", "forest_flat", "forest_complete"]
+    text = f"datasets: {names}\nlearners: {learners}\nmetrics: {metrics}\nevaluation: {{splitter: given}}"
+    folder = mlrules.run(write(tmp_path / "c.yaml", text), output=tmp_path, jobs=1).folder
+    both = read_scores(folder).merge(published("hierarchy_performance"), on=["dataset", "learner", "metric"])
+    assert len(both) == 100
+    gaps = (both.value_x - both.value_y).abs().groupby(both.learner.str.startswith("forest")).mean()
+    assert gaps[True] <= 0.015
+    assert gaps[False] <= 0.03

@@ -3,7 +3,7 @@
 import click
 
 from mlrules import __version__
-from mlrules.cli import datasets, describe, learners, report, run
+from mlrules.cli import datasets, describe, learners, rank, report, run
 from mlrules.cli.console import Group
 
 
@@ -17,5 +17,5 @@ def main() -> None:
     """
 
 
-for _command in (run.run, report.report, describe.describe, datasets.datasets, learners.learners):
+for _command in (run.run, report.report, describe.describe, rank.rank, datasets.datasets, learners.learners):
     main.add_command(_command)

@@ -115,7 +115,9 @@ def _plain_sparse(body: bytes, n_rows: int, features: tuple[Feature, ...]) -> sp
     if (~stored).sum() != n_rows or indices.max() >= len(features) or not in_order.all():
         raise ValueError
     starts = np.append(np.flatnonzero(~stored) - np.arange(n_rows), stored.sum())
-    X = sparse.csr_array((values[stored], indices[stored], starts), shape=(n_rows, len(features)))
+    X = sparse.csr_array(
+        (values[stored], indices[stored].astype(np.int32), starts.astype(np.int32)), shape=(n_rows, len(features))
+    )
     nominal = np.array([feature.kind == "nominal" for feature in features])[X.indices]
     _check_codes(X.data[nominal], X.indices[nominal], features)
     X.eliminate_zeros()
@@ -132,7 +134,7 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
     features = tuple(header.features)
     converters = [_converter(f, header.date_formats.get(index, "")) for index, f in enumerate(features)]
     texts = {f.name: np.full(len(numbered), "", dtype=object) for f in features if f.kind == "text"}
-    values, indices, starts = array("d"), array("i"), [0]
+    values, indices, starts = array("d"), array("i"), array("i", [0])
     has_weights = False
     for row, (number, line) in enumerate(numbered):
         with place(f"line {number}"):
@@ -148,7 +150,7 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
         starts.append(len(values))
     if has_weights:
         notices.append("instance weights were left out: every row counts once")
-    X = sparse.csr_array((np.array(values), np.array(indices), starts), shape=(len(numbered), len(features)))
+    X = sparse.csr_array((np.array(values), np.array(indices), np.array(starts)), shape=(len(numbered), len(features)))
     return Table(X if any(line[0] == "{" for _, line in numbered) else X.toarray(), features, texts)
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from mlrules.data import limits
 from mlrules.data.labels import check_setting
+from mlrules.data.mulan_xml import read_label_xml
 from mlrules.data.source import decode, read_bytes
 from mlrules.errors import InputError, place, unknown
 from mlrules.estimator import Learner
@@ -63,7 +64,7 @@ def read_config(path: Path) -> Config:
         with place("evaluation"):
             evaluation = _evaluation(top.get("evaluation", {}))
         datasets = _entries(top, "datasets", lambda entry: _dataset(entry, path.parent))
-        learners = _entries(top, "learners", _learner)
+        learners = _entries(top, "learners", lambda entry: _learner(entry, path.parent))
         _check_unique("datasets", [dataset.name for dataset in datasets])
         _check_unique("learners", [learner.name for learner in learners])
         return Config(
@@ -143,12 +144,14 @@ def _path(value: Any, folder: Path) -> Path:
     return path if path.exists() else folder / Path(_name(value).replace("\\", "/")).expanduser()
 
 
-def _learner(entry: Any) -> LearnerSpec:
+def _learner(entry: Any, folder: Path) -> LearnerSpec:
     keys = _keys(entry, ("name", "learner", "params")) if isinstance(entry, dict) else {"learner": entry}
     if "learner" not in keys and "name" not in keys:
         raise InputError("say which learner, as in {learner: br_pos}")
     kind = _name(keys.get("learner", keys.get("name")))
     name = _name(keys.get("name", kind))
     params = checked("params", keys.get("params", {}), dict[str, Any])
+    if isinstance(params.get("parents"), str):  # Read now, so that a changed file changes the units' keys.
+        params["parents"] = read_label_xml(_path(params["parents"], folder))[1]
     estimator = make_learner(kind, **params)
     return LearnerSpec(name, LEARNERS[kind].title if name == kind and not params else name, estimator)

@@ -61,6 +61,9 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         with place(f"{config.path}: datasets[{index}]"):
             data = datasets[spec.name] = _load(spec, data_dir, config.evaluation.splitter == "given")
             data.require_features()
+            for learner in config.learners:
+                with place(f"learner {learner.name}"):
+                    learner.estimator._check_labels(data.label_names, data.parents)
             tasks += _tasks(config, data)
     rank = {spec.name: index for index, spec in enumerate(config.learners)}
     order = {name: index for index, name in enumerate(datasets)}

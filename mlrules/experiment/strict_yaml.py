@@ -42,7 +42,8 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: int(node.v
 
 def parse_yaml(text: str) -> Any:
     try:
-        loader = _Loader(text)
+        # Pasting from a web page turns the spaces that YAML relies on into non-breaking ones.
+        loader = _Loader(re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text))
         root = loader.get_single_node()
         if root is None:
             return None

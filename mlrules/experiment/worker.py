@@ -34,7 +34,9 @@ def perform(task: Task, data: Dataset) -> list[Done | Failure]:
     for job in task.jobs:
         try:
             warm_up(job.estimator)
-            training = training or Training(data.table.take(train_rows), data.Y[train_rows], data.label_names)
+            training = training or Training(
+                data.table.take(train_rows), data.Y[train_rows], data.label_names, data.parents
+            )
             results.append(_fit(job, task, training, data.table.take(task.test_rows), data))
         except (Exception, SystemExit) as error:
             results.append(Failure(job.slot, f"{type(error).__name__}: {error}", traceback.format_exc()))
@@ -61,7 +63,16 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
         },
     )
     truth = data.Y[task.test_rows]
-    unit = Unit(record, {"rows": task.test_rows, "truth": truth, "predicted": predicted, "scores": scores})
+    unit = Unit(
+        record,
+        {
+            "rows": task.test_rows,
+            "truth": truth,
+            "predicted": predicted,
+            "scores": scores,
+            "order": np.array(model.label_order()),
+        },
+    )
     values = score_unit(unit, task.metrics, task.evaluation.zero_division)
     return Done(job.slot, encode_unit(unit, encode_model(model)), values)
 

@@ -20,7 +20,7 @@ class Columns(NamedTuple):
     missing: np.ndarray  # int64[features]
     rows: np.ndarray  # int32[entries]
     values: np.ndarray  # float64[entries]
-    common: np.ndarray  # float64[features]
+    common: np.ndarray  # float64[features]; -inf if every row is listed
     n_values: np.ndarray  # int64[features]: the declared values of a nominal feature, else 0
     n_rows: int
 
@@ -48,9 +48,10 @@ def _sparse_entries(table: Table) -> tuple[np.ndarray, ...]:
 
 
 def _dense_entries(X: np.ndarray) -> tuple[np.ndarray, ...]:
-    # Any value would do as the common one. A sample's median finds a dominant one if there is one.
-    sample = np.sort(X[:: len(X) // 15 + 1], axis=0)
-    common = np.nan_to_num(sample[len(sample) // 2]).astype(np.float64)
+    # Any value would do as the common one. A sample's median finds a dominant one; failing that, every row is listed.
+    sample = np.sort(X[:: len(X) // 15 + 1], axis=0).astype(np.float64)
+    median = sample[len(sample) // 2]
+    common = np.where(2 * (sample == median).sum(axis=0) >= len(sample), median, -np.inf)
     listed = np.ascontiguousarray((common != X).T)
     cells = np.flatnonzero(listed)
     start = np.searchsorted(cells, np.arange(X.shape[1] + 1) * len(X)).astype(np.int64)

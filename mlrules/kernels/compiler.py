@@ -48,7 +48,7 @@ def kernel(*, inner: bool = False, allocates: bool = True) -> Callable[[Function
 
     def compile_lazily(function: Function) -> Function:
         folder = None if inner else cache_folder()
-        options = {"no_cpython_wrapper": inner, "no_cfunc_wrapper": True, "_nrt": allocates}
+        options = {"no_cpython_wrapper": inner, "no_cfunc_wrapper": True, "_nrt": allocates, "forceinline": inner}
         config = _numba.config
         usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
         try:

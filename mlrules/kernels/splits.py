@@ -123,7 +123,7 @@ def _best_subset(
     """Add one value at a time while the score improves; the earlier value on ties."""
     by_value, near, known, subset = scratch.by_value, scratch.near, scratch.known, scratch.subset
     inside = by_value[-1]
-    n_values, common, n = columns.n_values[f], signed(columns.common[f]), size.n_targets
+    n_values, common, n = columns.n_values[f], signed(max(columns.common[f], 0.0)), size.n_targets
     for v in range(n_values):
         subset[v] = False
         for t in range(n + 1):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlrules.errors import unknown
-from mlrules.metrics import bipartition
+from mlrules.metrics import areas, bipartition, clus, ranking
 from mlrules.metrics.bipartition import ZeroDivision
 
 
@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     truth: np.ndarray
     predicted: np.ndarray
     scores: np.ndarray
+    order: np.ndarray | None = None  # The labels as CLUS would list them: depth-first, for a hierarchical model.
 
 
 class Metric(NamedTuple):
@@ -34,6 +35,20 @@ def _averaged(average: str, measure: str) -> Metric:
     return Metric(f"{average.capitalize()} {measure.replace('f1', 'F1')}", True, compute)
 
 
+def _of_scores(
+    title: str, higher_is_better: bool, textbook: Callable[..., float], as_clus: Callable[..., float]
+) -> dict[str, Metric]:
+    def compute_as_clus(outcome: Outcome, zero_division: ZeroDivision) -> float:
+        matrices = [outcome.truth, outcome.scores] + [outcome.predicted] * (as_clus is clus.one_error)
+        return as_clus(*(matrix if outcome.order is None else matrix[:, outcome.order] for matrix in matrices))
+
+    is_share = textbook is not ranking.coverage
+    return {
+        textbook.__name__: Metric(title, higher_is_better, lambda o, _: textbook(o.truth, o.scores), is_share),
+        f"clus_{textbook.__name__}": Metric(f"{title} as in CLUS", higher_is_better, compute_as_clus, is_share),
+    }
+
+
 METRICS: dict[str, Metric] = {
     "hamming_accuracy": Metric(
         "Hamming accuracy", True, lambda o, _: 1 - bipartition.hamming_loss(o.truth, o.predicted)
@@ -45,11 +60,20 @@ METRICS: dict[str, Metric] = {
         for average in bipartition.AXES
         for measure in ("precision", "recall", "f1")
     },
+    **_of_scores("One-error", False, ranking.one_error, clus.one_error),
+    **_of_scores("Coverage", False, ranking.coverage, clus.coverage),
+    **_of_scores("Ranking loss", False, ranking.ranking_loss, clus.ranking_loss),
+    **_of_scores("Average precision", True, ranking.average_precision, clus.average_precision),
+    **_of_scores("Macro AUROC", True, areas.macro_auroc, clus.macro_auroc),
+    **_of_scores("Macro AUPRC", True, areas.macro_auprc, clus.macro_auprc),
+    **_of_scores("Weighted AUPRC", True, areas.weighted_auprc, clus.weighted_auprc),
+    **_of_scores("Pooled AUPRC", True, areas.pooled_auprc, clus.pooled_auprc),
 }
 RECORDED = {
     "fit_seconds": Metric("Fit time in seconds", False, None, is_share=False),
     "n_rules": Metric("Rules", False, None, is_share=False),
     "n_conditions": Metric("Conditions", False, None, is_share=False),
+    "n_splits": Metric("Splits in all trees", False, None, is_share=False),
 }
 # The rules paper's eight.
 DEFAULT_METRICS = (

@@ -1,0 +1,24 @@
+# Nikoloski, Kocev and Džeroski, Tables 2 and 3: the given splits, with both forms of the measures.
+name: hierarchy-paper
+seed: 1
+datasets: [emotions, scene, yeast, medical, enron, mediamill]
+learners: [tree_flat, tree_single, tree_complete, tree_pct, forest_flat, forest_single, forest_complete, forest_pct]
+metrics:
+  - hamming_loss
+  - clus_average_precision
+  - clus_coverage
+  - clus_one_error
+  - clus_ranking_loss
+  - clus_macro_auroc
+  - clus_macro_auprc
+  - clus_weighted_auprc
+  - clus_pooled_auprc
+  - average_precision
+  - coverage
+  - one_error
+  - ranking_loss
+  - macro_auroc
+  - macro_auprc
+  - weighted_auprc
+  - pooled_auprc
+evaluation: {splitter: given}

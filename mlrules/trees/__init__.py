@@ -1,0 +1,1 @@
+"""Predictive clustering trees and forests, and the label hierarchies that guide them."""

@@ -1,0 +1,161 @@
+"""The estimator of the hierarchy paper."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from mlrules.data.mulan_xml import read_label_xml
+from mlrules.errors import InputError
+from mlrules.estimator import Learner
+from mlrules.kernels.nodes import make_targets
+from mlrules.parameters import Count, PositiveCount
+from mlrules.training import Training
+from mlrules.trees import decomposition
+from mlrules.trees.growing import Grower, TreeSettings, inverse_variance
+from mlrules.trees.hierarchy import Hierarchy, from_groups, from_parents
+from mlrules.trees.ranking import importances
+from mlrules.trees.tree import TreeModel
+
+_Fraction = Annotated[float, msgspec.Meta(gt=0, le=1)]
+
+
+class PredictiveClusteringTrees(Learner):
+    """A predictive clustering tree or a random forest of them, flat or guided by a label hierarchy.
+
+    The hierarchy adds meta-labels, each present if a label below it is, and weighs deeper nodes less.
+    It can be learned, by clustering the labels' feature rankings.
+
+    Parameters
+    ----------
+    n_trees : the number of trees, whose leaves' label frequencies are averaged.
+    bootstrap : whether each tree draws its own sample of the rows.
+    max_features : how many features each node draws: a number, "sqrt", "log2", or None for all.
+    hierarchy : "flat"; learned by "single" or "complete" linkage, a clustering tree ("pct") or
+        balanced "kmeans"; or "given".
+    cluster_by : what describes a label in clustering: its feature "rankings", or "cooccurrence".
+    parents : for "given": the path of a nested Mulan XML file, or each label's parent by name. In a
+        run and in `mlrules fit`, the default is the data file's own hierarchy.
+    n_clusters : the branching of "kmeans".
+    ranking_trees : the size of each label's ranking forest.
+    depth_decay : a node's weight is this to the power of its depth (θ₀).
+    criterion : "entropy", "variance", or "auto" for entropy when flat and variance otherwise. When
+        flat, each label's variance is scaled by that in the whole training set.
+    min_leaf : the least weight of a leaf.
+    max_depth : the most tests on a path; None for no limit.
+    f_test : the significance level that a split must reach; None for no test.
+    random_state : seeds the samples and the clustering.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(8)]
+    >>> model = PredictiveClusteringTrees().fit(X, [[x > 4, x <= 4] for [x] in X])
+    >>> [line.text for line in model.model_.sections()[0].lines]
+    ['x0 > 4: y0 100%', 'x0 <= 4: y1 100%']
+
+    References
+    ----------
+    Nikoloski, Kocev and Džeroski, Decomposition of the output space in multi-label classification
+    using feature ranking. As in CLUS and unlike in its text, a forest averages instead of voting.
+    """
+
+    model_: TreeModel
+
+    def __init__(
+        self,
+        *,
+        n_trees: PositiveCount = 1,
+        bootstrap: bool = False,
+        max_features: PositiveCount | Literal["sqrt", "log2"] | None = None,
+        hierarchy: Literal["flat", "single", "complete", "pct", "kmeans", "given"] = "flat",
+        cluster_by: Literal["rankings", "cooccurrence"] = "rankings",
+        parents: str | dict[str, str] | None = None,
+        n_clusters: Annotated[int, msgspec.Meta(ge=2)] = 3,
+        ranking_trees: PositiveCount = 100,
+        depth_decay: _Fraction = 0.75,
+        criterion: Literal["auto", "entropy", "variance"] = "auto",
+        min_leaf: PositiveCount = 2,
+        max_depth: Count | None = None,
+        f_test: _Fraction | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_trees = n_trees
+        self.bootstrap = bootstrap
+        self.max_features = max_features
+        self.hierarchy = hierarchy
+        self.cluster_by = cluster_by
+        self.parents = parents
+        self.n_clusters = n_clusters
+        self.ranking_trees = ranking_trees
+        self.depth_decay = depth_decay
+        self.criterion = criterion
+        self.min_leaf = min_leaf
+        self.max_depth = max_depth
+        self.f_test = f_test
+        self.random_state = random_state
+
+    @property
+    def hierarchy_(self) -> Hierarchy | None:
+        """The hierarchy that was used; print it to see it."""
+        return self.model_.hierarchy
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.criterion == "entropy" and self.hierarchy != "flat":
+            raise InputError("a hierarchy works through the variance criterion; leave criterion out")
+        if self.parents is not None and self.hierarchy != "given":
+            raise InputError("parents has an effect only with hierarchy: given; set that too")
+
+    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+        if self.hierarchy == "given":
+            self._given(labels, parents)
+
+    def _sharing_key(self) -> Hashable:
+        uses_rankings = self.hierarchy not in ("flat", "given") and self.cluster_by == "rankings"
+        return ("importances", self.ranking_trees) if uses_rankings else None
+
+    def _cost(self) -> float:
+        return 30 if self._sharing_key() else self.n_trees / 30
+
+    def _learn(self, training: Training, seed: int) -> TreeModel:
+        hierarchy = self._hierarchy(training, seed)
+        if hierarchy:
+            targets = make_targets(hierarchy.close(training.Y), self.depth_decay ** hierarchy.depths())
+        else:
+            targets = make_targets(training.Y, inverse_variance(training.Y))
+        criterion = self.criterion if self.criterion != "auto" else "variance" if hierarchy else "entropy"
+        settings = TreeSettings(
+            criterion, self.min_leaf, self.max_depth, self.max_features, self.f_test, self.bootstrap
+        )
+        grower = Grower(training, targets, len(training.labels), settings)
+        trees = tuple(grower.grow(seed, 2, number).tree for number in range(self.n_trees))
+        return TreeModel(training.table.features, training.labels, trees, (0.5,) * len(training.labels), hierarchy)
+
+    def _hierarchy(self, training: Training, seed: int) -> Hierarchy | None:
+        if self.hierarchy == "flat":
+            return None
+        if self.hierarchy == "given":
+            return self._given(training.labels, training.parents)
+
+        def cluster() -> Hierarchy:
+            by_rankings = self.cluster_by == "rankings"
+            profiles = importances(training, self.ranking_trees, seed) if by_rankings else training.Y.T.astype(float)
+            if self.hierarchy == "kmeans":
+                groups = decomposition.balanced_k_means(profiles, self.n_clusters, np.random.default_rng(seed))
+            elif self.hierarchy == "pct":
+                groups = decomposition.cluster_by_tree(profiles)
+            else:
+                groups = decomposition.agglomerate(profiles, self.hierarchy)
+            return from_groups(groups, training.labels)
+
+        return training.shared((self.hierarchy, self.cluster_by, self.ranking_trees, self.n_clusters, seed), cluster)
+
+    def _given(self, labels: Sequence[str], of_data: Mapping[str, str]) -> Hierarchy:
+        parents = (
+            read_label_xml(Path(self.parents))[1] if isinstance(self.parents, str | Path) else self.parents or of_data
+        )
+        if not parents:
+            raise InputError("hierarchy is given, but no labels are nested; set parents to a nested Mulan XML file")
+        return from_parents(parents, labels)
