@@ -19,7 +19,7 @@ def markdown(text: str) -> str:
 
 def to_cell(text: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if _FORMULA.match(text) and not re.fullmatch(r"-[0-9.]+", text) else text
 
 
 def from_cell(text: str) -> str:

@@ -17,6 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 from mlrules.data.arff_header import Header, read_header, tokens, unquote
+from mlrules.data.clus import expand_hierarchy
 from mlrules.data.source import Source
 from mlrules.data.table import EPOCH, Feature, Table
 from mlrules.errors import InputError, listing, place
@@ -35,11 +36,15 @@ def read_arff(text: str, notices: list[str]) -> Source:
     table = _read_plain([row for _, row in numbered], tuple(header.features))
     if table is None:
         table = _read_by_line(numbered, header, notices)
+    lines_of_rows = np.array([number for number, _ in numbered])
+    if header.hierarchical:
+        table, n_nodes, parents = expand_hierarchy(table, *header.hierarchical.popitem(), lines_of_rows)
+        return Source([f.name for f in table.features], lines_of_rows, lambda kinds: table, {"last": n_nodes}, parents, notices=notices)
     meka = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b", header.relation)
     n = int(meka[1]) if meka else 0
     return Source(
         names=[feature.name for feature in table.features],
-        lines=np.array([number for number, _ in numbered]),
+        lines=lines_of_rows,
         to_table=lambda kinds: table,
         labels={"first": n} if n > 0 else {"last": -n} if n else None,
         notices=notices,

@@ -7,6 +7,8 @@ import pandas as pd
 from pandas.api import types
 from scipy import sparse
 
+from mlrules.data.dates import to_seconds
+from mlrules.data.words import is_free_text
 from mlrules.data.table import Feature, Table, from_columns
 from mlrules.errors import InputError
 
@@ -28,7 +30,7 @@ def to_frame(table: Table) -> pd.DataFrame:
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
-    """Numbers are numeric features, timestamps dates, and everything else nominal."""
+    """Numbers are numeric features, timestamps dates, free text words, and everything else nominal."""
     names = [name if isinstance(name, str) else f"x{name}" for name in frame.columns]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -47,10 +49,12 @@ def _from_series(name: str, cells: pd.Series) -> tuple[Feature, np.ndarray]:
     if cells.dtype == object:
         cells = cells.infer_objects()
     if types.is_datetime64_any_dtype(cells):
-        stamps = pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
-        return Feature(name, "date"), (stamps - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        return Feature(name, "date"), to_seconds(pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy())
     if types.is_numeric_dtype(cells) and not types.is_bool_dtype(cells):
         return Feature(name), cells.to_numpy(dtype=float, na_value=np.nan)
+    is_words = types.infer_dtype(cells) == "string"
+    if is_words and is_free_text(cells.value_counts().to_dict()):
+        return Feature(name, "text"), cells.fillna("").to_numpy(dtype=object)
     categories = cells.astype("category").cat
     codes = categories.codes.to_numpy()
     # A column of integers turns into floats as soon as one cell is missing.

@@ -1,7 +1,7 @@
 """Which columns are labels, and what their cells mean."""
 
 import re
-import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -12,6 +12,9 @@ import numpy as np
 
 from mlrules.data import limits
 from mlrules.data.mulan_xml import read_label_xml
+from mlrules.data.cells import usual_spellings
+from mlrules.data.names import find_columns, fold
+from mlrules.data.source import Source
 from mlrules.data.table import Table
 from mlrules.errors import InputError, place, unknown
 
@@ -25,7 +28,6 @@ _EXPECTED = {
 }
 _PRESENT = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
 _ABSENT = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
-_TICKS = {"x", "✓", "✔"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def select_labels(setting: Any, names: Sequence[str]) -> Selection:
     if key == "tag_column":
         return Selection(find_columns([value], names), holds_tags=True)
     if key == "names":
-        return Selection(sorted(set(find_columns(list(map(str, value)), names))))
+        return Selection(sorted(set(find_columns([str(name).strip() for name in value], names))))
     if key == "xml":
         listed, parents = read_label_xml(Path(value))
         with place(value):
@@ -61,7 +63,7 @@ def select_labels(setting: Any, names: Sequence[str]) -> Selection:
         renamed = {names[found[child]]: names[found[parent]] for child, parent in parents.items()}
         return Selection(sorted(set(found.values())), parents=renamed)
     if key == "pattern":
-        columns = [index for index, name in enumerate(names) if fnmatchcase(fold(name), fold(value))]
+        columns = [index for index, name in enumerate(names) if fnmatchcase(name.casefold(), value.casefold())]
         if not columns:
             raise InputError(f"no column matches the label pattern {value!r}")
         return Selection(columns)
@@ -70,34 +72,21 @@ def select_labels(setting: Any, names: Sequence[str]) -> Selection:
     return Selection(list(range(value) if key == "first" else range(len(names) - value, len(names))))
 
 
-def fold(name: str) -> str:
-    """The form in which two spellings of a name are the same: case, spacing and composition aside."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+def guess_labels(source: Source) -> dict[str, Any] | None:
+    """A `labels` setting to suggest to the user. It is never applied unasked."""
+    if tags := [name for name in source.names if fold(name) in ("tags", "labels", "categories", "topics")]:
+        return {"tag_column": tags[0]}
+    table = source.to_table(dict.fromkeys(source.names, "text"))
+    words = ({fold(cell) for cell in set(table.strings(index))} for index in range(len(source.names)))
+    names = [name for name, own in zip(source.names, words, strict=True) if own & _PRESENT and own <= _PRESENT | _ABSENT | {""}]
+    return {"names": names} if names else None
 
 
-def match_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name is: spelled exactly so or, if only one column fits, loosely."""
-    exact = {name: index for index, name in enumerate(names)}
-    loose: dict[str, int | None] = {}
-    if not all(name in exact for name in wanted):
-        taken = set(wanted)
-        for index, name in enumerate(names):
-            if name not in taken:
-                loose[fold(name)] = None if fold(name) in loose else index
-    return [exact[name] if name in exact else loose.get(fold(name)) for name in wanted]
-
-
-def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    found = match_columns(wanted, names)
-    if None in found:
-        raise unknown("column", wanted[found.index(None)], names)
-    return [index for index in found if index is not None]
-
-
-def read_labels(table: Table, selection: Selection, lines: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+def read_labels(table: Table, selection: Selection, lines: np.ndarray, notices: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     """The 0/1 label matrix and the labels' names."""
     if selection.holds_tags:
-        return _read_tags(table.strings(selection.columns[0]))
+        (index,) = selection.columns
+        return _read_tags(table.features[index].name, table.strings(index), lines, notices)
     labels = table.select(selection.columns)
     Y = _empty_labels(len(table), len(selection.columns))
     for index in range(Y.shape[1]):
@@ -119,24 +108,41 @@ def _read_label(table: Table, index: int, lines: np.ndarray) -> np.ndarray:
     cells = table.strings(index)
     words = {cell: re.sub(r"(?<=^[01])[.,]0+$", "", fold(cell)) for cell in set(cells)}
     # Where a column only ever ticks, a blank means no. Beside a written no, it means unknown.
-    only_ticks = set(words.values()) <= _TICKS | {""}
+    only_ticks = not _ABSENT.intersection(words.values()) and feature.kind == "text"
     meaning = dict.fromkeys(_PRESENT, 1) | dict.fromkeys(_ABSENT, 0) | ({"": 0} if only_ticks else {})
     for row, cell in enumerate(cells):
         if words[cell] not in meaning:
-            found = f"has the value {cell!r}" if cell else "is missing"
+            found = f"has the value {cell!r}" if cell not in ("", "?") else "is missing"
             raise InputError(
                 f"line {lines[row]}: label {feature.name!r} {found}; write 0/1, yes/no, true/false or x/blank"
             )
     return np.array([meaning[words[cell]] for cell in cells])
 
 
-def _read_tags(cells: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
-    tags = [[tag.strip() for tag in cell.split(",") if tag.strip()] for cell in cells]
-    names = sorted({tag for row in tags for tag in row})
+def _read_tags(column: str, cells: np.ndarray, lines: np.ndarray, notices: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    if (cells == "?").any():
+        raise InputError(f"line {lines[(cells == '?').argmax()]}: the tags are unknown; fill them in or remove the row")
+    # A comma is part of a tag if most cells with several tags are divided by something else.
+    used = {mark: sum(mark in cell for cell in cells) for mark in ";|\n,"}
+    others = "".join(mark for mark in ";|\n" if used[mark])
+    marks = others if sum(used[mark] for mark in others) >= max(used[","], 1) else others + ","
+    if marks == others and used[","]:
+        notices.append(f"in column {column!r}, tags are divided by {others!r}, so a comma counts as part of a tag")
+    tags = [_split_tags(cell, marks) for cell in cells]
+    spelling = usual_spellings(Counter(tag for row in tags for tag in row), column, notices)
+    names = sorted(set(spelling.values()), key=lambda name: (name.casefold(), name))
     if not names:
-        raise InputError("the tag column is empty")
+        raise InputError(f"the tag column {column!r} is empty")
     position = {name: index for index, name in enumerate(names)}
     Y = _empty_labels(len(cells), len(names))
     for row, row_tags in enumerate(tags):
-        Y[row, [position[tag] for tag in row_tags]] = 1
+        Y[row, [position[spelling[tag]] for tag in row_tags]] = 1
     return Y, tuple(names)
+
+
+def _split_tags(cell: str, marks: str) -> list[str]:
+    if re.fullmatch(r"""\[\s*(['"].*['"])?\s*\]""", cell):  # A list as Python or JSON writes it.
+        tags = [single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell)]
+    else:
+        tags = re.split(f"[{marks}]", cell)
+    return [tag.strip() for tag in tags if tag.strip()]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlrules.data import limits
-from mlrules.data.table import Kind, Table
+from mlrules.data.table import Table
 from mlrules.errors import InputError
 
 # UTF-32's marks come first: one of them starts like UTF-16's.
@@ -29,9 +29,11 @@ class Source:
     names: list[str]
     lines: np.ndarray  # The line of each row, from 1, for messages.
     # Takes the kinds that some columns must have; a format that declares its kinds ignores them.
-    to_table: Callable[[Mapping[str, Kind]], Table]
+    to_table: Callable[[Mapping[str, str]], Table]
     labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
     parents: dict[str, str] = field(default_factory=dict)
+    repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
+    absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
     notices: list[str] = field(default_factory=list)
 
 

@@ -20,6 +20,12 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     name: str
     kind: Kind = "numeric"
     values: tuple[str, ...] = ()
+    word: tuple[str, str] | None = None  # For a feature that tells whether a text column has a word: both.
+
+    @property
+    def column(self) -> str:
+        """The column that a user's table must have for this feature."""
+        return self.word[0] if self.word else self.name
 
     def show(self, value: float) -> str:
         """A cell as a person writes it; numbers in the shortest form that reads back exactly."""

@@ -16,10 +16,7 @@ def cells(column):
     return [None if pd.isna(cell) else cell for cell in column]
 
 
-CASES = [case for case in sorted((FIXTURES / "cases").iterdir()) if "csv" not in case.name]
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", sorted((FIXTURES / "cases").iterdir()), ids=lambda case: case.name)
 def test_case(case):
     expected = json.loads((case / "expected.json").read_text("utf-8"))
     arguments = (case / expected["load"], expected.get("labels_option"))

@@ -1,0 +1,33 @@
+"""Finding columns and values by name, forgiving how people vary a spelling."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from mlrules.errors import unknown
+
+
+def fold(name: str) -> str:
+    """The form in which two spellings of a name are the same: case, spacing and composition aside."""
+    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
+
+
+def match_names(wanted: Sequence[str], names: Sequence[str], exclusive: bool = True) -> list[int | None]:
+    """Where each wanted name is: spelled exactly so or, if only one name fits, loosely.
+
+    With `exclusive`, a name that is wanted exactly does not also stand in for another.
+    """
+    exact = {name: index for index, name in enumerate(names)}
+    loose: dict[str, int | None] = {}
+    if not all(name in exact for name in wanted):
+        taken = set(wanted) if exclusive else set()
+        for index, name in enumerate(names):
+            if name not in taken:
+                loose[fold(name)] = None if fold(name) in loose else index
+    return [exact[name] if name in exact else loose.get(fold(name)) for name in wanted]
+
+
+def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    found = match_names(wanted, names)
+    if None in found:
+        raise unknown("column", wanted[found.index(None)], names)
+    return [index for index in found if index is not None]

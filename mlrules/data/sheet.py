@@ -1,0 +1,126 @@
+"""Finding the table in the rows of a CSV file or a worksheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from mlrules.data import limits
+from mlrules.data.cells import clean, type_columns
+from mlrules.data.source import Source
+from mlrules.errors import InputError, listing
+from mlrules.text import from_cell
+
+_VALUE = re.compile(r"[-+]?[0-9][-0-9.,/: ]*|yes|no|true|false", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_RULE = re.compile(r"[-=_*+:| ]*")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def n_filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+
+def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool, notices: list[str]) -> Source:
+    """With `is_padded`, as in CSV, every row is expected to have a cell for every column."""
+    rows = [row for row in all_rows if not _is_empty(row)]
+    if not rows:
+        raise InputError("is empty; it needs a row of column names and then the data")
+    start = _header_position(rows)
+    header, body = rows[start], rows[start + 1 :]
+    skipped = [row.line for row in rows[:start]]
+    while len(body) > 1 and _is_footer(body, header):
+        skipped.append(body.pop().line)
+    skipped += [row.line for row in body if row.cells == header.cells]
+    body = [row for row in body if row.cells != header.cells]
+    if not body:
+        raise InputError(f"has column names in line {header.line}, but no rows below them")
+    if skipped:
+        notices.append(f"titles, notes, totals or repeated headers were skipped: line {listing(sorted(skipped))}")
+    grid = _grid(header, body, is_padded)
+    titles = [" ".join(from_cell(clean(cell)).split()) for cell in header.cells] + [""] * grid.shape[1]
+    kept = [index for index, cells in enumerate(grid.T) if titles[index] or "".join(cells).strip()]
+    names, repeated = _unique([titles[index] or f"column {index + 1}" for index in kept], notices)
+    lines = np.array([row.line for row in body])
+    return Source(
+        names,
+        lines,
+        lambda hints: type_columns(names, grid[:, kept], lines, hints, usual_mark, notices),
+        repeated=repeated,
+        notices=notices,
+    )
+
+
+def _is_empty(row: Row) -> bool:
+    """Also true of a ruled line."""
+    text = "".join(row.cells).strip()
+    return not text or (bool(_RULE.fullmatch(text)) and any(len(cell.strip()) > 2 for cell in row.cells))
+
+
+def _header_position(rows: list[Row]) -> int:
+    """The first row that is as full as any, unless that is data under a header with gaps."""
+    top = rows[:50]
+    most = max(row.n_filled for row in top)
+    position = next(index for index, row in enumerate(top) if row.n_filled == most)
+
+    def n_values(row: Row) -> int:
+        return sum(1 for cell in row.cells if _VALUE.fullmatch(cell.strip()))
+
+    lacks_only_first = position > 0 and top[position - 1].n_filled == most - 1 and not top[position - 1].cells[0].strip()
+    if n_values(top[position]) or lacks_only_first:
+        above = [i for i, row in enumerate(top[:position]) if 2 * row.n_filled >= most and not n_values(row)]
+        position = above[-1] if above else position
+    header = top[position]
+    values = [cell.strip() for cell in header.cells if _VALUE.fullmatch(cell.strip())]
+    # Years or positions can be names; repeated values, fractions and yes or no cannot.
+    if 2 * len(values) > header.n_filled and not (len(set(values)) == len(values) and all(map(str.isdigit, values))):
+        raise InputError(f"line {header.line} holds values where the column names should be; add a row of names above it")
+    return position
+
+
+def _is_footer(body: list[Row], header: Row) -> bool:
+    last = body[-1]
+    first = next(cell for cell in last.cells if cell.strip()).strip()
+    if _TOTAL.fullmatch(first):
+        return not any(first in row.cells for row in body[:-1])
+    # A note is a phrase that stands alone and apart.
+    is_apart = last.line > body[-2].line + 1 or body[-2].n_filled == 1
+    return last.n_filled == 1 and header.n_filled > 2 and " " in first and is_apart and bool(last.cells[0].strip())
+
+
+def _grid(header: Row, body: list[Row], is_padded: bool) -> np.ndarray:
+    n_named = max(index for index, cell in enumerate(header.cells, 1) if cell.strip())
+    width = len(header.cells) if is_padded else max(len(row.cells) for row in [header, *body])
+    limits.check(width, limits.COLUMNS, "columns")
+    limits.check(width * len(body), limits.SHEET_CELLS, "cells")
+    grid = np.full((len(body), width), "", dtype=object)
+    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    for cells, row in zip(grid, body, strict=True):
+        # A row that is longer than the others has its values shifted, even if the last ones are empty.
+        is_long = "".join(row.cells[width:]).strip() or (len(row.cells) > max(width, usual) and row.cells[width - 1].strip())
+        if is_padded and (len(row.cells) < n_named or is_long):
+            remedy = "quote any value that contains the separator" if is_long else "complete or remove the row"
+            raise InputError(f"line {row.line}: expected {n_named} values, found {len(row.cells)}; {remedy}")
+        cells[: len(row.cells)] = row.cells[:width]
+    return grid
+
+
+def _unique(titles: list[str], notices: list[str]) -> tuple[list[str], set[str]]:
+    names, taken, seen = [], set(titles), Counter[str]()
+    for title in titles:
+        name = title
+        while seen[title] and name in taken:
+            seen[title] += 1
+            name = f"{title} ({seen[title]})"
+        if name != title:
+            notices.append(f"a further column named {title!r} is called {name!r}")
+        seen[title] = max(seen[title], 1)
+        taken.add(name)
+        names.append(name)
+    return names, {title for title, count in seen.items() if count > 1}

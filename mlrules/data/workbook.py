@@ -1,0 +1,70 @@
+"""Excel workbooks."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from mlrules.data import limits
+from mlrules.data.sheet import Row, read_sheet
+from mlrules.data.source import Source
+from mlrules.errors import InputError, listing, unknown
+
+_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+
+
+def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> Source:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            sheet = _choose(book.worksheets, sheet_name, notices)
+            formula = _UNCOMPUTED.search(zipfile.ZipFile(io.BytesIO(data)).read(sheet._worksheet_path))
+            rows = list(_rows(sheet))
+    except InputError:
+        raise
+    except Exception as error:  # A damaged workbook makes openpyxl raise nearly anything.
+        raise InputError(f"is not a readable workbook ({error!s:.100}); save it again as xlsx or CSV") from None
+    if formula:
+        raise InputError(f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it")
+    return read_sheet(rows, ".", False, notices)
+
+
+def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
+    by_name = {sheet.title: sheet for sheet in sheets}
+    if name is not None:
+        if name not in by_name:
+            raise unknown("sheet", name, by_name)
+        return by_name[name]
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    tables = [sheet for sheet in visible if sum(row.n_filled > 1 for row in islice(_rows(sheet), 50)) > 1]
+    if len(tables) > 1:
+        names = listing(sheet.title for sheet in tables)
+        raise InputError(f"has tables on several sheets ({names}); choose one by adding #{tables[0].title} to the path")
+    sheet = (tables or visible)[0]
+    if len(visible) > 1:
+        notices.append(f"only the sheet {sheet.title!r} was read")
+    return sheet
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
+    n_cells = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        n_cells += len(values)
+        limits.check(n_cells, limits.SHEET_CELLS, "cells")
+        limits.check(line, 2**20, "rows for a worksheet")
+        if any(value is not None for value in values):
+            yield Row(line, list(map(_text, values)))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    text = "" if value is None else str(value)
+    # A stored number's point is a decimal point, whatever the text cells use; a fourth digit shows that.
+    return f"{text}0" if isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
