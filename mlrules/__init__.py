@@ -19,9 +19,11 @@ _HOMES = {
     "PredictiveClusteringTrees": "trees.forest",
     "StackedBinaryRelevance": "rules.stacking",
     "load": "data.loading",
+    "load_model": "saving",
     "make_learner": "learners",
     "rank_features": "trees.ranking",
     "run": "experiment.runner",
+    "save_model": "saving",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from mlrules.data.table import Feature
-from mlrules.model import Model, Plain
+from mlrules.model import Model, Plain, require
 
 _TESTS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater, "=": np.equal, "in": np.isin}
 
@@ -26,12 +26,26 @@ class Condition(Plain, frozen=True):
     def text(self, model: Model) -> str:
         if self.on_label:
             return f"[{'' if self.value else 'not '}{model.labels[self.index]}]"
-        return self.feature_text(model.features[self.index])
-
-    def feature_text(self, feature: Feature) -> str:
+        feature = model.features[self.index]
+        if feature.word:
+            return f'{feature.word[0]} {"mentions" if self.value else "does not mention"} "{feature.word[1]}"'
         if isinstance(self.value, tuple):
             return f"{feature.name} in {{{', '.join(map(feature.show, self.value))}}}"
         return f"{feature.name} {self.operator} {feature.show(self.value)}"
+
+    def check(self, model: Model) -> None:
+        require(0 <= self.index < len(model.labels if self.on_label else model.features), "conditions on known columns")
+        feature = Feature("", "nominal", ("0", "1")) if self.on_label else model.features[self.index]
+        values = self.value if isinstance(self.value, tuple) else (self.value,)
+        require(
+            (self.operator == "in") == isinstance(self.value, tuple) and not (self.on_label and self.operator == "in"),
+            "a list of values only after 'in'",
+        )
+        if feature.kind == "nominal":
+            require(
+                self.operator in ("=", "in") and all(v in range(len(feature.values)) for v in values), "declared values"
+            )
+        self.text(model)  # Fails for a date outside the calendar.
 
 
 def one_of(index: int, values: Sequence[int]) -> Condition:

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlrules.data import limits
 from mlrules.data.frames import from_frame
 from mlrules.data.matching import conform
 from mlrules.data.table import Feature, Table
@@ -28,6 +29,7 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     # Raise this in a subclass whenever the same input gives another model, so that stored units are refitted.
     _version: ClassVar[int] = 1
+    _label_dtype: Any = int
     model_: Model
     random_state: Any
 
@@ -41,6 +43,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _cost(self) -> float:
         """A rough fit time relative to binary relevance, so that a run can start the long units first."""
         return 1
+
+    def _runs_foreign_code(self) -> bool:
+        return False
 
     def _check_parameters(self) -> None:
         for name, annotation in _annotations(cast(Any, type(self))).items():
@@ -56,8 +61,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from `X` (array, sparse matrix or data frame) and the 0/1 label matrix `y`."""
         training, seed = self._prepare(X, y)
-        self.model_ = self._learn(training, seed)
-        self.classes_ = np.tile([0, 1], (len(training.labels), 1))  # The one form that all scorers accept.
+        return self._adopt(self._learn(training, seed))
+
+    def _adopt(self, model: Model) -> Self:
+        self.model_ = model
+        self.classes_ = np.tile([0, 1], (len(model.labels), 1))  # The one form that all scorers accept.
         return self
 
     def _prepare(self, X: Any, y: Any) -> tuple[Training, int]:
@@ -79,22 +87,23 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _predict(self, X: Any) -> Prediction:
         check_is_fitted(self, "model_")
         table, features = self._to_table(X, reset=False), self.model_.features
-        if isinstance(X, pd.DataFrame) and self._has_names:
-            return self.model_.predict(conform(table, features))
+        # A model that was fitted on an array has made-up names, so a frame's columns then count by position.
+        is_named = "x0" in getattr(X, "columns", ()) or any(f.name != f"x{i}" for i, f in enumerate(features))
+        if isinstance(X, pd.DataFrame) and is_named:
+            return self.model_.predict(conform(table, features, self.model_.used_features()))
         if len(table.features) != len(features):
             raise InputError(f"X has {len(table.features)} columns, but the model has {len(features)}")
         return self.model_.predict(Table(table.X, features))
 
     def _to_table(self, X: Any, reset: bool) -> Table:
-        is_frame = isinstance(X, pd.DataFrame)
-        if reset:
-            self._has_names = is_frame
-        if is_frame:
+        if isinstance(X, pd.DataFrame):
             if reset:
                 validate_data(self, X, skip_check_array=True)
                 if 0 in X.shape:
                     raise InputError(f"X has no {'rows' if X.shape[1] else 'features'} to learn from")
             return from_frame(X)
+        if sparse.issparse(X) and X.ndim == 2:
+            limits.check(X.shape[1], limits.COLUMNS, "columns")
         X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
         features = tuple(Feature(f"x{index}") for index in range(X.shape[1]))
         return Table(sparse.csr_array(X) if sparse.issparse(X) else X, features)
@@ -103,10 +112,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         Y = y.toarray() if sparse.issparse(y) else np.asarray(y)
-        if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
-            raise InputError(f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}")
         if pd.isna(Y).any() or not ((Y == 0) | (Y == 1)).all():
             raise InputError("Unknown label type: y must hold only 0 and 1, with a column per label")
+        if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
+            raise InputError(f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}")
         self._label_dtype = Y.dtype if Y.dtype != object else np.dtype(int)
         names = y.columns if isinstance(y, pd.DataFrame) else range(Y.shape[1])
         return Y, tuple(name if isinstance(name, str) else f"y{name}" for name in names)

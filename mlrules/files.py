@@ -25,6 +25,15 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             partial.unlink()
 
 
+def check_writable(path: Path) -> None:
+    """Fail now rather than after the work."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not path.exists() and (not folder.is_dir() or not os.access(folder, os.W_OK)):
+        raise InputError(
+            f"{path}: cannot write here, as {folder} is no folder that you may write to; choose another place"
+        )
+
+
 def write_error(path: Path, error: OSError) -> Exception:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return WorkError(

@@ -1,5 +1,6 @@
 """What every fitted model is: immutable data that can predict and describe itself."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -38,6 +39,21 @@ class Model(Plain, frozen=True, tag_field="kind"):
         """`table` must have exactly this model's features."""
         raise NotImplementedError
 
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        """For each row, why each of its predicted labels is predicted."""
+        raise NotImplementedError
+
+    def used_features(self) -> set[int]:
+        return set(range(len(self.features)))
+
+    def check(self) -> None:
+        """Raise ValueError unless all parts fit together. Kernels trust their indices, so loading calls this."""
+        names = [feature.name for feature in self.features]
+        require(bool(self.labels) and len(set(names)) == len(names), "labels, and distinct feature names")
+        require(
+            all(f.kind != "text" and (f.kind == "nominal" or not f.values) for f in self.features), "valid features"
+        )
+
     def size(self) -> dict[str, int]:
         """The measures of size that go into scores.csv."""
         return {}
@@ -61,6 +77,11 @@ class Model(Plain, frozen=True, tag_field="kind"):
 
     def __str__(self) -> str:
         return self.text()
+
+
+def require(condition: bool | np.bool_, what: str) -> None:
+    if not condition:
+        raise ValueError(f"expected {what}")
 
 
 def plain_line(line: Line) -> str:

@@ -1,9 +1,12 @@
 """The model of the baseline."""
 
+from collections.abc import Iterator
+from itertools import repeat
+
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Line, Model, Prediction, Section
+from mlrules.model import Line, Model, Prediction, Section, require
 
 
 class PriorModel(Model, frozen=True, tag="prior"):
@@ -13,6 +16,21 @@ class PriorModel(Model, frozen=True, tag="prior"):
     def predict(self, table: Table) -> Prediction:
         rows = (len(table), 1)
         return Prediction(np.tile(np.array(self.predicted, np.uint8), rows), np.tile(self.frequencies, rows))
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        reasons = {
+            label: f"present in {share:.0%} of the training rows"
+            for label, share in enumerate(self.frequencies)
+            if self.predicted[label]
+        }
+        return repeat(reasons, len(table))
+
+    def used_features(self) -> set[int]:
+        return set()
+
+    def check(self) -> None:
+        super().check()
+        require(len(self.frequencies) == len(self.predicted) == len(self.labels), "an entry for each label")
 
     def how_to_read(self) -> str:
         return "This baseline ignores the features and predicts the same labels for every row."

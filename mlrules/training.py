@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from mlrules.data.matching import conform
 from mlrules.data.table import Table
+from mlrules.data.words import with_word_features
 from mlrules.kernels.columns import Columns, sort_columns
 from mlrules.kernels.nodes import Places, make_places
 
@@ -23,7 +25,8 @@ class Training:
     def __init__(
         self, table: Table, Y: np.ndarray, labels: tuple[str, ...], parents: Mapping[str, str] | None = None
     ) -> None:
-        self.table = table
+        # The words come from these rows alone, so that no test row has a say in them.
+        self.table = conform(table, with_word_features(table)) if table.texts else table
         self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
         self.labels = labels
         self.parents = parents or {}  # The data file's own label hierarchy.

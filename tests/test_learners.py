@@ -8,7 +8,7 @@ from sklearn.metrics import f1_score
 
 from mlrules import InputError, make_learner
 from mlrules.learners import LEARNERS
-from mlrules.model_file import decode_model, encode_model
+from mlrules.model_file import Origin, decode_model, encode_model
 from mlrules.training import Training
 from tests.support import awkward_table
 
@@ -49,7 +49,7 @@ def test_awkward_data_gives_a_model_that_survives_saving(learner, seed):
     table, X = awkward_table(rng, most_rows=[4, 8, 100][seed % 3])
     Y = rng.random((len(X), seed + 1)) < np.where(X[:, :1] > 0, 0.8, 0.2)
     model = learner._learn(Training(table, Y, tuple("abcdef"[: seed + 1])), 0)
-    before, after = model.predict(table), decode_model(encode_model(model)).predict(table)
+    before, after = model.predict(table), decode_model(encode_model(model, Origin("", {}))).model.predict(table)
     assert before.labels.shape == Y.shape
     assert ((before.scores >= 0) & (before.scores <= 1)).all()
     np.testing.assert_array_equal(before.labels, after.labels)

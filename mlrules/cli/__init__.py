@@ -3,7 +3,7 @@
 import click
 
 from mlrules import __version__
-from mlrules.cli import datasets, describe, learners, rank, report, run
+from mlrules.cli import datasets, describe, fit, init, learners, predict, rank, report, run, show
 from mlrules.cli.console import Group
 
 
@@ -14,8 +14,21 @@ def main() -> None:
 
     \b
     Compare learners:  mlrules run study.yaml && mlrules report results/
+    Learn rules:       mlrules fit data.csv --tag-column tags --output model.json
+    Read, apply them:  mlrules show model.json; mlrules predict model.json new.csv
     """
 
 
-for _command in (run.run, report.report, describe.describe, rank.rank, datasets.datasets, learners.learners):
+for _command in (
+    run.run,
+    report.report,
+    fit.fit,
+    show.show,
+    predict.predict,
+    init.init,
+    describe.describe,
+    rank.rank,
+    datasets.datasets,
+    learners.learners,
+):
     main.add_command(_command)

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,9 +13,6 @@ import click
 from mlrules import progress
 from mlrules.errors import InputError, WorkError
 from mlrules.text import printable
-
-PATH = click.Path(path_type=Path)
-data_dir_option = click.option("--data-dir", type=PATH, help="Look for catalog data here first.")
 
 
 def tell(message: str) -> None:

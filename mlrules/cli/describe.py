@@ -1,25 +1,37 @@
 import json
-from pathlib import Path
+from typing import Any
 
 import click
 
-from mlrules.cli.console import data_dir_option, echo_table
+from mlrules.cli.console import echo_table
+from mlrules.cli.options import data_options, load_data
+
+_MOST_ROWS = 40
 
 
 @click.command()
-@click.argument("data")
-@data_dir_option
+@data_options
+@click.option(
+    "--all", "show_all", is_flag=True, help=f"List every column, not only the first {_MOST_ROWS} of each role."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def describe(data: str, data_dir: Path | None, as_json: bool) -> None:
-    """Show the size of a data set and how its labels are spread.
+def describe(show_all: bool, as_json: bool, **data: Any) -> None:
+    """Show a data set's size, and how each column was understood.
 
-    DATA is a catalog name or a path. Example: mlrules describe emotions
+    DATA is a catalog name or a path. Example: mlrules describe tickets.csv --tag-column tags
     """
-    from mlrules.data.loading import load
-    from mlrules.data.summary import summarize
+    from mlrules.data.summary import describe_columns, summarize
 
-    summary = summarize(load(data, data_dir=data_dir))
+    dataset = load_data(**data)
+    summary, columns = summarize(dataset), describe_columns(dataset)
     if as_json:
-        click.echo(json.dumps(summary, indent=2))
-    else:
-        echo_table([], [(key, f"{value:.3f}" if isinstance(value, float) else value) for key, value in summary.items()])
+        click.echo(json.dumps(summary | {"columns": columns, "notices": dataset.notices}, indent=2))
+        return
+    echo_table([], [(key, f"{value:.3f}" if isinstance(value, float) else value) for key, value in summary.items()])
+    rows = []
+    for role in ("feature", "label", "left out"):
+        own = [list(column.values()) for column in columns if column["role"] == role]
+        more = [[f"({len(own) - _MOST_ROWS} more; see --all)", role, "", "", ""]]
+        rows += own if show_all or len(own) <= _MOST_ROWS else own[:_MOST_ROWS] + more
+    click.echo()
+    echo_table(["column", "role", "read as", "missing", "content"], rows)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from mlrules.cli.console import PATH
+from mlrules.cli.options import PATH, refuse_to_replace
 from mlrules.files import write_atomically
 
 
@@ -19,6 +19,8 @@ def report(folder: Path, metrics: tuple[str, ...], alpha: float, style: str, out
     """
     from mlrules.report.render import render
 
+    if output:
+        refuse_to_replace(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
     text = render(folder, style, metrics, alpha)
     if output:
         write_atomically(output, text)

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from mlrules.cli.console import PATH, data_dir_option, echo_table, tell
+from mlrules.cli.console import echo_table, tell
+from mlrules.cli.options import PATH, data_dir_option
 from mlrules.text import count
 
 

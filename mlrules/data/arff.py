@@ -1,19 +1,19 @@
 """ARFF's rows.
 
-Files of plain values go through pandas' C parser. Whatever that cannot vouch for, errors included,
-is read line by line, so that both routes give the same table and there is one source of messages.
+A row of plain numbers is a JSON array but for the brackets, and msgspec parses those exactly and
+faster than pandas does. Any other file, and any with an error, is read word by word, so that there
+is one source of messages.
 """
 
-import io
 import math
 import re
+import struct
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import Any
 
+import msgspec
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from mlrules.data.arff_header import Header, read_header, tokens, unquote
@@ -22,9 +22,12 @@ from mlrules.data.source import Source
 from mlrules.data.table import EPOCH, Feature, Table
 from mlrules.errors import InputError, listing, place
 
+_JSON_NUMBERS = msgspec.json.Decoder(tuple[float, ...])
+_GAP = -1.2345678901234567e308  # Stands in for ?, as JSON has no NaN.
+
 
 def read_arff(text: str, notices: list[str]) -> Source:
-    lines = iter(text.split("\n"))
+    lines = _lines(text)
     header = read_header(lines)
     numbered = [
         (number, row)
@@ -39,7 +42,14 @@ def read_arff(text: str, notices: list[str]) -> Source:
     lines_of_rows = np.array([number for number, _ in numbered])
     if header.hierarchical:
         table, n_nodes, parents = expand_hierarchy(table, *header.hierarchical.popitem(), lines_of_rows)
-        return Source([f.name for f in table.features], lines_of_rows, lambda kinds: table, {"last": n_nodes}, parents, notices=notices)
+        return Source(
+            [f.name for f in table.features],
+            lines_of_rows,
+            lambda kinds: table,
+            {"last": n_nodes},
+            parents,
+            notices=notices,
+        )
     meka = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b", header.relation)
     n = int(meka[1]) if meka else 0
     return Source(
@@ -51,33 +61,25 @@ def read_arff(text: str, notices: list[str]) -> Source:
     )
 
 
+def _lines(text: str) -> Iterator[str]:
+    """On long lines, several times faster than `split`."""
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
 def _read_plain(rows: list[str], features: tuple[Feature, ...]) -> Table | None:
     """The table, or None if the rows need a closer look."""
-    body = "\n".join(rows).encode()
-    if any(f.kind in ("text", "date") for f in features) or any(c in body for c in (b"'", b'"', b"%")):
+    if not all(f.kind == "numeric" or (f.kind == "nominal" and _counts_from_zero(f)) for f in features):
         return None
+    n_values = np.array([len(f.values) if f.kind == "nominal" else -1 for f in features])
     try:
-        X = _plain_sparse(body, len(rows), features) if b"{" in body else _plain_dense(body, features)
-    except (ValueError, OverflowError):
-        return None
-    values = X.data if sparse.issparse(X) else X
-    # A short row or an undeclared value also leaves a NaN, so their number gives it away.
-    n_missing = np.isnan(values).sum()
-    if X.shape != (len(rows), len(features)) or np.isinf(values).any() or n_missing != body.count(b"?"):
+        X = (_plain_sparse if rows[0][0] == "{" else _plain_dense)(rows, n_values)
+    except (ValueError, struct.error):
         return None
     return Table(X, features)
-
-
-def _parse(body: bytes, **options: Any) -> pd.DataFrame:
-    return pd.read_csv(
-        io.BytesIO(body),
-        header=None,
-        na_values=["?"],
-        keep_default_na=False,
-        skipinitialspace=True,
-        low_memory=False,
-        **options,
-    )
 
 
 def _counts_from_zero(feature: Feature) -> bool:
@@ -85,52 +87,42 @@ def _counts_from_zero(feature: Feature) -> bool:
     return all(value == str(position) for position, value in enumerate(feature.values))
 
 
-def _plain_dense(body: bytes, features: tuple[Feature, ...]) -> np.ndarray:
-    worded = {index for index, feature in enumerate(features) if not _counts_from_zero(feature)}
-    frame = _parse(body, dtype=dict.fromkeys(worded, object) or None)
-    if frame.shape[1] != len(features):
+def _numbers(row: str) -> tuple[float, ...]:
+    return _JSON_NUMBERS.decode(f"[{row.replace('?', repr(_GAP)) if '?' in row else row}]")
+
+
+def _plain_dense(rows: list[str], n_values: np.ndarray) -> np.ndarray:
+    if sum(map(len, rows)) < len(rows) * len(n_values):  # Too short to be whole, so do not allocate.
         raise ValueError
-    X = np.empty(frame.shape, order="F")
-    for index, cells in frame.items():
-        if index in worded:
-            X[:, index] = pd.Index(features[index].values, dtype=object).get_indexer(cells)
-            X[X[:, index] < 0, index] = np.nan
-        elif cells.dtype.kind in "if":
-            X[:, index] = cells.to_numpy()
-        else:
-            raise ValueError
-    nominal = np.flatnonzero([feature.kind == "nominal" for feature in features])
-    _check_codes(X[:, nominal], nominal, features)
+    X, layout = np.empty((len(rows), len(n_values))), struct.Struct(f"{len(n_values)}d")
+    for cells, row in zip(X, rows, strict=True):
+        cells[:] = np.frombuffer(layout.pack(*_numbers(row)))  # Much quicker than assigning the tuple.
+        if "?" in row:
+            cells[cells == _GAP] = np.nan
+    _check_codes(X[:, n_values >= 0], n_values[n_values >= 0])
     return X
 
 
-def _plain_sparse(body: bytes, n_rows: int, features: tuple[Feature, ...]) -> sparse.csr_array:
-    is_braced = body[:1] + body[-1:] == b"{}" and body.count(b"}\n{") == n_rows - 1
-    if not is_braced or body.count(b"{") + body.count(b"}") != 2 * n_rows:
+def _plain_sparse(rows: list[str], n_values: np.ndarray) -> sparse.csr_array:
+    numbers, starts = array("d"), array("i", [0])
+    for row in rows:
+        numbers.fromlist([*_numbers(row[1:-1].strip().replace(", ", ",").replace(" ", ","))])
+        starts.append(len(numbers) // 2)
+        if row[0] + row[-1] != "{}" or len(numbers) % 2:
+            raise ValueError
+    indices, values = np.frombuffer(numbers).reshape(-1, 2).T
+    _check_codes(indices, len(n_values))
+    values = np.where(values == _GAP, np.nan, values)
+    X = sparse.csr_array((values, indices.astype(np.int32), np.array(starts)), shape=(len(rows), len(n_values)))
+    if not X.has_canonical_format:
         raise ValueError
-    if not all(map(_counts_from_zero, features)):
-        raise ValueError
-    # One "index value" pair a line, with the index -1 opening each row.
-    pairs = _parse(body.translate(bytes.maketrans(b",}", b"\n\n")).replace(b"{", b"-1 0\n"), sep=" ")
-    if pairs.shape[1] != 2 or pairs[0].dtype.kind != "i" or pairs[1].dtype.kind not in "if":
-        raise ValueError
-    indices, values = pairs[0].to_numpy(), pairs[1].to_numpy(dtype=float)
-    stored = indices >= 0
-    in_order = (np.diff(indices) > 0) | ~stored[1:]
-    if (~stored).sum() != n_rows or indices.max() >= len(features) or not in_order.all():
-        raise ValueError
-    starts = np.append(np.flatnonzero(~stored) - np.arange(n_rows), stored.sum())
-    X = sparse.csr_array(
-        (values[stored], indices[stored].astype(np.int32), starts.astype(np.int32)), shape=(n_rows, len(features))
-    )
-    nominal = np.array([feature.kind == "nominal" for feature in features])[X.indices]
-    _check_codes(X.data[nominal], X.indices[nominal], features)
+    sizes = n_values[X.indices]
+    _check_codes(X.data[sizes >= 0], sizes[sizes >= 0])
     X.eliminate_zeros()
     return X
 
 
-def _check_codes(codes: np.ndarray, columns: np.ndarray, features: tuple[Feature, ...]) -> None:
-    sizes = np.array([len(feature.values) for feature in features])[columns]
+def _check_codes(codes: np.ndarray, sizes: np.ndarray | int) -> None:
     if ((codes < 0) | (codes >= sizes) | (codes > np.floor(codes))).any():
         raise ValueError
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from mlrules.data import limits
 from mlrules.data.table import Feature
-from mlrules.errors import InputError, place
+from mlrules.errors import InputError
 
 # Weka treats commas as white space. The last alternative catches a quote that is never closed.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\x00- ,{}%'"][^\x00- ,{}%]*|['"]""")
@@ -58,7 +58,7 @@ def read_header(lines: Iterator[str]) -> Header:
     header = Header()
     names = set()
     for header.n_lines, line in enumerate(lines, 1):
-        with place(f"line {header.n_lines}"):
+        try:
             words = tokens(line)
             keyword = words[0].lower() if words else ""
             if keyword == "@data" and header.features:
@@ -76,6 +76,8 @@ def read_header(lines: Iterator[str]) -> Header:
                 limits.check(len(names), limits.COLUMNS, "columns")
             elif keyword:
                 raise InputError(f"expected @relation, @attribute or then @data, found {words[0][:40]!r}")
+        except InputError as error:
+            raise InputError(f"line {header.n_lines}: {error}") from None
     raise InputError("has no @data line; the file is empty, cut short or not ARFF")
 
 

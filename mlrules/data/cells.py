@@ -19,9 +19,27 @@ from mlrules.errors import InputError, listing
 
 _MISSING = {"", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 # Among words these are values: NA is also Namibia.
-_MISSING_AMONG_NUMBERS = {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "-", "--", "–", "—", "."}
+_MISSING_AMONG_NUMBERS = {
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "nil",
+    "<na>",
+    "\\n",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+}
 _MARKS = {"decimal_point": ".", "decimal_comma": ","}
-_WANTS = {"numeric": "number", "date": "date", "day_first": "date", "month_first": "date"} | dict.fromkeys(_MARKS, "number")
+_WANTS = {"numeric": "number", "date": "date", "day_first": "date", "month_first": "date"} | dict.fromkeys(
+    _MARKS, "number"
+)
 
 
 def clean(cell: str) -> str:
@@ -69,7 +87,12 @@ class _Column:
 
 
 def type_columns(
-    names: Sequence[str], grid: np.ndarray, lines: np.ndarray, hints: Mapping[str, str], usual_mark: str | None, notices: list[str]
+    names: Sequence[str],
+    grid: np.ndarray,
+    lines: np.ndarray,
+    hints: Mapping[str, str],
+    usual_mark: str | None,
+    notices: list[str],
 ) -> Table:
     """`usual_mark` is the decimal mark to assume if no cell of the file shows which it is."""
     columns = []
@@ -79,12 +102,15 @@ def type_columns(
     # What one column shows about the file's habits settles the doubtful ones.
     shown = {column.fitting[0] for column in columns if len(column.fitting) == 1}
     typed = [
-        _as_values(column, shown, usual_mark, lines) if column.readings else _as_words(column, notices) for column in columns
+        _as_values(column, shown, usual_mark, lines) if column.readings else _as_words(column, notices)
+        for column in columns
     ]
     return from_columns(typed, len(grid))
 
 
-def _as_values(column: _Column, shown: set[str], usual_mark: str | None, lines: np.ndarray) -> tuple[Feature, np.ndarray]:
+def _as_values(
+    column: _Column, shown: set[str], usual_mark: str | None, lines: np.ndarray
+) -> tuple[Feature, np.ndarray]:
     readings, ways = column.readings, column.fitting
     is_number = "." in readings or "," in readings
     if not ways:
@@ -125,10 +151,12 @@ def _as_words(column: _Column, notices: list[str]) -> tuple[Feature, np.ndarray]
 
 
 def usual_spellings(counts: Mapping[str, int], column: str, notices: list[str]) -> dict[str, str]:
-    """For each value, the most frequent of those that differ from it only in case or spacing."""
+    """For each value, the most frequent of those that differ from it only in case, spacing or a last period."""
 
     def key(value: str) -> str:
-        return fold(value) if len(value) > 2 or fold(value) == "no" else value  # In a short code, case may matter.
+        return (
+            fold(value).removesuffix(".") if len(value) > 2 or fold(value) == "no" else value
+        )  # In a short code, case may matter.
 
     usual: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], value)):

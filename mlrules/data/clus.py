@@ -8,7 +8,9 @@ from mlrules.data.table import Feature, Table
 from mlrules.errors import InputError
 
 
-def expand_hierarchy(table: Table, index: int, declared: list[str], lines: np.ndarray) -> tuple[Table, int, dict[str, str]]:
+def expand_hierarchy(
+    table: Table, index: int, declared: list[str], lines: np.ndarray
+) -> tuple[Table, int, dict[str, str]]:
     """The table with a last 0/1 column for each node in place of the attribute; their number; their parents."""
     above = _parents(declared)
     limits.check(len(above), limits.LABELS, "labels")

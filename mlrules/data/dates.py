@@ -13,7 +13,8 @@ _YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})([-/.])(?P<month>\d\d?)\2(?P<day>\d
 _YEAR_LAST = re.compile(rf"(?!\d\.\d\d?\.\d\d\b|\d\d\.\d\.\d\d\b)(\d\d?)([-/.])(\d\d?)\2(?P<year>\d{{4}}|\d\d){_TIME}")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?),?[ -](?:\d{{4}}|\d\d){_TIME}",
+    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{_MONTH}|"
+    rf"{_MONTH} \d\d?(?:st|nd|rd|th)?),?[ -](?:\d{{4}}|\d\d){_TIME}",
     re.IGNORECASE,
 )
 

@@ -45,7 +45,11 @@ def _guess_separator(text: str) -> str:
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     # Padding after a closing quote is harmless, but the strict parser that catches open quotes rejects it.
-    text = re.sub(rf'(?m)(?<=[^"]") +(?=$|{re.escape(separator)})', "", text) if separator != " " and '" ' in text else text
+    text = (
+        re.sub(rf'(?m)(?<=[^"]") +(?=$|{re.escape(separator)})', "", text)
+        if separator != " " and '" ' in text
+        else text
+    )
     has_quotes = separator != "\t" or not re.search(r'(?m)(^|\t)"(?!(?:[^"]|"")*"(\t|$))', text)
     quoting = csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE  # Many TSV writers never quote.
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)  # type: ignore[arg-type]
@@ -55,4 +59,6 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error:
-        raise InputError(f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""') from None
+        raise InputError(
+            f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
+        ) from None

@@ -39,7 +39,16 @@ def read_source(path: Path) -> Source:
     notices: list[str] = []
     try:
         data, is_workbook = _unpack(read_bytes(path), part)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, UnicodeError, OverflowError) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        RuntimeError,
+        UnicodeError,
+        OverflowError,
+    ) as error:
         raise InputError(f"cannot be unpacked ({error}); the file is damaged, cut short or encrypted") from None
     if is_workbook:
         return read_workbook(data, part, notices)

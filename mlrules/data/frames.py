@@ -8,8 +8,8 @@ from pandas.api import types
 from scipy import sparse
 
 from mlrules.data.dates import to_seconds
-from mlrules.data.words import is_free_text
 from mlrules.data.table import Feature, Table, from_columns
+from mlrules.data.words import is_free_text
 from mlrules.errors import InputError
 
 

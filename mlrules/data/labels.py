@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from mlrules.data import limits
-from mlrules.data.mulan_xml import read_label_xml
 from mlrules.data.cells import usual_spellings
+from mlrules.data.mulan_xml import read_label_xml
 from mlrules.data.names import find_columns, fold
 from mlrules.data.source import Source
 from mlrules.data.table import Table
@@ -78,11 +78,17 @@ def guess_labels(source: Source) -> dict[str, Any] | None:
         return {"tag_column": tags[0]}
     table = source.to_table(dict.fromkeys(source.names, "text"))
     words = ({fold(cell) for cell in set(table.strings(index))} for index in range(len(source.names)))
-    names = [name for name, own in zip(source.names, words, strict=True) if own & _PRESENT and own <= _PRESENT | _ABSENT | {""}]
+    names = [
+        name
+        for name, own in zip(source.names, words, strict=True)
+        if own & _PRESENT and own <= _PRESENT | _ABSENT | {""}
+    ]
     return {"names": names} if names else None
 
 
-def read_labels(table: Table, selection: Selection, lines: np.ndarray, notices: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+def read_labels(
+    table: Table, selection: Selection, lines: np.ndarray, notices: list[str]
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """The 0/1 label matrix and the labels' names."""
     if selection.holds_tags:
         (index,) = selection.columns
@@ -119,7 +125,9 @@ def _read_label(table: Table, index: int, lines: np.ndarray) -> np.ndarray:
     return np.array([meaning[words[cell]] for cell in cells])
 
 
-def _read_tags(column: str, cells: np.ndarray, lines: np.ndarray, notices: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+def _read_tags(
+    column: str, cells: np.ndarray, lines: np.ndarray, notices: list[str]
+) -> tuple[np.ndarray, tuple[str, ...]]:
     if (cells == "?").any():
         raise InputError(f"line {lines[(cells == '?').argmax()]}: the tags are unknown; fill them in or remove the row")
     # A comma is part of a tag if most cells with several tags are divided by something else.

@@ -43,18 +43,29 @@ def read_libsvm(text: str, notices: list[str]) -> Source:
     if sizes:
         first = int(X.shape[1] > n_features)
         if X.shape[1] > n_features + (X.indices.min(initial=1) > 0) or max(label_ids, default=-1) >= n_labels:
-            raise InputError(f"has more than the {n_features} features and {n_labels} labels that its first line promises")
+            raise InputError(
+                f"has more than the {n_features} features and {n_labels} labels that its first line promises"
+            )
         feature_ids, label_ids = range(first, first + n_features), list(range(n_labels))
     limits.check(len(label_ids), limits.LABELS, "labels")
     columns = np.searchsorted(label_ids, [label for own in labels for label in own]).astype(np.int32)
     starts = np.cumsum([0, *map(len, labels)], dtype=np.int32)
     Y = sparse.csr_array((np.ones(len(columns)), columns, starts), shape=(len(rows), len(label_ids)))
-    X = sparse.csr_array((X.data, (X.indices - first).astype(np.int32), X.indptr.astype(np.int32)), shape=(len(rows), len(feature_ids)))
+    X = sparse.csr_array(
+        (X.data, (X.indices - first).astype(np.int32), X.indptr.astype(np.int32)), shape=(len(rows), len(feature_ids))
+    )
     names = [*(f"f{index}" for index in feature_ids), *(f"label{index}" for index in label_ids)]
     table = Table(sparse.hstack([X, Y], format="csr"), tuple(map(Feature, names)))
     table.X.eliminate_zeros()
     own_labels = {"last": len(label_ids)} if label_ids else None
-    return Source(names, np.array([number for number, _ in rows]), lambda hints: table, own_labels, absent_is_zero=True, notices=notices)
+    return Source(
+        names,
+        np.array([number for number, _ in rows]),
+        lambda hints: table,
+        own_labels,
+        absent_is_zero=True,
+        notices=notices,
+    )
 
 
 def _features(rows: list[tuple[int, str]]) -> sparse.csr_matrix:
@@ -74,7 +85,9 @@ def _features(rows: list[tuple[int, str]]) -> sparse.csr_matrix:
     for number, pairs in rows:
         for pair in pairs.split():
             if not _PAIR.fullmatch(pair) or np.isinf(float(pair.partition(":")[2])):
-                raise InputError(f"line {number}: expected labels such as 1,4 and then index:value pairs, found {pair!r:.40}")
+                raise InputError(
+                    f"line {number}: expected labels such as 1,4 and then index:value pairs, found {pair!r:.40}"
+                )
         by_index = {int(pair.partition(":")[0]): pair for pair in pairs.split()}
         limits.check(max(by_index, default=0), limits.COLUMNS, "columns")
         if len(by_index) < len(pairs.split()):

@@ -25,14 +25,18 @@ from mlrules.parameters import checked
 from mlrules.progress import log
 
 Setting = Mapping[str, Any] | None
-ColumnKind = Literal["numeric", "nominal", "date", "words", "ignore", "decimal_point", "decimal_comma", "day_first", "month_first"]
+ColumnKind = Literal[
+    "numeric", "nominal", "date", "words", "ignore", "decimal_point", "decimal_comma", "day_first", "month_first"
+]
 
 
 class UnnamedLabelsError(InputError):
     """Neither the file nor the user says which columns are labels."""
 
 
-def load(data: str | Path, labels: Setting = None, *, columns: Setting = None, data_dir: str | Path | None = None) -> Dataset:
+def load(
+    data: str | Path, labels: Setting = None, *, columns: Setting = None, data_dir: str | Path | None = None
+) -> Dataset:
     """Read a data set.
 
     Parameters
@@ -49,9 +53,9 @@ def load(data: str | Path, labels: Setting = None, *, columns: Setting = None, d
     ('even', 'odd', 'prime', 'square', 'at_least_5', 'has_loop')
     """
     if is_catalog_name(data):
-        if labels or columns:
-            raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels or columns")
-        return load_named(str(data), data_dir)
+        if labels:
+            raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels")
+        return load_named(str(data), data_dir, columns=columns)
     return load_files(default_name(Path(data)), [Path(data)], labels, columns)
 
 
@@ -60,26 +64,36 @@ def is_catalog_name(data: str | Path) -> bool:
     return isinstance(data, str) and not path.is_file() and not path.suffix and len(path.parts) == 1
 
 
+def check_columns(columns: Setting) -> dict[str, str]:
+    return {column: checked("kind of column", kind, ColumnKind) for column, kind in (columns or {}).items()}
+
+
 def default_name(path: Path) -> str:
     return re.sub(r"(\.[a-z]+)?(\.(gz|bz2|xz|zip))?(?=#|$)", "", path.name, flags=re.IGNORECASE) or path.name
 
 
-def load_named(name: str, data_dir: str | Path | None = None, given_split: bool = False) -> Dataset:
+def load_named(
+    name: str, data_dir: str | Path | None = None, given_split: bool = False, columns: Setting = None
+) -> Dataset:
     """A built-in or catalog data set; with `given_split`, its training rows and then its test rows."""
     if name in catalog.CATALOG:
         paths, labels = catalog.fetch(name, data_dir, given_split)
-        return load_files(name, paths, labels, given_split=given_split)
+        return load_files(name, paths, labels, columns, given_split)
     own = [path for folder in catalog.folders(data_dir) if (path := folder / name / f"{name}.arff").is_file()]
     if name not in BUILTIN and not own:
         raise unknown("data set", name, [*catalog.CATALOG, *BUILTIN])
     if given_split:
         raise catalog.no_given_split(name)
-    return BUILTIN[name].make() if name in BUILTIN else load_files(name, own[:1])
+    if name in BUILTIN and columns:
+        raise InputError(f"{name} is built in, and takes no choice of columns")
+    return BUILTIN[name].make() if name in BUILTIN else load_files(name, own[:1], columns=columns)
 
 
-def load_files(name: str, paths: Sequence[Path], labels: Setting = None, columns: Setting = None, given_split: bool = False) -> Dataset:
+def load_files(
+    name: str, paths: Sequence[Path], labels: Setting = None, columns: Setting = None, given_split: bool = False
+) -> Dataset:
     """The rows of one file, or of a training and a test file."""
-    kinds = {column: checked("kind of column", kind, ColumnKind) for column, kind in (columns or {}).items()}
+    kinds = check_columns(columns)
     with place(paths[0]):
         data, kinds, _ = _read(name, paths[0], labels, kinds)
     for path in paths[1:]:
@@ -96,7 +110,10 @@ def load_files(name: str, paths: Sequence[Path], labels: Setting = None, columns
         remedy = f". To learn from its words, {how_to_set(column, 'words')}" if why == FREE_TEXT else ""
         notices.append(f"column {column!r} was left out: it is {why}{remedy}")
     for column, label in copied_labels(data):
-        notices.append(f"warning: feature {column!r} copies the label {label!r}; if new rows will not have it, {how_to_set(column, 'ignore')}")
+        notices.append(
+            f"warning: feature {column!r} copies the label {label!r}; "
+            f"if new rows will not have it, {how_to_set(column, 'ignore')}"
+        )
     for notice in notices:
         log.warning("%s: %s", name, notice)
     return replace(data, notices=tuple(notices))
@@ -142,7 +159,9 @@ def _join(first: Dataset, second: Dataset, open_features: bool, open_labels: boo
         raise InputError(f"its columns differ from those of the training file: {listing(sorted(different))}")
     for feature in second.table.features:
         known = features.setdefault(feature.name, feature)
-        features[feature.name] = msgspec.structs.replace(known, values=tuple(dict.fromkeys(known.values + feature.values)))
+        features[feature.name] = msgspec.structs.replace(
+            known, values=tuple(dict.fromkeys(known.values + feature.values))
+        )
     labels = {name: index for index, name in enumerate(dict.fromkeys(first.label_names + second.label_names))}
     Y = np.zeros((len(first) + len(second), len(labels)), np.uint8)
     Y[: len(first), : first.Y.shape[1]] = first.Y

@@ -23,9 +23,15 @@ def conform(
         return table
     wanted = list(dict.fromkeys(feature.column for feature in features))
     found = dict(zip(wanted, match_names(wanted, [f.name for f in table.features]), strict=True))
-    absent = [features[i].column for i in (range(len(features)) if needed is None else sorted(needed)) if found[features[i].column] is None]
+    absent = [
+        features[i].column
+        for i in (range(len(features)) if needed is None else sorted(needed))
+        if found[features[i].column] is None
+    ]
     if absent:
-        raise InputError(f"the model needs the column {listing(map(repr, dict.fromkeys(absent)))}; add it, or correct its name")
+        raise InputError(
+            f"the model needs the column {listing(map(repr, dict.fromkeys(absent)))}; add it, or correct its name"
+        )
     words_of = cache(lambda index: rows_by_word(table.strings(index)))
 
     def columns() -> Iterator[tuple[Feature, np.ndarray]]:
@@ -62,7 +68,9 @@ def _convert(table: Table, index: int, wanted: Feature, notices: list[str]) -> n
         distinct = sorted(set(cells) - {""})
         codes = dict(zip(distinct, match_names(distinct, wanted.values, exclusive=False), strict=True))
         if unseen := [repr(cell) for cell, code in codes.items() if code is None]:
-            notices.append(f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}")
+            notices.append(
+                f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}"
+            )
         return np.array([codes.get(cell) for cell in cells], dtype=float)
     if given.kind == wanted.kind or (given.kind != "text" and np.isnan(values).all()):
         return values

@@ -8,7 +8,7 @@ from mlrules.errors import unknown
 
 def fold(name: str) -> str:
     """The form in which two spellings of a name are the same: case, spacing and composition aside."""
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").casefold().split())
 
 
 def match_names(wanted: Sequence[str], names: Sequence[str], exclusive: bool = True) -> list[int | None]:

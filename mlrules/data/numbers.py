@@ -36,7 +36,9 @@ def read_numbers(cells: Sequence[str]) -> dict[str, np.ndarray]:
         sign = -1 if parts["open"] or "-" in parts["sign"] + parts["inner"] + parts["trailing"] else 1
         for mark, style in _STYLES.items():
             if style.fullmatch(parts["digits"]):
-                readings[mark][index] = sign * float(re.sub(rf"[^0-9eE+\-{mark}]", "", parts["digits"]).replace(",", "."))
+                readings[mark][index] = sign * float(
+                    re.sub(rf"[^0-9eE+\-{mark}]", "", parts["digits"]).replace(",", ".")
+                )
     # A word after some of the numbers only, as in "5 or more", is no unit.
     found = set(units[~np.isnan(np.fmax(*readings.values()))])
     if len(found) > 1 and not (len(found) == 2 and "" in found and max(found) in "$€£¥"):

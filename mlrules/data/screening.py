@@ -47,7 +47,7 @@ def _is_identifier(table: Table, index: int) -> bool:
 
 
 def copied_labels(data: Dataset) -> Iterator[tuple[str, str]]:
-    """Each two-valued feature that tells a label exactly, with that label. Rare labels match by chance, and are skipped."""
+    """Each two-valued feature that tells a label exactly, with that label; but rare labels match by chance."""
     table, n = data.table, len(data)
     # A random sum over a set of rows is its fingerprint; taking the lesser makes a set and its complement alike.
     marks = np.random.default_rng(0).integers(1, 2**24, n).astype(float)

@@ -15,7 +15,7 @@ from mlrules.text import from_cell
 
 _VALUE = re.compile(r"[-+]?[0-9][-0-9.,/: ]*|yes|no|true|false", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
-_RULE = re.compile(r"[-=_*+:| ]*")
+_RULE = re.compile(r"[-=_*+:| ]*|```\w*")
 
 
 class Row(NamedTuple):
@@ -72,7 +72,9 @@ def _header_position(rows: list[Row]) -> int:
     def n_values(row: Row) -> int:
         return sum(1 for cell in row.cells if _VALUE.fullmatch(cell.strip()))
 
-    lacks_only_first = position > 0 and top[position - 1].n_filled == most - 1 and not top[position - 1].cells[0].strip()
+    lacks_only_first = (
+        position > 0 and top[position - 1].n_filled == most - 1 and not top[position - 1].cells[0].strip()
+    )
     if n_values(top[position]) or lacks_only_first:
         above = [i for i, row in enumerate(top[:position]) if 2 * row.n_filled >= most and not n_values(row)]
         position = above[-1] if above else position
@@ -80,7 +82,9 @@ def _header_position(rows: list[Row]) -> int:
     values = [cell.strip() for cell in header.cells if _VALUE.fullmatch(cell.strip())]
     # Years or positions can be names; repeated values, fractions and yes or no cannot.
     if 2 * len(values) > header.n_filled and not (len(set(values)) == len(values) and all(map(str.isdigit, values))):
-        raise InputError(f"line {header.line} holds values where the column names should be; add a row of names above it")
+        raise InputError(
+            f"line {header.line} holds values where the column names should be; add a row of names above it"
+        )
     return position
 
 
@@ -103,7 +107,9 @@ def _grid(header: Row, body: list[Row], is_padded: bool) -> np.ndarray:
     usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
     for cells, row in zip(grid, body, strict=True):
         # A row that is longer than the others has its values shifted, even if the last ones are empty.
-        is_long = "".join(row.cells[width:]).strip() or (len(row.cells) > max(width, usual) and row.cells[width - 1].strip())
+        is_long = "".join(row.cells[width:]).strip() or (
+            len(row.cells) > max(width, usual) and row.cells[width - 1].strip()
+        )
         if is_padded and (len(row.cells) < n_named or is_long):
             remedy = "quote any value that contains the separator" if is_long else "complete or remove the row"
             raise InputError(f"line {row.line}: expected {n_named} values, found {len(row.cells)}; {remedy}")

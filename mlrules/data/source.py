@@ -50,7 +50,7 @@ def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     return data
 
 
-def decode(data: bytes, notices: list[str]) -> str:
+def decode(data: bytes, notices: list[str], has_lines: bool = True) -> str:
     """Text with plain line ends: by the byte order mark, else UTF-8, else Windows-1252."""
     encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
     head = data[:200]
@@ -67,7 +67,8 @@ def decode(data: bytes, notices: list[str]) -> str:
         raise InputError("is not a text file (it contains zero bytes); save it as UTF-8 text")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    _check_line_length(text)
+    if has_lines:
+        _check_line_length(text)
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 

@@ -87,8 +87,10 @@ class Table:
     def select(self, columns: Sequence[int]) -> "Table":
         features = tuple(self.features[index] for index in columns)
         texts = {f.name: self.texts[f.name] for f in features if f.kind == "text"}
-        X = self.X[:, list(columns)] if self.is_sparse else self.X.take(np.array(columns, int), axis=1)
-        return Table(X, features, texts)
+        # A run of columns needs no copy.
+        is_run = len(columns) > 0 and list(columns) == list(range(columns[0], columns[-1] + 1))
+        X = self.X[:, slice(columns[0], columns[-1] + 1) if is_run else list(columns)]
+        return Table(X if self.is_sparse or is_run else np.ascontiguousarray(X), features, texts)
 
 
 def stack_rows(first: Table, second: Table) -> Table:

@@ -39,5 +39,7 @@ def with_word_features(table: Table) -> tuple[Feature, ...]:
             continue
         counts = Counter({word: len(rows) for word, rows in sorted(rows_by_word(table.texts[feature.name]).items())})
         words = sorted(word for word, count in counts.most_common(MOST_WORDS) if count >= 2)
-        features += (Feature(f'{feature.name} mentions "{w}"', "nominal", ("no", "yes"), (feature.name, w)) for w in words)
+        features += (
+            Feature(f'{feature.name} mentions "{w}"', "nominal", ("no", "yes"), (feature.name, w)) for w in words
+        )
     return tuple(features)

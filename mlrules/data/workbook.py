@@ -30,7 +30,9 @@ def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> So
     except Exception as error:  # A damaged workbook makes openpyxl raise nearly anything.
         raise InputError(f"is not a readable workbook ({error!s:.100}); save it again as xlsx or CSV") from None
     if formula:
-        raise InputError(f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it")
+        raise InputError(
+            f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
+        )
     return read_sheet(rows, ".", False, notices)
 
 

@@ -1,6 +1,6 @@
 """A study's YAML file, checked and parsed once."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
@@ -9,12 +9,13 @@ import msgspec
 
 from mlrules.data import limits
 from mlrules.data.labels import check_setting
-from mlrules.data.mulan_xml import read_label_xml
+from mlrules.data.loading import default_name
 from mlrules.data.source import decode, read_bytes
-from mlrules.errors import InputError, place, unknown
-from mlrules.estimator import Learner
+from mlrules.errors import InputError, place
+from mlrules.experiment.imports import forget_own_modules
+from mlrules.experiment.learner_specs import LearnerSpec, learner_specs
+from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.strict_yaml import parse_yaml
-from mlrules.learners import LEARNERS, make_learner
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
 from mlrules.parameters import Seed, checked
 
@@ -27,13 +28,7 @@ class DatasetSpec:
     catalog_name: str | None = None
     paths: tuple[Path, ...] = ()  # One file, or a training and a test file.
     labels: dict[str, Any] | None = None
-
-
-@dataclass(frozen=True)
-class LearnerSpec:
-    name: str
-    title: str
-    estimator: Learner
+    columns: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,33 +55,25 @@ class Config:
 def read_config(path: Path) -> Config:
     with place(path):
         text = decode(read_bytes(path, limits.CONFIG_BYTES), [])
-        top = _keys(parse_yaml(text), ("name", "seed", "datasets", "learners", "metrics", "evaluation"))
+        top = keys_of(parse_yaml(text), ("name", "seed", "datasets", "learners", "metrics", "evaluation"))
         with place("evaluation"):
             evaluation = _evaluation(top.get("evaluation", {}))
         datasets = _entries(top, "datasets", lambda entry: _dataset(entry, path.parent))
-        learners = _entries(top, "learners", lambda entry: _learner(entry, path.parent))
+        forget_own_modules()
+        grids = _entries(top, "learners", lambda entry: learner_specs(entry, path.parent))
+        learners = tuple(spec for grid in grids for spec in grid)
         _check_unique("datasets", [dataset.name for dataset in datasets])
         _check_unique("learners", [learner.name for learner in learners])
         return Config(
             path=path,
             text=text,
-            name=_name(top.get("name", path.stem)),
+            name=as_name(top.get("name", path.stem)),
             seed=checked("seed", top.get("seed", 1), Seed),
             datasets=datasets,
             learners=learners,
             metrics=tuple(dict.fromkeys(_entries(top, "metrics", _metric))) if "metrics" in top else DEFAULT_METRICS,
             evaluation=evaluation,
         )
-
-
-def _keys(section: Any, allowed: Collection[str]) -> dict[str, Any]:
-    """The section's keys and values, without the keys that were left blank."""
-    if not isinstance(section, dict):
-        raise InputError(f"expected `key: value` lines with the keys {', '.join(allowed)}; found {section!r:.60}")
-    for key in section:
-        if key not in allowed:
-            raise unknown("key", key, allowed)
-    return {key: value for key, value in section.items() if value is not None}
 
 
 def _entries(top: dict[str, Any], key: str, parse: Callable[[Any], T]) -> tuple[T, ...]:
@@ -106,52 +93,33 @@ def _check_unique(key: str, names: Sequence[str]) -> None:
             raise InputError(f"{key}: two entries are called {name!r}; give one another `name`")
 
 
-def _name(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
-        raise InputError(f"expected a name, found {value!r:.60}")
-    return str(value)
-
-
 def _evaluation(section: Any) -> Evaluation:
     types = get_type_hints(Evaluation, include_extras=True)
-    return Evaluation(**{key: checked(key, value, types[key]) for key, value in _keys(section, types).items()})
+    return Evaluation(**{key: checked(key, value, types[key]) for key, value in keys_of(section, types).items()})
 
 
 def _metric(entry: Any) -> str:
-    get_metric(_name(entry))
+    get_metric(as_name(entry))
     return entry
 
 
 def _dataset(entry: Any, folder: Path) -> DatasetSpec:
     if not isinstance(entry, dict):
-        entry = {"path" if Path(_name(entry)).suffix else "name": entry}
-    keys = _keys(entry, ("name", "path", "train", "test", "labels"))
+        entry = {"path" if Path(as_name(entry)).suffix else "name": entry}
+    keys = keys_of(entry, ("name", "path", "train", "test", "labels", "columns"))
     files = [key for key in ("path", "train", "test") if key in keys]
-    if not files and set(keys) == {"name"}:
-        return DatasetSpec(_name(keys["name"]), catalog_name=_name(keys["name"]))
+    columns = checked("columns", keys.get("columns", {}), dict[str, str])
+    if set(keys) - {"columns"} == {"name"}:
+        return DatasetSpec(as_name(keys["name"]), catalog_name=as_name(keys["name"]), columns=columns)
     if files not in (["path"], ["train", "test"]):
-        raise InputError("give either a catalog name alone, or `path`, or both `train` and `test`")
-    paths = tuple(_path(keys[key], folder) for key in files)
+        raise InputError("give either a catalog name, or `path`, or both `train` and `test`")
+    paths = tuple(as_path(keys[key], folder) for key in files)
     labels = keys.get("labels")
     if labels is not None and check_setting(labels)[0] == "xml":
-        labels = {"xml": _path(labels["xml"], folder)}
-    return DatasetSpec(_name(keys.get("name", paths[0].name.partition(".")[0])), paths=paths, labels=labels)
-
-
-def _path(value: Any, folder: Path) -> Path:
-    path = folder / Path(_name(value)).expanduser()
-    # A config written on Windows.
-    return path if path.exists() else folder / Path(_name(value).replace("\\", "/")).expanduser()
-
-
-def _learner(entry: Any, folder: Path) -> LearnerSpec:
-    keys = _keys(entry, ("name", "learner", "params")) if isinstance(entry, dict) else {"learner": entry}
-    if "learner" not in keys and "name" not in keys:
-        raise InputError("say which learner, as in {learner: br_pos}")
-    kind = _name(keys.get("learner", keys.get("name")))
-    name = _name(keys.get("name", kind))
-    params = checked("params", keys.get("params", {}), dict[str, Any])
-    if isinstance(params.get("parents"), str):  # Read now, so that a changed file changes the units' keys.
-        params["parents"] = read_label_xml(_path(params["parents"], folder))[1]
-    estimator = make_learner(kind, **params)
-    return LearnerSpec(name, LEARNERS[kind].title if name == kind and not params else name, estimator)
+        labels = {"xml": as_path(labels["xml"], folder)}
+    return DatasetSpec(
+        as_name(keys.get("name", default_name(paths[0]))),
+        paths=paths,
+        labels=labels,
+        columns=columns,
+    )

@@ -29,6 +29,7 @@ class Job:
 
     slot: Slot
     estimator: Learner
+    info: LearnerInfo
     seed: int
 
 
@@ -73,7 +74,7 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         metrics=list(config.metrics),
         evaluation=asdict(config.evaluation) | {"seed": config.seed},
         datasets={name: summarize(data) | {"label_names": data.label_names} for name, data in datasets.items()},
-        learners={spec.name: LearnerInfo(spec.title, *identity(spec.estimator)) for spec in config.learners},
+        learners={spec.name: spec.info for spec in config.learners},
         config=config.text,
         versions=versions(),
         slots=sorted(slots, key=lambda slot: (order[slot.dataset], rank[slot.learner], slot.repeat, slot.fold)),
@@ -83,8 +84,8 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
 
 def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> Dataset:
     if spec.catalog_name:
-        return load_named(spec.catalog_name, data_dir, given_split)
-    return load_files(spec.name, spec.paths, spec.labels, given_split)
+        return load_named(spec.catalog_name, data_dir, given_split, spec.columns)
+    return load_files(spec.name, spec.paths, spec.labels, spec.columns, given_split)
 
 
 def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
@@ -98,7 +99,6 @@ def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarra
 
 
 def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
-    identities = {spec.name: identity(spec.estimator) for spec in config.learners}
     for repeat, fold, rows in _splits(config, data):
         split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest()
         # On the whole data, a run gives the model that random_state=seed gives in Python.
@@ -108,18 +108,12 @@ def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
         groups: dict[Any, list[Job]] = {}
         for spec in config.learners:
             seed = int(fold_seed if spec.estimator.random_state is None else spec.estimator.random_state)
-            key = _digest(data.digest, split, identities[spec.name], seed, spec.estimator._version)
-            job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, seed)
+            key = _digest(data.digest, split, spec.info.estimator, spec.info.params, seed, spec.estimator._version)
+            job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
             groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
             yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, cost)
-
-
-def identity(estimator: Learner) -> tuple[str, dict[str, Any]]:
-    """The estimator's class, and the parameters that can change its result."""
-    params = estimator.get_params(deep=False)
-    return type(estimator).__name__, {name: value for name, value in params.items() if name != "n_jobs"}
 
 
 def _digest(*parts: Any) -> str:

@@ -11,11 +11,12 @@ import numpy as np
 
 from mlrules.data.builtin import make_planted
 from mlrules.data.dataset import Dataset
+from mlrules.data.matching import conform
 from mlrules.data.table import Table
 from mlrules.estimator import Learner
-from mlrules.experiment.plan import Job, Task, identity, versions
+from mlrules.experiment.plan import Job, Task, versions
 from mlrules.metrics import Outcome, ZeroDivision, evaluate
-from mlrules.model_file import encode_model
+from mlrules.model_file import AnyModel, Origin, encode_model
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 from mlrules.training import Training
 
@@ -46,15 +47,14 @@ def perform(task: Task, data: Dataset) -> list[Done | Failure]:
 def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
     model, fit_seconds = training.timed(lambda: job.estimator._learn(training, job.seed))
     start = perf_counter()
-    predicted, scores = model.predict(test)
+    predicted, scores = model.predict(conform(test, model.features))
     predict_seconds = perf_counter() - start
-    estimator, params = identity(job.estimator)
     record = Record(
         measures={"fit_seconds": fit_seconds, **model.size()},
         predict_seconds=predict_seconds,
         provenance={
-            "estimator": estimator,
-            "params": params,
+            "estimator": job.info.estimator,
+            "params": job.info.params,
             "algorithm_version": job.estimator._version,
             "seed": job.seed,
             "data_digest": data.digest,
@@ -74,7 +74,10 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
         },
     )
     values = score_unit(unit, task.metrics, task.evaluation.zero_division)
-    return Done(job.slot, encode_unit(unit, encode_model(model)), values)
+    origin = Origin(job.info.estimator, job.info.params, job.slot.learner, data.name, len(training.Y))
+    return Done(
+        job.slot, encode_unit(unit, encode_model(model, origin) if isinstance(model, AnyModel) else None), values
+    )
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
@@ -89,7 +92,7 @@ _warm: set[str] = set()
 
 def warm_up(estimator: Learner) -> None:
     """Compile or load the estimator's kernels on a toy problem, so that no unit's time includes that."""
-    if (key := repr(identity(estimator))) not in _warm:
+    if not estimator._runs_foreign_code() and (key := repr(estimator.get_params())) not in _warm:
         _warm.add(key)
         toy = make_planted(24)
         with suppress(Exception):  # If it matters, the real fit will fail too, and say why.

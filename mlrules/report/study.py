@@ -36,7 +36,7 @@ class Study:
     def model(self, slot: Slot) -> Model | None:
         with place(self.store.unit_path(slot.key)):
             data = self.store.read_model(slot.key)
-            return decode_model(data) if data else None
+            return decode_model(data).model if data else None
 
     def values(self, metric: str) -> pd.DataFrame:
         """The rows of scores.csv for one metric, computed from the predictions if the run did not ask for it."""

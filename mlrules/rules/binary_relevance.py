@@ -3,11 +3,15 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
+from mlrules.errors import InputError
 from mlrules.estimator import Learner
+from mlrules.foreign import PerLabelModel, fit_per_label
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.random import random_stream
+from mlrules.model import Model
 from mlrules.parameters import Count, PositiveCount
 from mlrules.rules.covering import Covering, CoveringSettings, Heads
 from mlrules.rules.per_label import BinaryRelevanceModel
@@ -18,11 +22,11 @@ from mlrules.training import Training
 
 
 class RuleLearner(Learner):
-    model_: RuleModel
-
     @property
     def rules_(self) -> RuleModel:
         """The fitted rules; print them to read them."""
+        if not isinstance(self.model_, RuleModel):
+            raise AttributeError("with a base_estimator there are no rules")
         return self.model_
 
 
@@ -38,6 +42,8 @@ class BinaryRelevance(RuleLearner):
     pruning : prune each rule on a third of the examples. Without it there is no optimisation either.
     optimizations : RIPPER's optimisation passes.
     min_positives : the fewest positive examples that a condition must keep.
+    base_estimator : a scikit-learn classifier to use for each label in place of RIPPER. The model then
+        has no rules and cannot be saved.
     random_state : seeds the splits into growing and pruning examples.
 
     Examples
@@ -59,23 +65,44 @@ class BinaryRelevance(RuleLearner):
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
+        base_estimator: Any = None,
         random_state: Any = None,
     ) -> None:
         self.heads = heads
         self.pruning = pruning
         self.optimizations = optimizations
         self.min_positives = min_positives
+        self.base_estimator = base_estimator
         self.random_state = random_state
 
     def _settings(self) -> RipperSettings:
         return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
 
     def _sharing_key(self) -> Hashable:
-        return self.heads, self._settings()
+        return repr(self.base_estimator) if self._runs_foreign_code() else (self.heads, self._settings())
 
-    def _learn(self, training: Training, seed: int) -> RuleModel:
+    def _runs_foreign_code(self) -> bool:
+        return self.base_estimator is not None
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self._runs_foreign_code() and not hasattr(self.base_estimator, "fit"):
+            raise InputError(
+                f"base_estimator cannot be {self.base_estimator!r}: expected a classifier with fit and predict"
+            )
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        if self._runs_foreign_code():
+            base = self._classifiers(training, "features", seed)
+            return PerLabelModel(training.table.features, training.labels, self.base_estimator, base)
         lists = self._lists(training, "features", seed)
         return BinaryRelevanceModel(training.table.features, training.labels, lists)
+
+    def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Any]:
+        return training.shared(
+            (cloudpickle.dumps(self.base_estimator), inputs, seed),
+            lambda: fit_per_label(self.base_estimator, training, inputs, seed),
+        )
 
     def _lists(self, training: Training, inputs: str, seed: int) -> tuple[RuleList, ...]:
         """A rule list for each label, over the features, the other labels' true values, or both."""

@@ -1,11 +1,11 @@
 """A decision list whose rules each predict all labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Model, Prediction, Section
+from mlrules.model import Model, Prediction, Section, require
 from mlrules.rules.rule import AnyRule, Matcher, RuleModel
 
 
@@ -19,6 +19,15 @@ class ClusterRule(AnyRule, frozen=True):
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
         return range(n_labels)
+
+    def check(self, model: Model) -> None:
+        super().check(model)
+        require(
+            0 < self.covered < 2**53 and not any(c.on_label for c in self.body), "a rule on features that covers rows"
+        )
+        require(
+            all(0 <= label < len(model.labels) and 0 < n <= self.covered for label, n in self.counts), "valid counts"
+        )
 
     def head_text(self, model: Model) -> str:
         return ", ".join(model.labels[label] for label in self.present) or "no label"
@@ -47,6 +56,12 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
             own[[label for label, _ in rule.counts]] = [count for _, count in rule.counts]
         covered, matches = np.array([[rule.covered] for rule in self.all_rules()]), self.first_match(table)
         return Prediction((2 * counts >= covered).astype(np.uint8)[matches], ((counts + 1) / (covered + 2))[matches])
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        reasons = [
+            dict.fromkeys(rule.present, self.cite(position, rule)) for position, rule in enumerate(self.all_rules())
+        ]
+        return (reasons[position] for position in self.first_match(table))
 
     def how_to_read(self) -> str:
         return "Read the list from the top: the first rule that fits gives all the labels of the row."

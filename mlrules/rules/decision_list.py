@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Section
+from mlrules.model import Section, require
 from mlrules.rules.rule import UNKNOWN, DecidingModel, Matcher, Rule
 
 
@@ -28,6 +28,10 @@ class MultiLabelDecisionList(DecidingModel, frozen=True, tag="decision_list"):
             if rule.stops:  # Only where it has set its label.
                 is_going[rows] = False
         yield deciders
+
+    def check(self) -> None:
+        super().check()
+        require([rule.label for rule in self.defaults] == list(range(len(self.labels))), "a default for each label")
 
     def how_to_read(self) -> str:
         return (

@@ -1,11 +1,15 @@
 """Stacked rule lists that predict by Gibbs sampling (section 3.2.1 of the rules paper)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Prediction, Section
-from mlrules.rules.per_label import list_sections
+from mlrules.model import Prediction, Section, require
+from mlrules.rules.per_label import MOST_ITERATIONS, check_lists, first_matches, list_sections
 from mlrules.rules.rule import Matcher, Rule, RuleList, RuleModel
+
+MOST_SAMPLES = 100_000
 
 
 class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
@@ -42,6 +46,25 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         words = np.packbits(bits, axis=1).view(np.uint64)
         votes = count_votes(label_rules, active, words[1:], words[0], self.iterations)
         return Prediction((2 * votes > self.n_samples).astype(np.uint8), (votes + 1) / (self.n_samples + 2))
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        labels, scores = self.predict(table)
+        rules, matches = self.all_rules(), first_matches(self.stacked, Matcher(table), labels.T)
+
+        def reason(row: int, label: int) -> str:
+            position = matches[label, row]
+            support = f"; the result fits {self.cite(position, rules[position])}" if rules[position].value else ""
+            return f"{scores[row, label]:.0%} of the samples vote for it{support}"
+
+        return ({label: reason(row, label) for label in np.flatnonzero(own).tolist()} for row, own in enumerate(labels))
+
+    def check(self) -> None:
+        super().check()
+        check_lists(self, self.stacked, may_test_labels=True)
+        require(len(self.priors) == len(self.labels) and 0 <= self.seed < 2**32, "a prior for each label, and a seed")
+        require(
+            0 < self.n_samples <= MOST_SAMPLES and 0 <= self.iterations <= MOST_ITERATIONS, "a sane amount of sampling"
+        )
 
     def how_to_read(self) -> str:
         return (

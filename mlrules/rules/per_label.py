@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.model import Line, Section
+from mlrules.model import Line, Section, require
 from mlrules.rules.rule import UNKNOWN, DecidingModel, Matcher, Rule, RuleList, RuleModel
+
+MOST_ITERATIONS = 10_000
 
 
 def first_matches(lists: Sequence[RuleList], matcher: Matcher, state: np.ndarray) -> np.ndarray:
@@ -34,6 +36,18 @@ def list_sections(
     ]
 
 
+def check_lists(model: RuleModel, lists: Sequence[RuleList], may_test_labels: bool) -> None:
+    require(len(lists) == len(model.labels), "a rule list for each label")
+    for label, own in enumerate(lists):
+        require(
+            not own.default.body and all(rule.label == label for rule in own), "each list's rules to be for its label"
+        )
+        require(
+            may_test_labels or not any(c.on_label for rule in own for c in rule.body),
+            "no label conditions in the first stage",
+        )
+
+
 class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
     lists: tuple[RuleList, ...]
 
@@ -42,6 +56,10 @@ class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:
         yield first_matches(self.lists, Matcher(table), np.empty(0))
+
+    def check(self) -> None:
+        super().check()
+        check_lists(self, self.lists, may_test_labels=False)
 
     def how_to_read(self) -> str:
         return "Each label has its own list. Read it from the top: the first rule that fits decides."
@@ -60,6 +78,12 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
 
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in (*self.base, *self.stacked) for rule in rule_list]
+
+    def check(self) -> None:
+        super().check()
+        check_lists(self, self.base, may_test_labels=False)
+        check_lists(self, self.stacked, may_test_labels=True)
+        require(0 <= self.iterations <= MOST_ITERATIONS, "a sane number of iterations")
 
     def how_to_read(self) -> str:
         return (

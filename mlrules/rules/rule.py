@@ -8,7 +8,7 @@ import numpy as np
 
 from mlrules.condition import Condition
 from mlrules.data.table import Table
-from mlrules.model import Line, Model, Plain, Prediction
+from mlrules.model import Line, Model, Plain, Prediction, require
 
 UNKNOWN = -1  # A label that is not decided. Like a missing feature, it fails every condition.
 
@@ -30,6 +30,11 @@ class AnyRule(Plain, frozen=True):
     def note(self) -> str:
         """The rule's record on the training rows."""
         raise NotImplementedError
+
+    def check(self, model: Model) -> None:
+        require(all(0 <= label < len(model.labels) for label in self.head_labels(len(model.labels))), "known labels")
+        for condition in self.body:
+            condition.check(model)
 
     def text(self, model: Model) -> str:
         if not self.body:
@@ -55,6 +60,10 @@ class Rule(AnyRule, frozen=True):
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
         return [self.label]
+
+    def check(self, model: Model) -> None:
+        super().check(model)
+        require(0 <= self.correct <= self.covered < 2**53, "no more correct than covered rows")
 
     def head_text(self, model: Model) -> str:
         return f"{'' if self.value else 'not '}{model.labels[self.label]}{', and stop' if self.stops else ''}"
@@ -116,6 +125,17 @@ class RuleModel(Model, frozen=True):
         lengths = [len(rule.body) for rule in self.all_rules() if rule.body]
         return {"n_rules": len(lengths), "n_conditions": sum(lengths)}
 
+    def used_features(self) -> set[int]:
+        return {condition.index for rule in self.all_rules() for condition in rule.body if not condition.on_label}
+
+    def check(self) -> None:
+        super().check()
+        for rule in self.all_rules():
+            rule.check(self)
+
+    def cite(self, position: int, rule: AnyRule) -> str:
+        return f"rule {position + 1} ({rule.text(self)})"
+
     def lines(self, rules: Iterable[AnyRule], first: int = 1, label: int | None = None) -> list[Line]:
         return [
             Line(rule.text(self), rule.note(), number)
@@ -138,3 +158,26 @@ class DecidingModel(RuleModel, frozen=True):
         rules, deciders = self.all_rules(), np.ascontiguousarray(deque(self.rounds(table), maxlen=1)[0].T)
         values = np.array([rule.value for rule in rules], np.uint8)
         return Prediction(values[deciders], np.array([rule.score for rule in rules])[deciders])
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        rules, rounds = self.all_rules(), np.stack(list(self.rounds(table)))
+        is_present = np.array([rule.value for rule in rules])[rounds[-1]]
+        for row in range(len(table)):
+            history = rounds[:, :, row]
+            yield {label: self._chain(rules, history, label) for label in np.flatnonzero(is_present[:, row]).tolist()}
+
+    def _chain(self, rules: Sequence[Rule], history: np.ndarray, label: int) -> str:
+        """The rule that set the label, then the rules that had set the labels which it tests, and so on."""
+        parts, waiting, cited = [], deque([("", label, len(history) - 1)]), set()
+        while waiting:
+            lead, own, when = waiting.popleft()
+            position = history[when, own]
+            # From the round in which the rule first fired, the reasons go back in time and cannot be circular.
+            while when and history[when - 1, own] == position:
+                when -= 1
+            if position not in cited:
+                cited.add(position)
+                parts.append(lead + self.cite(position, rules[position]))
+                tests = (condition for condition in rules[position].body if condition.on_label)
+                waiting += ((f"{test.text(self)} by ", test.index, max(when - 1, 0)) for test in tests)
+        return "; ".join(parts)

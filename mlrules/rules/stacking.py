@@ -4,12 +4,14 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from mlrules.errors import InputError
+from mlrules.foreign import PerLabelModel
+from mlrules.model import Model
 from mlrules.parameters import Count, PositiveCount
 from mlrules.rules.binary_relevance import BinaryRelevance
 from mlrules.rules.covering import Heads
-from mlrules.rules.gibbs import GibbsModel
-from mlrules.rules.per_label import StackedModel
-from mlrules.rules.rule import RuleModel
+from mlrules.rules.gibbs import MOST_SAMPLES, GibbsModel
+from mlrules.rules.per_label import MOST_ITERATIONS, StackedModel
 from mlrules.training import Training
 
 
@@ -26,7 +28,8 @@ class StackedBinaryRelevance(BinaryRelevance):
         or the list's default ("default", SBR_d). With "gibbs" there are no first lists: `n_samples`
         guesses are drawn from the labels' frequencies, each is revised, and they vote.
     iterations : the most rounds of bootstrapping.
-    heads, pruning, optimizations, min_positives, random_state : as in `BinaryRelevance`.
+    heads, pruning, optimizations, min_positives, base_estimator, random_state : as in `BinaryRelevance`.
+        Another base classifier always decides, so `start` makes no difference with it.
 
     Examples
     --------
@@ -46,12 +49,13 @@ class StackedBinaryRelevance(BinaryRelevance):
         *,
         inputs: Literal["features_and_labels", "labels"] = "features_and_labels",
         start: Literal["abstain", "default", "gibbs"] = "abstain",
-        iterations: Count = 10,
-        n_samples: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 1000,
+        iterations: Annotated[int, msgspec.Meta(ge=0, le=MOST_ITERATIONS)] = 10,
+        n_samples: Annotated[int, msgspec.Meta(ge=1, le=MOST_SAMPLES)] = 1000,
         heads: Heads = "positive",
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
+        base_estimator: Any = None,
         random_state: Any = None,
     ) -> None:
         super().__init__(
@@ -59,6 +63,7 @@ class StackedBinaryRelevance(BinaryRelevance):
             pruning=pruning,
             optimizations=optimizations,
             min_positives=min_positives,
+            base_estimator=base_estimator,
             random_state=random_state,
         )
         self.inputs = inputs
@@ -66,11 +71,19 @@ class StackedBinaryRelevance(BinaryRelevance):
         self.iterations = iterations
         self.n_samples = n_samples
 
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self._runs_foreign_code() and self.start == "gibbs":
+            raise InputError("Gibbs sampling works only with rules; leave base_estimator out")
+
     def _cost(self) -> float:
         return 2
 
-    def _learn(self, training: Training, seed: int) -> RuleModel:
+    def _learn(self, training: Training, seed: int) -> Model:
         names, iterations = (training.table.features, training.labels), int(self.iterations)
+        if self._runs_foreign_code():
+            stages = [self._classifiers(training, inputs, seed) for inputs in ("features", self.inputs)]
+            return PerLabelModel(*names, self.base_estimator, stages[0], stages[1], self.inputs, iterations)
         stacked = self._lists(training, self.inputs, seed)
         if self.start == "gibbs":
             priors = tuple(training.Y.mean(axis=0).tolist())

@@ -38,7 +38,7 @@ class PredictiveClusteringTrees(Learner):
     cluster_by : what describes a label in clustering: its feature "rankings", or "cooccurrence".
     parents : for "given": the path of a nested Mulan XML file, or each label's parent by name. In a
         run and in `mlrules fit`, the default is the data file's own hierarchy.
-    n_clusters : the branching of "kmeans".
+    branching : the branching of "kmeans".
     ranking_trees : the size of each label's ranking forest.
     depth_decay : a node's weight is this to the power of its depth (θ₀).
     criterion : "entropy", "variance", or "auto" for entropy when flat and variance otherwise. When
@@ -72,7 +72,7 @@ class PredictiveClusteringTrees(Learner):
         hierarchy: Literal["flat", "single", "complete", "pct", "kmeans", "given"] = "flat",
         cluster_by: Literal["rankings", "cooccurrence"] = "rankings",
         parents: str | dict[str, str] | None = None,
-        n_clusters: Annotated[int, msgspec.Meta(ge=2)] = 3,
+        branching: Annotated[int, msgspec.Meta(ge=2)] = 3,
         ranking_trees: PositiveCount = 100,
         depth_decay: _Fraction = 0.75,
         criterion: Literal["auto", "entropy", "variance"] = "auto",
@@ -87,7 +87,7 @@ class PredictiveClusteringTrees(Learner):
         self.hierarchy = hierarchy
         self.cluster_by = cluster_by
         self.parents = parents
-        self.n_clusters = n_clusters
+        self.branching = branching
         self.ranking_trees = ranking_trees
         self.depth_decay = depth_decay
         self.criterion = criterion
@@ -143,14 +143,14 @@ class PredictiveClusteringTrees(Learner):
             by_rankings = self.cluster_by == "rankings"
             profiles = importances(training, self.ranking_trees, seed) if by_rankings else training.Y.T.astype(float)
             if self.hierarchy == "kmeans":
-                groups = decomposition.balanced_k_means(profiles, self.n_clusters, np.random.default_rng(seed))
+                groups = decomposition.balanced_k_means(profiles, self.branching, np.random.default_rng(seed))
             elif self.hierarchy == "pct":
                 groups = decomposition.cluster_by_tree(profiles)
             else:
                 groups = decomposition.agglomerate(profiles, self.hierarchy)
             return from_groups(groups, training.labels)
 
-        return training.shared((self.hierarchy, self.cluster_by, self.ranking_trees, self.n_clusters, seed), cluster)
+        return training.shared((self.hierarchy, self.cluster_by, self.ranking_trees, self.branching, seed), cluster)
 
     def _given(self, labels: Sequence[str], of_data: Mapping[str, str]) -> Hierarchy:
         parents = (

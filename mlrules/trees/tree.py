@@ -7,7 +7,7 @@ import numpy as np
 
 from mlrules.condition import Condition, one_of
 from mlrules.data.table import Table
-from mlrules.model import Line, Model, Plain, Prediction, Section
+from mlrules.model import Line, Model, Plain, Prediction, Section, require
 from mlrules.trees.hierarchy import Hierarchy
 
 _CELLS_AT_ONCE = 2**22  # Sparse rows are made dense in blocks of this size.
@@ -34,6 +34,28 @@ class Tree(Plain, frozen=True):
             dtype = np.float64 if name in ("threshold", "weight", "amount") else np.int64
             msgspec.structs.force_setattr(self, name, getattr(self, name).astype(dtype, copy=False))
 
+    def check(self, model: Model) -> None:
+        n, tests = len(self.feature), np.flatnonzero(self.feature >= 0)
+        require(
+            0 < n == len(self.threshold) == len(self.child) == len(self.weight) == len(self.start) - 1,
+            "arrays of one length",
+        )
+        require(
+            self.start[0] == 0
+            and self.start[-1] == len(self.item) == len(self.amount)
+            and (np.diff(self.start) >= 0).all(),
+            "rising starts",
+        )
+        require(
+            self.feature.min() >= -1 and self.feature.max() < len(model.features) and (self.weight > 0).all(),
+            "known features and positive weights",
+        )
+        # Level by level, children follow their parents in order; that rules out cycles and shared nodes.
+        is_tree = n == 2 * len(tests) + 1 and np.array_equal(self.child[tests], np.arange(1, n, 2))
+        require(is_tree and (self.child[tests] > tests).all(), "the nodes to form a tree")
+        of_leaves = self.item[np.repeat(self.feature < 0, np.diff(self.start))]
+        require(((of_leaves >= 0) & (of_leaves < len(model.labels))).all(), "known labels")
+
     def owned(self, node: int) -> slice:
         return slice(self.start[node], self.start[node + 1])
 
@@ -53,6 +75,39 @@ class TreeModel(Model, frozen=True, tag="trees"):
         if self.hierarchy:
             labels = np.ascontiguousarray(self.hierarchy.close(labels)[:, : len(self.labels)])
         return Prediction(labels, scores)
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        labels, scores = self.predict(table)
+        for row, own in enumerate(labels):
+            source = (
+                f"the mean of {len(self.trees)} trees" if self.trees[1:] else self._path(table.take(np.array([row])))
+            )
+            yield {label: f"score {scores[row, label]:.2f} from {source}" for label in np.flatnonzero(own).tolist()}
+
+    def _path(self, row: Table) -> str:
+        tree, node, steps = self.trees[0], 0, list[str]()
+        values = row.X.toarray()[0] if row.is_sparse else row.X[0]
+        while tree.feature[node] >= 0:
+            if np.isnan(value := values[tree.feature[node]]):
+                return "the leaves where " + " and ".join(
+                    [*steps, f"{self.features[tree.feature[node]].name} is missing"]
+                )
+            passed = bool(self.test(tree, node, True).holds(value))
+            steps.append(self.test(tree, node, passed).text(self))
+            node = tree.child[node] + (not passed)
+        return "the leaf where " + " and ".join(steps) if steps else "the only leaf"
+
+    def used_features(self) -> set[int]:
+        return {f for tree in self.trees for f in tree.feature.tolist() if f >= 0}
+
+    def check(self) -> None:
+        super().check()
+        require(bool(self.trees) and len(self.thresholds) == len(self.labels), "a tree, and a threshold for each label")
+        require(
+            not self.hierarchy or self.hierarchy.names[: len(self.labels)] == self.labels, "a hierarchy over the labels"
+        )
+        for tree in self.trees:
+            tree.check(self)
 
     def size(self) -> dict[str, int]:
         return {"n_splits": sum(int((tree.feature >= 0).sum()) for tree in self.trees)}

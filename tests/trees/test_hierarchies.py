@@ -37,7 +37,7 @@ def test_labels_with_the_same_cause_become_siblings(method, cluster_by):
     rng = np.random.default_rng(0)
     X = rng.random((300, 2))
     Y = X[:, [0, 1, 0, 1]] + 0.1 * rng.random((300, 4)) > 0.6
-    learner = mlrules.make_learner("tree_flat", hierarchy=method, cluster_by=cluster_by, n_clusters=2, random_state=0)
+    learner = mlrules.make_learner("tree_flat", hierarchy=method, cluster_by=cluster_by, branching=2, random_state=0)
     parents = learner.fit(X, Y).hierarchy_.parents
     assert parents[0] == parents[2] != parents[1] == parents[3]
 

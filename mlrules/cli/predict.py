@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import click
+
+from mlrules.cli.options import PATH, column_option, column_setting, data_dir_option, refuse_to_replace
+from mlrules.files import check_writable, write_atomically
+from mlrules.text import printable
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("data")
+@click.option("--output", type=PATH, help="A .csv, .tsv, .xlsx or .arff file.  [default: CSV on standard output]")
+@click.option("--explain", is_flag=True, help="Add a column with the reason for each predicted label.")
+@click.option("--scores", is_flag=True, help="Add a column with each label's score.")
+@column_option
+@data_dir_option
+def predict(
+    model: Path,
+    data: str,
+    output: Path | None,
+    explain: bool,
+    scores: bool,
+    columns: tuple[str, ...],
+    data_dir: Path | None,
+) -> None:
+    """Apply a model to the rows of DATA. Columns are matched by name; labels are not needed.
+
+    Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
+    """
+    from mlrules.applying import prediction_columns, read_rows
+    from mlrules.data.writing import to_csv, writer_for
+    from mlrules.model_file import read_model
+
+    if output:
+        refuse_to_replace(output, [model, data])
+        write = writer_for(output)
+        check_writable(output)
+    file = read_model(model)
+    result = prediction_columns(file.model, *read_rows(file, data, column_setting(columns), data_dir), scores, explain)
+    if output:
+        write_atomically(output, write(result))
+    else:
+        click.echo("\n".join(map(printable, to_csv(result).split("\n"))), nl=False)

@@ -1,0 +1,29 @@
+"""The checks that all parts of a config share."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from mlrules.errors import InputError, unknown
+
+
+def keys_of(section: Any, allowed: Collection[str]) -> dict[str, Any]:
+    """The section's keys and values, without the keys that were left blank."""
+    if not isinstance(section, dict):
+        raise InputError(f"expected `key: value` lines with the keys {', '.join(allowed)}; found {section!r:.60}")
+    for key in section:
+        if key not in allowed:
+            raise unknown("key", key, allowed)
+    return {key: value for key, value in section.items() if value is not None}
+
+
+def as_name(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise InputError(f"expected a name, found {value!r:.60}")
+    return str(value)
+
+
+def as_path(value: Any, folder: Path) -> Path:
+    path = folder / Path(as_name(value)).expanduser()
+    # A config written on Windows.
+    return path if path.exists() else folder / Path(as_name(value).replace("\\", "/")).expanduser()
