@@ -36,6 +36,8 @@ def cannot_apply(estimator):
             "as in CLUS, leaves can score exactly 0 or 1"
         )
         reasons["check_classifier_multioutput"] = "as in CLUS, a score of exactly 0.5 predicts the label"
+    if isinstance(estimator, mlrules.MultiLabelSeCo):
+        reasons["check_classifier_multioutput"] = "a rule can win by F-measure with a precision, its score, below 0.5"
     return reasons
 
 
