@@ -25,5 +25,12 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(INSTALLED)
-	$(BIN)/python scripts/benchmark.py
+# The peers pin older libraries, so they get an environment of their own. If they do not install, they are skipped.
+PEERS := $(VENV)/peers
+$(PEERS):
+	$(PYTHON) -m venv $@
+	-$@/bin/pip install --quiet mlrl-boomer mlrl-seco
+
+benchmark: $(INSTALLED) $(PEERS)
+	$(BIN)/python scripts/benchmark.py --peer-python $(PEERS)/bin/python
+	$(BIN)/python scripts/reading.py

@@ -30,7 +30,13 @@ def fit_model(name: str, learner: Learner, data: Dataset, columns: Mapping[str, 
     model = learner._learn(Training(data.table, data.Y, data.label_names, data.parents), learner.random_state)
     identifiers = tuple(column for column, why in data.left_out.items() if why == IDENTIFIER)
     return model, Origin(
-        type(learner).__name__, learner.get_params(), name, data.name, len(data), identifiers, dict(columns)
+        type(learner).__name__,
+        {k: v for k, v in learner.get_params().items() if k != "n_jobs"},
+        name,
+        data.name,
+        len(data),
+        identifiers,
+        dict(columns),
     )
 
 

@@ -1,18 +1,17 @@
 """Other people's scikit-learn-style estimators, as learners and as base classifiers."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 
 from mlrules.data.table import Table
 from mlrules.estimator import Learner
 from mlrules.model import Model, Prediction, Section
+from mlrules.threads import for_each
 from mlrules.training import Training
 
 
@@ -50,9 +49,7 @@ def _fit_copy(estimator: Any, X: Any, y: np.ndarray, seed: int) -> Any:
         )
     elif getattr(copy, "random_state", 0) is None:
         copy.random_state = seed
-    with warnings.catch_warnings():
-        warnings.simplefilter("once", ConvergenceWarning)
-        copy.fit(X, y.astype(int))
+    copy.fit(X, y.astype(int))
     return copy
 
 
@@ -112,7 +109,7 @@ def _inputs(X: Any, labels: np.ndarray, label: int, inputs: str) -> Any:
     return X if inputs == "features" else others if inputs == "labels" else _joined(X, [others])
 
 
-def fit_per_label(base: Any, training: Training, inputs: str, seed: int) -> list[Any]:
+def fit_per_label(base: Any, training: Training, inputs: str, seed: int, n_jobs: int | None) -> list[Any]:
     """A copy of `base` for each label. Where there is nothing to learn, the label's frequency stands in."""
     X, Y = to_matrix(training.table, base), training.Y
 
@@ -124,7 +121,7 @@ def fit_per_label(base: Any, training: Training, inputs: str, seed: int) -> list
             else float(Y[:, label].mean())
         )
 
-    return list(map(fit, range(Y.shape[1])))
+    return for_each(fit, Y.shape[1], n_jobs)
 
 
 class PerLabelModel(ForeignModel, frozen=True):

@@ -3,6 +3,7 @@
 It runs in a process of its own, so that peak memory is its own and peers can bring their own libraries.
 """
 
+import importlib
 import json
 import statistics
 import sys
@@ -36,7 +37,38 @@ def sklearn_forest() -> Contender:
     return forest, lambda fitted: sum(tree.tree_.node_count // 2 for tree in fitted.estimators_)
 
 
-PEERS = {"sklearn-forest": sklearn_forest}
+def mlrl(module: str, name: str) -> Contender:
+    """A learner of the MLRL project, with its defaults."""
+    estimator = getattr(importlib.import_module(f"mlrl.{module}"), name)
+    serial = {f"parallel_{step}": "false" for step in ("rule_refinement", "statistic_update", "prediction")}
+
+    def size(fitted: Any) -> int:
+        from mlrl.common.cython.rule_model import RuleModelVisitor
+
+        lengths = []
+
+        class Counter(RuleModelVisitor):
+            def visit_conjunctive_body(self, body: Any) -> None:
+                lengths.extend(
+                    len(v) for key in dir(body) if key.endswith("_indices") and (v := getattr(body, key)) is not None
+                )
+
+            def ignore(self, part: Any) -> None:
+                pass
+
+            visit_empty_body = visit_complete_head = visit_partial_head = ignore
+
+        fitted.model_.visit_used(Counter())
+        return sum(lengths)
+
+    return estimator(random_state=1, **serial), size
+
+
+PEERS = {
+    "sklearn-forest": sklearn_forest,
+    "boomer": lambda: mlrl("boosting", "BoomerClassifier"),
+    "mlrl-seco": lambda: mlrl("seco", "SeCoClassifier"),
+}
 
 
 def read(folder: Path, name: str) -> Any:
@@ -50,7 +82,7 @@ def measure(name: str, folder: Path) -> dict[str, float]:
     if name not in PEERS:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
     times: list[float] = []
-    while sum(times) < 2 and len(times) < 25:
+    while sum(times) < 3 and len(times) < 25:
         start = time.perf_counter()
         estimator.fit(X, Y)
         times.append(time.perf_counter() - start)

@@ -17,7 +17,9 @@ def generate(n_rows: int, n_labels: int) -> tuple[np.ndarray, np.ndarray]:
     """Noisy labels with Zipf-like frequencies, driven by 20 hidden factors that the features blur."""
     rng = np.random.default_rng(0)
     factors = rng.standard_normal((n_rows, 20), np.float32)
-    X = factors @ rng.standard_normal((20, FEATURES), np.float32) + 2 * rng.standard_normal((n_rows, FEATURES), np.float32)
+    X = factors @ rng.standard_normal((20, FEATURES), np.float32) + 2 * rng.standard_normal(
+        (n_rows, FEATURES), np.float32
+    )
     shares = 1 / (np.arange(n_labels) + 1.5)
     Y = np.empty((n_rows, n_labels), np.uint8)
     for label, share in enumerate(shares * CARDINALITY / shares.sum()):

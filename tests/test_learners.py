@@ -70,3 +70,9 @@ def test_awkward_data_gives_a_model_that_survives_saving(learner, seed):
 def test_bad_parameters_are_named(name, params, message):
     with pytest.raises(InputError, match=message):
         make_learner(name, **params)
+
+
+@pytest.mark.parametrize("name", ["sbr_both_default", "forest_pct"])
+def test_threads_do_not_change_the_model(name, planted):
+    one, two = (make_learner(name, n_jobs=n, random_state=1).fit(planted.X, planted.Y).model_ for n in (1, 2))
+    assert encode_model(one, Origin("", {})) == encode_model(two, Origin("", {}))

@@ -27,6 +27,8 @@ def fit(learner: str, params: tuple[str, ...], output: Path, **data: Any) -> Non
     estimator = make_learner(learner, **dict(map(_parameter, params)))
     if estimator.random_state is None:
         estimator.random_state = 1  # The same command gives the same model.
+    if getattr(estimator, "n_jobs", 1) is None:
+        estimator.set_params(n_jobs=-1)
     refuse_to_replace(output, [data["data"]])
     if output.is_file() and output.stat().st_size:
         with output.open("rb") as file:

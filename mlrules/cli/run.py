@@ -12,8 +12,11 @@ from mlrules.text import count
 @click.option("--output", type=PATH, help="Folder for the results.  [default: results/<name>]")
 @click.option("--jobs", type=int, help="Worker processes.  [default: one for each core]")
 @data_dir_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--dry-run", is_flag=True, help="Check everything and show the plan, without fitting.")
-def run(config: Path, output: Path | None, jobs: int | None, data_dir: Path | None, dry_run: bool) -> None:
+def run(
+    config: Path, output: Path | None, jobs: int | None, data_dir: Path | None, scheduler: str | None, dry_run: bool
+) -> None:
     """Run the study in a YAML config, or what is left of it.
 
     Example: mlrules run configs/quickstart.yaml
@@ -29,7 +32,7 @@ def run(config: Path, output: Path | None, jobs: int | None, data_dir: Path | No
         echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
         tell(f"{count(sum(row[-1] for row in rows), 'unit')} would be fitted into {store.folder}")
         return
-    summary = runner.run(config, output=output, jobs=jobs, data_dir=data_dir)
+    summary = runner.run(config, output=output, jobs=jobs, data_dir=data_dir, scheduler=scheduler)
     for failure in summary.failures[:20]:
         tell(f"Failed: {failure}")
     tell(

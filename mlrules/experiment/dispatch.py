@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -18,25 +20,42 @@ KILLED = "its worker process was killed, probably for lack of memory; try fewer 
 
 
 def run_locally(tasks: Sequence[Task], datasets: Mapping[str, Dataset], n_jobs: int) -> Iterator[Done | Failure]:
-    """Results in the order in which they are finished."""
+    def backend() -> AbstractContextManager[Any]:
+        # Arrays past `max_nbytes` are written once and mapped by all workers instead of being sent with each task.
+        return parallel_config("loky", max_nbytes="100K", initializer=_tie_to_parent, initargs=(os.getpid(),))
+
+    def call(task: Task) -> Any:
+        return delayed(perform)(task, datasets[task.dataset], n_jobs == 1)
+
+    return run_despite_deaths(tasks, call, n_jobs, backend, TerminatedWorkerError)
+
+
+def run_despite_deaths(
+    tasks: Sequence[Task],
+    call: Callable[[Task], Any],
+    n_jobs: int,
+    backend: Callable[[], AbstractContextManager[Any]],
+    death: type[Exception],
+) -> Iterator[Done | Failure]:
+    """Results in the order in which they are finished. `death` is how the backend reports a killed worker."""
     waiting = list(tasks)
-    # Arrays past `max_nbytes` are written once and mapped by all workers instead of being sent with each task.
-    with parallel_config("loky", max_nbytes="100K", initializer=_tie_to_parent, initargs=(os.getpid(),)):
-        while waiting:
-            suspects: list[Task] = []
-            try:
-                yield from stream(waiting, suspects, datasets, n_jobs)
-            except TerminatedWorkerError:
-                # There is no telling which task did it, so each unit that was under way gets a try alone.
-                for alone in [task.only([job]) for task in suspects for job in task.jobs]:
-                    try:
-                        yield from stream([alone], [], datasets, n_jobs)
-                    except TerminatedWorkerError:
-                        yield Failure(alone.jobs[0].slot, KILLED)
+    while waiting:
+        suspects: list[Task] = []
+        try:
+            with backend():
+                yield from _stream(waiting, suspects, call, n_jobs)
+        except death:
+            # There is no telling which task did it, so each unit that was under way gets a try alone.
+            for alone in [task.only([job]) for task in suspects for job in task.jobs]:
+                try:
+                    with backend():
+                        yield from _stream([alone], [], call, n_jobs)
+                except death:
+                    yield Failure(alone.jobs[0].slot, KILLED)
 
 
-def stream(
-    waiting: list[Task], under_way: list[Task], datasets: Mapping[str, Dataset], n_jobs: int
+def _stream(
+    waiting: list[Task], under_way: list[Task], call: Callable[[Task], Any], n_jobs: int
 ) -> Iterator[Done | Failure]:
     """Work through `waiting`. After an error, the two lists hold what is left to do."""
 
@@ -44,7 +63,7 @@ def stream(
         while waiting:
             task = waiting.pop(0)
             under_way.append(task)
-            yield delayed(perform)(task, datasets[task.dataset])
+            yield call(task)
 
     for results in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls()):
         under_way.remove(next(task for task in under_way if task.jobs[0].slot == results[0].slot))

@@ -2,19 +2,20 @@
 
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import joblib
 
 from mlrules import progress
+from mlrules.data.dataset import Dataset
 from mlrules.errors import InputError, WorkError
 from mlrules.experiment.config import read_config
 from mlrules.experiment.dispatch import run_locally
 from mlrules.experiment.plan import Plan, Task, make_plan
-from mlrules.experiment.worker import Done, score_unit, warm_up
+from mlrules.experiment.worker import Done, compile_once, score_unit
 from mlrules.store import Failure, Slot, Store
 from mlrules.text import count, file_name
 
@@ -35,6 +36,7 @@ def run(
     output: str | Path | None = None,
     jobs: int | None = None,
     data_dir: str | Path | None = None,
+    scheduler: str | None = None,
 ) -> RunSummary:
     """Run the study in a YAML file, or what is left of it.
 
@@ -44,11 +46,12 @@ def run(
     output : the folder for the results; by default ``results/<name>``.
     jobs : the number of worker processes; by default one for each core.
     data_dir : where to look for catalog data first.
+    scheduler : the address of a Dask scheduler, to run there instead.
     """
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs cannot be {jobs}: expected 1 or more, or -1 for all cores")
     plan, store = prepare(config, output, data_dir)
-    with store.locked():
+    with _executor(scheduler, jobs) as execute, store.locked():
         scores = _stored_scores(plan, store)
         n_reused = len(scores)
         tasks = [task.only(job for job in task.jobs if job.slot not in scores) for task in plan.tasks]
@@ -58,7 +61,7 @@ def run(
         store.write_manifest(plan.manifest)
         _write_scores(plan, store, scores)
         try:
-            _collect(_results(tasks, plan, jobs), tasks, plan, store, scores)
+            _collect(execute(tasks, plan.datasets), tasks, plan, store, scores)
         except BaseException:
             with suppress(WorkError):
                 _write_scores(plan, store, scores)
@@ -83,11 +86,24 @@ def _stored_scores(plan: Plan, store: Store) -> dict[Slot, dict[str, float]]:
     return {slot: score_unit(unit, manifest.metrics, zero_division) for slot, unit in units if unit}
 
 
-def _results(tasks: list[Task], plan: Plan, jobs: int | None) -> Iterator[Done | Failure]:
-    # Compile here, once, rather than in every worker.
-    for estimator in {job.slot.learner: job.estimator for task in tasks for job in task.jobs}.values():
-        warm_up(estimator)
-    yield from run_locally(tasks, plan.datasets, joblib.cpu_count() if jobs in (None, -1) else jobs)
+@contextmanager
+def _executor(
+    scheduler: str | None, jobs: int | None
+) -> Iterator[Callable[[list[Task], Mapping[str, Dataset]], Iterator[Done | Failure]]]:
+    def locally(tasks: list[Task], datasets: Mapping[str, Dataset]) -> Iterator[Done | Failure]:
+        for estimator in {job.slot.learner: job.estimator for task in tasks for job in task.jobs}.values():
+            compile_once(estimator)
+        yield from run_locally(tasks, datasets, joblib.cpu_count() if jobs in (None, -1) else jobs)
+
+    if scheduler is None:
+        yield locally
+        return
+    try:
+        from mlrules.experiment import cluster
+    except ImportError:
+        raise InputError('a scheduler needs Dask; in your clone of mlrules, run: pip install ".[cluster]"') from None
+    with cluster.connect(scheduler) as client:
+        yield lambda tasks, datasets: cluster.run_on_cluster(client, tasks, datasets, jobs or 0)
 
 
 def _collect(

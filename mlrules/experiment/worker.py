@@ -1,5 +1,6 @@
 """Fitting and scoring the units of one task. This is all that runs on a worker."""
 
+import hashlib
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from mlrules.data.matching import conform
 from mlrules.data.table import Table
 from mlrules.estimator import Learner
 from mlrules.experiment.plan import Job, Task, versions
+from mlrules.kernels.compiler import cache_folder
 from mlrules.metrics import Outcome, ZeroDivision, evaluate
 from mlrules.model_file import AnyModel, Origin, encode_model
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
@@ -27,13 +29,15 @@ class Done(NamedTuple):
     values: dict[str, float]
 
 
-def perform(task: Task, data: Dataset) -> list[Done | Failure]:
+def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
     """Failures come back as values, because one exception would end the whole run."""
     train_rows = np.delete(np.arange(len(data)), task.test_rows)
     results: list[Done | Failure] = []
     training = None
     for job in task.jobs:
         try:
+            if not is_alone and hasattr(job.estimator, "n_jobs"):
+                job.estimator.n_jobs = 1  # The other cores have workers of their own.
             warm_up(job.estimator)
             training = training or Training(
                 data.table.take(train_rows), data.Y[train_rows], data.label_names, data.parents
@@ -97,3 +101,14 @@ def warm_up(estimator: Learner) -> None:
         toy = make_planted(24)
         with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
             estimator._learn(Training(toy.table, toy.Y, toy.label_names), 0).predict(toy.table)
+
+
+def compile_once(estimator: Learner) -> None:
+    """Fill the cache of compiled code before the workers start, unless an earlier run has done so."""
+    folder = cache_folder()
+    marker = folder / hashlib.sha256(repr(estimator.get_params()).encode()).hexdigest()[:16] if folder else None
+    if not (marker and marker.exists()):
+        warm_up(estimator)
+        if marker:
+            with suppress(OSError):
+                marker.touch()

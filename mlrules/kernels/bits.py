@@ -14,6 +14,7 @@ from mlrules.kernels.compiler import kernel
 
 ZERO, ONE = np.uint64(0), np.uint64(1)
 FULL = ~ZERO
+HALF, LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)  # For two counts in one word.
 # Casts. Numba has only machine integers, so to the type checker these are plain numbers.
 signed: Any = np.int64
 unsigned: Any = np.uint64

@@ -1,6 +1,6 @@
 """A shortcut for trees on continuous features: the same result as `splits.best_test`, without its branches.
 
-Going through one label at a time over all cuts leaves nothing to mispredict, which makes a forest
+Going through two labels at a time over all cuts leaves nothing to mispredict, which makes a forest
 on yeast or scene about twice as fast. It needs 0/1 targets, whole weights, and an entry for every row.
 """
 
@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.kernels.bits import signed, unsigned
+from mlrules.kernels.bits import HALF, LOW_HALF, ZERO, signed, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 from mlrules.kernels.nodes import Node, Size, Targets
 from mlrules.kernels.splits import ENTROPY, TOLERANCE, Criterion
 
-_MOST_CELLS = 2**25
+_MOST_CELLS = 2**24
 
 
 class Dense(NamedTuple):
-    amounts: np.ndarray  # uint32[targets × rows]: the node's targets, one after the other; empty if unfit
+    amounts: np.ndarray  # uint64[pairs of targets × rows], a target in each half; empty if the shortcut does not suit
     order: np.ndarray  # uint32[rows]; this and the rest by rising value
     values: np.ndarray  # float64[rows]
     below: np.ndarray  # int64[rows]: the weight up to and including this row
@@ -30,23 +30,24 @@ def suits(columns: Columns, targets: Targets) -> bool:
 
 
 def make_dense(n_rows: int, n_targets: int) -> Dense:
-    amounts = np.empty(min(n_rows * n_targets, _MOST_CELLS), np.uint32)
+    amounts = np.empty(min(n_rows * ((n_targets + 1) // 2), _MOST_CELLS), np.uint64)
     return Dense(amounts, np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(n_rows))
 
 
 @kernel(inner=True, allocates=False)
 def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bool:
     """Fill `dense.amounts` if the shortcut applies to this node and pays; tell whether it does."""
-    n, n_cells = size.n_rows, size.n_rows * size.n_targets
+    n, n_cells = size.n_rows, size.n_rows * ((size.n_targets + 1) // 2)
     if not size.is_whole or n_cells > len(dense.amounts):
         return False
-    if criterion.kind != ENTROPY and n_cells > 20 * n + 4 * node.start[n]:
+    if criterion.kind != ENTROPY and n_cells > 10 * n + 2 * node.start[n]:
         return False
     for cell in range(n_cells):
         dense.amounts[cell] = 0
     for i in range(n):
         for k in range(node.start[i], node.start[i + 1]):
-            dense.amounts[node.target[k] * n + i] = node.amount[k]
+            t = signed(node.target[k])
+            dense.amounts[(t >> 1) * n + i] += unsigned(signed(node.amount[k]) << 32 * (t & 1))
     return True
 
 
@@ -54,32 +55,36 @@ def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bo
 def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, criterion: Criterion) -> tuple[float, float]:
     """The gain and the threshold, the higher on ties, once `gather` and `spread_out` have run."""
     n, order, values, below, scores = size.n_rows, dense.order, dense.values, dense.below, dense.scores
-    table, weight, parent = criterion.x_log_x, 0, 0.0
+    table, weight = criterion.x_log_x, 0
     for j in range(n):
         e = unsigned(node.entries[j])
         order[j], values[j], scores[j] = node.position[unsigned(columns.rows[e])], columns.values[e], 0.0
         weight += signed(node.weight[order[j]])
         below[j] = weight
-    for t in range(size.n_targets):
-        amounts, total, count = dense.amounts[t * n : (t + 1) * n], signed(node.total[t]), 0
+    # Two labels a pass share its overhead. An odd one out is paired with one that is never present.
+    n_passes = (size.n_targets + 1) // 2
+    for t in range(0, size.n_targets, 2):
+        has_second = t + 1 < size.n_targets
+        total_a, total_b = signed(node.total[t]), signed(node.total[t + 1]) if has_second else 0
+        pairs, counts = dense.amounts[t // 2 * n :], ZERO
         if criterion.kind == ENTROPY:
-            parent += table[total] + table[weight - total] - table[weight]
-            for j in range(n - 1):
-                count += amounts[order[j]]
-                absent = below[j] - count
-                scores[j] += (table[unsigned(count)] + table[unsigned(total - count)]) + (
-                    table[unsigned(absent)] + table[unsigned(weight - total - absent)]
-                )
+            for j in range(n):
+                counts += pairs[order[j]]
+                a, b = signed(counts & LOW_HALF), signed(counts >> HALF)
+                scores[j] += _cells(table, a, below[j], total_a, weight) + _cells(table, b, below[j], total_b, weight)
         else:
-            scale = node.scale[t] / weight
-            for j in range(n - 1):
-                count += amounts[order[j]]
-                scores[j] += scale * float(count * weight - below[j] * total) ** 2
+            scale_a, scale_b = node.scale[t] / weight, node.scale[t + 1] / weight if has_second else 0.0
+            for j in range(n):
+                counts += pairs[order[j]]
+                excess_a = float(signed(counts & LOW_HALF) * weight - below[j] * total_a)
+                excess_b = float(signed(counts >> HALF) * weight - below[j] * total_b)
+                scores[j] += scale_a * excess_a**2 + scale_b * excess_b**2
+    parent = scores[n - 1] - 2 * n_passes * table[weight]  # The "cut" after the last row.
     best = -np.inf
     for j in range(n - 1):
         low, high = below[j], weight - below[j]
         if criterion.kind == ENTROPY:
-            gain = scores[j] - size.n_targets * (table[unsigned(low)] + table[unsigned(high)]) - parent
+            gain = scores[j] - 2 * n_passes * (table[unsigned(low)] + table[unsigned(high)]) - parent
         else:
             gain = scores[j] / (low * high)
         scores[j] = gain if (values[j] != values[j + 1]) & (min(low, high) >= criterion.min_weight) else -np.inf
@@ -88,3 +93,11 @@ def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, crite
     while scores[j] < best - TOLERANCE:
         j -= 1
     return best, values[j]
+
+
+@kernel(inner=True, allocates=False)
+def _cells(table: np.ndarray, present: int, below: int, total: int, weight: int) -> float:
+    """The sum of x log x over a label's 2 × 2 table at a cut."""
+    absent = below - present
+    of_present = table[unsigned(present)] + table[unsigned(total - present)]
+    return of_present + (table[unsigned(absent)] + table[unsigned(weight - total - absent)])

@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mlrules.kernels.bins import EVERY_ROW, Bins
-from mlrules.kernels.bits import ZERO, add, has, popcount, signed, unsigned
+from mlrules.kernels.bits import HALF, LOW_HALF, ZERO, add, has, popcount, signed, unsigned
 from mlrules.kernels.compiler import kernel
 
 AT_MOST, AT_LEAST, EQUALS = 0, 1, 2
 OPERATORS = ("<=", ">=", "=")
 # Gains closer than this are tied. The earlier feature wins, then the smaller value, then ≥ before ≤.
 TOLERANCE = 1e-9
-_HALF = np.uint64(32)
-_LOW_HALF = np.uint64(2**32 - 1)
 
 
 class Workspace(NamedTuple):
@@ -91,12 +89,12 @@ def count_covered(bits: np.ndarray, covered: np.ndarray, positives: np.ndarray, 
         for j in range(len(counts)):
             t = popcount(bits_v[j] & in_v) + popcount(bits_w[j] & in_w)
             p = popcount(bits_v[j] & good_v) + popcount(bits_w[j] & good_w)
-            counts[j] += t + (p << _HALF)
+            counts[j] += t + (p << HALF)
 
 
 @kernel(inner=True, allocates=False)
 def unpack(counts: np.ndarray, column: int) -> tuple[int, int]:
-    return signed(counts[column] >> _HALF), signed(counts[column] & _LOW_HALF)
+    return signed(counts[column] >> HALF), signed(counts[column] & LOW_HALF)
 
 
 @kernel(inner=True, allocates=False)

@@ -37,6 +37,7 @@ class Node(NamedTuple):
     start: np.ndarray  # uint32[rows + 1]
     target: np.ndarray  # uint32[entries]
     amount: np.ndarray  # float64[entries]: weight × value
+    kept: np.ndarray  # uint32[entries + 1], scratch for `load`
     total: np.ndarray  # float64[targets]; this and the next by new number
     scale: np.ndarray  # float64[targets]
     sums: np.ndarray  # float64[2, targets]: of amounts and of squares, by old number
@@ -61,8 +62,10 @@ def make_targets(matrix: np.ndarray, weight: np.ndarray) -> Targets:
 
 
 def make_places(columns: Columns) -> Places:
-    # The table is at most a few times the size of the entries, so sparse data stays sparse.
-    listed = np.flatnonzero(np.diff(columns.start) * 8 > columns.n_rows)
+    # The fullest features, up to 64 MB or a few times the size of the entries: sparse data stays sparse.
+    sizes = np.diff(columns.start)
+    room = max(2**24, 4 * len(columns.rows)) // columns.n_rows
+    listed = np.argsort(-sizes, kind="stable")[: min(room, np.count_nonzero(sizes > 16))]
     places = Places(np.full(len(columns.common), -1), np.full((len(listed), columns.n_rows), -1, np.int32))
     places.line[listed] = np.arange(len(listed))
     for place, f in zip(places.place, listed, strict=True):
@@ -79,6 +82,7 @@ def make_node(targets: Targets) -> Node:
         start=np.zeros(n_rows + 1, np.uint32),
         target=np.empty(len(targets.column) + 1, np.uint32),
         amount=np.empty(len(targets.column) + 1),
+        kept=np.empty(len(targets.column) + 1, np.uint32),
         total=np.empty(n_targets),
         scale=np.empty(n_targets),
         sums=np.empty((2, n_targets)),
@@ -94,14 +98,18 @@ def load(node: Node, targets: Targets, rows: np.ndarray, weights: np.ndarray) ->
     sums, squares = node.sums[0], node.sums[1]
     for t in range(len(sums)):
         sums[t] = squares[t] = 0.0
-    weight, is_whole = 0.0, True
+    weight, is_whole, n = 0.0, True, 0
     for i in range(len(rows)):
         node.position[rows[i]], node.weight[i] = i, weights[i]
         weight += weights[i]
         is_whole &= weights[i] == np.floor(weights[i])
         for e in range(targets.start[rows[i]], targets.start[rows[i] + 1]):
-            sums[targets.column[e]] += weights[i] * targets.value[e]
-            squares[targets.column[e]] += weights[i] * targets.value[e] ** 2
+            t, amount = unsigned(targets.column[unsigned(e)]), weights[i] * targets.value[unsigned(e)]
+            sums[t] += amount
+            squares[t] += amount * targets.value[unsigned(e)]
+            node.target[unsigned(n)], node.amount[unsigned(n)] = t, amount
+            n += 1
+        node.start[i + 1] = n
     n_targets, spread = 0, 0.0
     for t in range(len(sums)):
         own = squares[t] - sums[t] ** 2 / weight
@@ -110,12 +118,15 @@ def load(node: Node, targets: Targets, rows: np.ndarray, weights: np.ndarray) ->
             node.number[t], node.total[n_targets], node.scale[n_targets] = n_targets, sums[t], targets.weight[t]
             n_targets += 1
             spread += own * targets.weight[t]
-    n = 0
+    # Renumber in one flat loop, noting how many entries are kept before each; a loop for each row mispredicts.
+    n_kept = 0
+    for k in range(n):
+        number = node.number[node.target[k]]
+        node.kept[k], node.target[unsigned(n_kept)], node.amount[unsigned(n_kept)] = n_kept, number, node.amount[k]
+        n_kept += number >= 0
+    node.kept[n] = n_kept
     for i in range(len(rows)):
-        for e in range(targets.start[rows[i]], targets.start[rows[i] + 1]):
-            node.target[n], node.amount[n] = node.number[targets.column[e]], weights[i] * targets.value[e]
-            n += node.number[targets.column[e]] >= 0
-        node.start[i + 1] = n
+        node.start[i + 1] = node.kept[node.start[i + 1]]
     return Size(len(rows), n_targets, weight, spread, is_whole)
 
 

@@ -49,50 +49,84 @@ def grow_tree(
     gains: np.ndarray,
 ) -> Branches:
     """Grow a tree level by level on the rows with a weight. Each split's gain is added to its feature in `gains`."""
-    rows = np.nonzero(weights)[0].astype(np.int32)
-    waiting = [(rows, weights[rows], 0)]
-    nothing = (rows[:0], weights[:0], 0)
-    order = np.arange(len(columns.common))
+    # Rows wait in a queue, node after node: node i has those from ends[i] - done to ends[i + 1] - done.
+    queue = np.nonzero(weights)[0].astype(np.int32)
+    shares, done, ends, depths = weights[queue], 0, [0, len(queue)], [0]
+    order, side = np.arange(len(columns.common)), np.empty(len(queue), np.int8)
     # Each list starts with a dummy, which gives it its type.
     feature, threshold, child, weight, start, item, amount = [0], [0.0], [0], [0.0], [0], [0], [0.0]
-    while len(feature) <= len(waiting):
-        rows, own, depth = waiting[len(feature) - 1]
-        waiting[len(feature) - 1] = nothing
-        size = load(node, targets, rows, own)
-        f, gain, cut = LEAF, 0.0, 0.0
-        if depth < limits.max_depth and size.n_targets and size.weight >= 2 * criterion.min_weight:
-            f, gain, cut = _best_feature(
-                columns, places, rows, node, size, criterion, scratch, dense, order, limits, stream
-            )
-        if f != LEAF:
-            yes, no = _divide(columns, places, f, cut, rows, node, size, criterion, scratch)
-        unload(node, rows)
-        if f != LEAF and len(limits.critical_f) and not _is_significant(yes, no, size, node, targets, limits):
-            f = LEAF
-            load(node, targets, rows, own)
-            unload(node, rows)
+    while len(feature) <= len(depths):
+        at = len(feature) - 1
+        if ends[-1] - done + 2 * (ends[at + 1] - ends[at]) + 1 > len(queue):
+            live = slice(ends[at] - done, ends[-1] - done)
+            queue, shares = _with_room(queue[live]), _with_room(shares[live])
+            done = ends[at]
+        may_split = depths[at] < limits.max_depth
+        f, gain, cut, total, n_yes, n_no = _split(
+            columns, places, targets, criterion, limits, stream, node, scratch, dense, order, side, may_split,
+            queue, shares, ends[at] - done, ends[at + 1] - done, ends[-1] - done,
+        )  # fmt: skip
         feature.append(f)
         threshold.append(0.0 if f == LEAF or np.isnan(cut) else cut)
-        child.append(0 if f == LEAF else len(waiting))
-        weight.append(size.weight)
+        child.append(0 if f == LEAF else len(depths))
+        weight.append(total)
         if f != LEAF:
             gains[f] += gain
-            waiting.append((yes[0], yes[1], depth + 1))
-            waiting.append((no[0], no[1], depth + 1))
+            for n_rows in (n_yes, n_no):
+                ends.append(ends[-1] + n_rows)
+                depths.append(depths[at] + 1)
         for i in range(limits.n_outputs if f == LEAF else columns.n_values[f] if np.isnan(cut) else 0):
             if node.sums[0, i] != 0 if f == LEAF else scratch.subset[i]:
                 item.append(i)
                 amount.append(node.sums[0, i] if f == LEAF else 0.0)
         start.append(len(item) - 1)
-    return Branches(
-        np.array(feature)[1:],
-        np.array(threshold)[1:],
-        np.array(child)[1:],
-        np.array(weight)[1:],
-        np.array(start),
-        np.array(item)[1:],
-        np.array(amount)[1:],
-    )
+    nodes = np.array(feature)[1:], np.array(threshold)[1:], np.array(child)[1:], np.array(weight)[1:]
+    return Branches(*nodes, np.array(start), np.array(item)[1:], np.array(amount)[1:])
+
+
+@kernel(inner=True)
+def _with_room(queue: np.ndarray) -> np.ndarray:
+    larger = np.empty(4 * len(queue), queue.dtype)
+    for i in range(len(queue)):
+        larger[i] = queue[i]
+    return larger
+
+
+@kernel(inner=True, allocates=False)
+def _split(
+    columns: Columns, places: Places, targets: Targets, criterion: Criterion, limits: Limits, stream: np.ndarray,
+    node: Node, scratch: Scratch, dense: Dense, order: np.ndarray, side: np.ndarray, may_split: bool,
+    queue: np.ndarray, shares: np.ndarray, first: int, stop: int, end: int,
+) -> tuple[int, float, float, float, int, int]:  # fmt: skip
+    """Split the rows queue[first:stop] and write the yes and then the no branch from `end` on.
+
+    Returns the feature, gain, threshold, the node's weight and the branches' sizes. After a LEAF,
+    `node.sums` holds its targets.
+    """
+    rows, weights = queue[first:stop], shares[first:stop]
+    size = load(node, targets, rows, weights)
+    f, gain, cut, n_yes, n_no = LEAF, 0.0, 0.0, 0, 0
+    if may_split and size.n_targets and size.weight >= 2 * criterion.min_weight:
+        f, gain, cut = _best_feature(
+            columns, places, rows, node, size, criterion, scratch, dense, order, limits, stream
+        )
+    if f != LEAF:
+        n_entries = gather(node, rows, columns, places, f)
+        if np.isnan(cut):
+            best_test(columns, f, n_entries, node, size, criterion, scratch)  # Finds the subset again.
+        share = _assign_sides(columns, f, cut, n_entries, len(rows), node, scratch, side)
+        n_yes = _write_branch(rows, weights, side, _NO, share, queue[end:], shares[end:])
+        n_no = _write_branch(rows, weights, side, _YES, 1 - share, queue[end + n_yes :], shares[end + n_yes :])
+    unload(node, rows)
+    if f != LEAF and len(limits.critical_f):
+        within = 0.0
+        # The node itself comes last, so that its sums are back in place.
+        for low, high in ((end, end + n_yes), (end + n_yes, end + n_yes + n_no), (first, stop)):
+            within += load(node, targets, queue[low:high], shares[low:high]).squares * (low != first)
+            unload(node, queue[low:high])
+        if (size.weight - 2) * (size.squares - within) <= limits.critical_f[int(size.weight + 0.5)] * within:
+            f = LEAF
+    return f, gain, cut, size.weight, n_yes, n_no
 
 
 @kernel(inner=True, allocates=False)
@@ -130,32 +164,21 @@ def _best_feature(
     return best, best_gain, best_cut
 
 
-@kernel(inner=True)
-def _divide(
-    columns: Columns,
-    places: Places,
-    f: int,
-    cut: float,
-    rows: np.ndarray,
-    node: Node,
-    size: Size,
-    criterion: Criterion,
-    scratch: Scratch,
-) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    """The rows and weights of the yes and the no branch. A row that lacks the value joins both, in proportion."""
-    n_entries = gather(node, rows, columns, places, f)
-    if np.isnan(cut):
-        best_test(columns, f, n_entries, node, size, criterion, scratch)  # Finds the subset again.
-    side = np.empty(len(rows), np.int8)
-    side[:] = _side(columns.common[f] if n_entries < len(rows) else np.nan, cut, scratch.subset)
+@kernel(inner=True, allocates=False)
+def _assign_sides(
+    columns: Columns, f: int, cut: float, n_entries: int, n_rows: int, node: Node, scratch: Scratch, side: np.ndarray
+) -> float:
+    """Write each row's side, once `gather` has run. Returns the yes side's share of the known weight."""
+    usual = _side(columns.common[f] if n_entries < n_rows else np.nan, cut, scratch.subset)
+    for i in range(n_rows):
+        side[i] = usual
     for e in node.entries[:n_entries]:
         side[node.position[columns.rows[e]]] = _side(columns.values[e], cut, scratch.subset)
     yes_weight, no_weight = 0.0, 0.0
-    for i in range(len(rows)):
+    for i in range(n_rows):
         yes_weight += node.weight[i] * (side[i] == _YES)
         no_weight += node.weight[i] * (side[i] == _NO)
-    share = yes_weight / (yes_weight + no_weight)
-    return _branch(rows, node.weight, side, _NO, share), _branch(rows, node.weight, side, _YES, 1 - share)
+    return yes_weight / (yes_weight + no_weight)
 
 
 @kernel(inner=True, allocates=False)
@@ -165,37 +188,31 @@ def _side(value: float, cut: float, subset: np.ndarray) -> int:
     return _YES if (subset[int(value)] if np.isnan(cut) else value > cut) else _NO
 
 
-@kernel(inner=True)
-def _branch(
-    rows: np.ndarray, weights: np.ndarray, side: np.ndarray, other: int, share: float
-) -> tuple[np.ndarray, np.ndarray]:
-    own_rows, own_weights, n = np.empty(len(rows), np.int32), np.empty(len(rows)), 0
-    for i in range(len(rows)):
-        own_rows[n], own_weights[n] = rows[i], weights[i] * (share if side[i] == _BOTH else 1.0)
-        n += side[i] != other
-    return own_rows[:n], own_weights[:n]
-
-
 @kernel(inner=True, allocates=False)
-def _is_significant(
-    yes: tuple[np.ndarray, np.ndarray],
-    no: tuple[np.ndarray, np.ndarray],
-    size: Size,
-    node: Node,
-    targets: Targets,
-    limits: Limits,
-) -> bool:
-    within = 0.0
-    for rows, weights in (yes, no):
-        within += load(node, targets, rows, weights).squares
-        unload(node, rows)
-    return (size.weight - 2) * (size.squares - within) > limits.critical_f[int(size.weight + 0.5)] * within
+def _write_branch(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    side: np.ndarray,
+    other: int,
+    share: float,
+    out: np.ndarray,
+    out_weights: np.ndarray,
+) -> int:
+    """The rows not on the `other` side. One that lacks the value joins with `share` of its weight."""
+    n = 0
+    for i in range(len(rows)):
+        out[n], out_weights[n] = rows[i], weights[i] * (share if side[i] == _BOTH else 1.0)
+        n += side[i] != other
+    return n
 
 
 @kernel()
 def add_frequencies(tree: Branches, X: np.ndarray, scores: np.ndarray) -> None:
     """Add to `scores` the frequencies in each row's leaf; with missing values, a mixture of leaves."""
     nodes, shares = np.empty(len(tree.feature), np.int64), np.empty(len(tree.feature))
+    has_subsets = False
+    for at in range(len(tree.feature)):
+        has_subsets |= tree.feature[at] != LEAF and tree.start[at] < tree.start[at + 1]
     for row in range(len(X)):
         nodes[0], shares[0], n_waiting = 0, 1.0, 1
         while n_waiting:
@@ -203,9 +220,11 @@ def add_frequencies(tree: Branches, X: np.ndarray, scores: np.ndarray) -> None:
             at, share = nodes[n_waiting], shares[n_waiting]
             while tree.feature[at] != LEAF:
                 value, yes = X[row, tree.feature[at]], tree.child[at]
-                passes = tree.start[at] == tree.start[at + 1] and value > tree.threshold[at]
-                for i in range(tree.start[at], tree.start[at + 1]):
-                    passes |= tree.item[i] == value
+                passes = value > tree.threshold[at]
+                if has_subsets and tree.start[at] < tree.start[at + 1]:
+                    passes = False
+                    for i in range(tree.start[at], tree.start[at + 1]):
+                        passes |= tree.item[i] == value
                 if np.isnan(value):
                     nodes[n_waiting], shares[n_waiting] = yes, share * tree.weight[yes] / tree.weight[at]
                     share *= tree.weight[yes + 1] / tree.weight[at]

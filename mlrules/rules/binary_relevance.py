@@ -18,6 +18,7 @@ from mlrules.rules.per_label import BinaryRelevanceModel
 from mlrules.rules.ripper import Candidate, Ripper, RipperSettings, make_rule
 from mlrules.rules.rule import RuleList, RuleModel
 from mlrules.rules.search import Search, label_rows
+from mlrules.threads import Jobs, for_each
 from mlrules.training import Training
 
 
@@ -44,6 +45,7 @@ class BinaryRelevance(RuleLearner):
     min_positives : the fewest positive examples that a condition must keep.
     base_estimator : a scikit-learn classifier to use for each label in place of RIPPER. The model then
         has no rules and cannot be saved.
+    n_jobs : threads, which share out the labels; -1 for all cores.
     random_state : seeds the splits into growing and pruning examples.
 
     Examples
@@ -66,6 +68,7 @@ class BinaryRelevance(RuleLearner):
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
         base_estimator: Any = None,
+        n_jobs: Jobs = None,
         random_state: Any = None,
     ) -> None:
         self.heads = heads
@@ -73,6 +76,7 @@ class BinaryRelevance(RuleLearner):
         self.optimizations = optimizations
         self.min_positives = min_positives
         self.base_estimator = base_estimator
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def _settings(self) -> RipperSettings:
@@ -101,7 +105,7 @@ class BinaryRelevance(RuleLearner):
     def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Any]:
         return training.shared(
             (cloudpickle.dumps(self.base_estimator), inputs, seed),
-            lambda: fit_per_label(self.base_estimator, training, inputs, seed),
+            lambda: fit_per_label(self.base_estimator, training, inputs, seed, self.n_jobs),
         )
 
     def _lists(self, training: Training, inputs: str, seed: int) -> tuple[RuleList, ...]:
@@ -115,7 +119,7 @@ class BinaryRelevance(RuleLearner):
                 stream = random_stream(seed, _INPUTS.index(inputs), label)
                 return learn_list(search.for_label(label), label, having[label], self._settings(), stream)
 
-            return tuple(map(learn_one, range(len(having))))
+            return tuple(for_each(learn_one, len(having), self.n_jobs))
 
         return training.shared(("lists", self.heads, inputs, self._settings(), seed), learn)
 

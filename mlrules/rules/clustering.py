@@ -127,15 +127,17 @@ class BeamSearch:
         def bar() -> float:
             return min(beam[-1].score + self.margin, self.enough - 1e-9) if len(beam) == self.width else -np.inf
 
-        features = np.flatnonzero(scores > bar())
+        least = bar()
+        features = np.flatnonzero(scores > least)
         for f, score in zip(features.tolist(), scores[features].tolist(), strict=True):
-            if score <= bar():
+            if score <= least:
                 continue
             if columns.n_values[f]:
                 condition = one_of(f, subsets[self.first_value[f] : self.first_value[f + 1]].nonzero()[0].tolist())
             else:
                 condition = Condition(f, ">" if sides[f] else "<=", float(thresholds[f]))
             yield _Member(round(score, 9), (*member.body, condition))
+            least = bar()
 
     def passes(self, body: Body, rows: np.ndarray) -> np.ndarray:
         passing = np.ones(len(rows), bool)

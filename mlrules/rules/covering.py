@@ -10,6 +10,7 @@ from mlrules.rules.search import Search
 
 Heads = Literal["positive", "both"]
 Head = tuple[int, int]  # A label and its value.
+Rank = tuple[float, int, int]
 
 
 class CoveringSettings(NamedTuple):
@@ -48,6 +49,8 @@ class Covering:
             self.positives |= {(label, 0): everyone ^ rows for label, rows in having.items() if rows != everyone}
         # The candidate of each head, the one relearned longest ago first.
         self.candidates: dict[Head, Candidate | None] = dict.fromkeys(self.positives)
+        self.n_empty_wins = 0  # Since a full search last found a better rule.
+        self.ranks: dict[Head, Rank] = {}  # Of the candidates, as far as nothing has changed for them.
 
     def steps(self) -> Iterator[Step]:
         """Every step sets at least one value that was unset, so this ends."""
@@ -61,10 +64,9 @@ class Covering:
                 self.settings.stopping_rules
                 and partly.bit_count() <= self.settings.stop_tolerance * covered.bit_count()
             )
-            if stops:
-                self.remaining &= ~covered
-            elif not self.settings.reinsert:
-                self.remaining &= ~covered | partly
+            if leaving := covered if stops else 0 if self.settings.reinsert else covered ^ partly:
+                self.remaining ^= leaving
+                self.ranks.clear()
             yield Step(rule, label, value, open_rows, stops)
 
     def open_rows(self, label: int) -> int:
@@ -82,11 +84,15 @@ class Covering:
         self.predicted[label] |= rows if value else 0
         if self.settings.sees_predictions:
             self.search.set_label(label, self.predicted[label], self.search.every_row ^ self.unset[label])
+        feature = self.search.n_features + label
         for head, rule in self.candidates.items():
             if head[0] == label:
                 self.candidates[head] = None
-            elif rule and any(test.feature == self.search.n_features + label for test in rule.tests):
+            elif rule and feature in [test.feature for test in rule.tests]:
                 self.candidates[head] = self.retest(rule, label)
+            else:
+                continue
+            self.ranks.pop(head, None)
 
     def retest(self, rule: Candidate, label: int) -> Candidate:
         """The rule with its conditions on `label` brought up to date."""
@@ -99,24 +105,38 @@ class Covering:
 
     def best_rule(self) -> tuple[Head, Candidate] | None:
         """Figure 4, relearning either every head's candidate or only the likeliest and the oldest."""
-        self.candidates = {head: rule for head, rule in self.candidates.items() if self.open_rows(head[0])}
+        self.candidates = {h: rule for h, rule in self.candidates.items() if h in self.ranks or self.open_rows(h[0])}
         limit = self.settings.max_relearned
-        kept = {} if limit is None or len(self.candidates) <= limit else self.candidates
-        ranks = {head: rank for head, rule in kept.items() if rule and (rank := self.rank(head, rule))}
-        due = [head for head in self.candidates if head not in ranks]
-        if limit is not None:
-            leading = sorted(ranks, key=ranks.__getitem__, reverse=True)[: (limit + 1) // 2]
-            due += leading + [head for head in ranks if head not in leading][: limit // 2]
-        for head in due:
+        if limit is None or len(self.candidates) <= limit:
+            self.ranks.clear()
+            return self.relearn(list(self.candidates))
+        self.ranks = {
+            h: rank for h, rule in self.candidates.items() if rule and (rank := self.ranks.get(h) or self.rank(h, rule))
+        }
+        leading = sorted(self.ranks, key=self.ranks.__getitem__, reverse=True)[: (limit + 1) // 2]
+        oldest = [head for head in self.ranks if head not in leading][: limit // 2]
+        due = [*(head for head in self.candidates if head not in self.ranks), *leading, *oldest]
+        best = self.relearn(due)
+        # A label for every remaining example is costly, and the full search would often find a better rule.
+        if best and best[0][1] == 1 and not best[1].tests:
+            self.n_empty_wins += 1
+            if self.n_empty_wins.bit_count() == 1:  # The longer looking again stays in vain, the less often we do.
+                best = self.relearn(list(self.candidates)[: -len(due)])
+                self.n_empty_wins *= not (best and best[1].tests)
+        return best
+
+    def relearn(self, heads: list[Head]) -> tuple[Head, Candidate] | None:
+        """Give these heads a new candidate, unless a ranked one is better, and return the best of all."""
+        for head in heads:
             old, new = self.candidates.pop(head), self.learn_candidate(head)
             rank = self.rank(head, new)
             assert rank
-            self.candidates[head] = old if head in ranks and ranks[head] > rank else new
-            ranks[head] = max(ranks.get(head, rank), rank)
-        if not ranks:
+            self.candidates[head] = old if self.ranks.get(head, rank) > rank else new
+            self.ranks[head] = max(self.ranks.get(head, rank), rank)
+        top = max(self.ranks.values(), default=None)
+        tied = [head for head, rank in self.ranks.items() if rank == top]
+        if not tied:
             return None
-        top = max(ranks.values())
-        tied = [head for head, rank in ranks.items() if rank == top]
         head = tied[self.ties.integers(len(tied))] if len(tied) > 1 else tied[0]
         return head, self.candidates[head]  # type: ignore[return-value]
 
@@ -129,7 +149,7 @@ class Covering:
             rule = Ripper(self.search, examples, self.positives[head], self.settings.ripper, self.stream).first_rule()
         return rule if rule and rule.covered & examples else Candidate.of((), self.search)
 
-    def rank(self, head: Head, rule: Candidate) -> tuple[float, int, int] | None:
+    def rank(self, head: Head, rule: Candidate) -> Rank | None:
         """The F-measure, then the positives covered, then brevity. None if the rule would set nothing."""
         examples = self.open_rows(head[0])
         covered, positives = rule.covered & examples, self.positives[head] & examples

@@ -55,7 +55,7 @@ class MultiLabelSeCo(RuleLearner):
         beta: Positive = 1.0,
         stopping_rules: bool = True,
         reinsert: bool = True,
-        max_relearned: PositiveCount | None = 32,
+        max_relearned: PositiveCount | None = 16,
         optimizations: Count = 0,
         pruning: bool = True,
         min_positives: PositiveCount = 2,

@@ -12,6 +12,7 @@ from mlrules.rules.binary_relevance import BinaryRelevance
 from mlrules.rules.covering import Heads
 from mlrules.rules.gibbs import MOST_SAMPLES, GibbsModel
 from mlrules.rules.per_label import MOST_ITERATIONS, StackedModel
+from mlrules.threads import Jobs
 from mlrules.training import Training
 
 
@@ -28,7 +29,7 @@ class StackedBinaryRelevance(BinaryRelevance):
         or the list's default ("default", SBR_d). With "gibbs" there are no first lists: `n_samples`
         guesses are drawn from the labels' frequencies, each is revised, and they vote.
     iterations : the most rounds of bootstrapping.
-    heads, pruning, optimizations, min_positives, base_estimator, random_state : as in `BinaryRelevance`.
+    heads, pruning, optimizations, min_positives, base_estimator, n_jobs, random_state : as in `BinaryRelevance`.
         Another base classifier always decides, so `start` makes no difference with it.
 
     Examples
@@ -56,6 +57,7 @@ class StackedBinaryRelevance(BinaryRelevance):
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
         base_estimator: Any = None,
+        n_jobs: Jobs = None,
         random_state: Any = None,
     ) -> None:
         super().__init__(
@@ -64,6 +66,7 @@ class StackedBinaryRelevance(BinaryRelevance):
             optimizations=optimizations,
             min_positives=min_positives,
             base_estimator=base_estimator,
+            n_jobs=n_jobs,
             random_state=random_state,
         )
         self.inputs = inputs

@@ -12,6 +12,7 @@ from mlrules.errors import InputError
 from mlrules.estimator import Learner
 from mlrules.kernels.nodes import make_targets
 from mlrules.parameters import Count, PositiveCount
+from mlrules.threads import Jobs, for_each
 from mlrules.training import Training
 from mlrules.trees import decomposition
 from mlrules.trees.growing import Grower, TreeSettings, inverse_variance
@@ -46,6 +47,7 @@ class PredictiveClusteringTrees(Learner):
     min_leaf : the least weight of a leaf.
     max_depth : the most tests on a path; None for no limit.
     f_test : the significance level that a split must reach; None for no test.
+    n_jobs : threads, which share out the trees; -1 for all cores.
     random_state : seeds the samples and the clustering.
 
     Examples
@@ -79,6 +81,7 @@ class PredictiveClusteringTrees(Learner):
         min_leaf: PositiveCount = 2,
         max_depth: Count | None = None,
         f_test: _Fraction | None = None,
+        n_jobs: Jobs = None,
         random_state: Any = None,
     ) -> None:
         self.n_trees = n_trees
@@ -94,6 +97,7 @@ class PredictiveClusteringTrees(Learner):
         self.min_leaf = min_leaf
         self.max_depth = max_depth
         self.f_test = f_test
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     @property
@@ -130,7 +134,7 @@ class PredictiveClusteringTrees(Learner):
             criterion, self.min_leaf, self.max_depth, self.max_features, self.f_test, self.bootstrap
         )
         grower = Grower(training, targets, len(training.labels), settings)
-        trees = tuple(grower.grow(seed, 2, number).tree for number in range(self.n_trees))
+        trees = tuple(for_each(lambda number: grower.grow(seed, 2, number).tree, self.n_trees, self.n_jobs))
         return TreeModel(training.table.features, training.labels, trees, (0.5,) * len(training.labels), hierarchy)
 
     def _hierarchy(self, training: Training, seed: int) -> Hierarchy | None:
@@ -141,7 +145,11 @@ class PredictiveClusteringTrees(Learner):
 
         def cluster() -> Hierarchy:
             by_rankings = self.cluster_by == "rankings"
-            profiles = importances(training, self.ranking_trees, seed) if by_rankings else training.Y.T.astype(float)
+            profiles = (
+                importances(training, self.ranking_trees, seed, self.n_jobs)
+                if by_rankings
+                else training.Y.T.astype(float)
+            )
             if self.hierarchy == "kmeans":
                 groups = decomposition.balanced_k_means(profiles, self.branching, np.random.default_rng(seed))
             elif self.hierarchy == "pct":

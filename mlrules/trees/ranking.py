@@ -8,18 +8,20 @@ import pandas as pd
 from mlrules.estimator import Learner
 from mlrules.kernels.nodes import make_targets
 from mlrules.parameters import PositiveCount
+from mlrules.threads import for_each
 from mlrules.training import Training
 from mlrules.trees.growing import Grower, TreeSettings, inverse_variance
 
 
-def importances(training: Training, n_trees: int, seed: int) -> np.ndarray:
+def importances(training: Training, n_trees: int, seed: int, n_jobs: int | None = None) -> np.ndarray:
     """Labels × features: the variance that a feature's tests remove, averaged over that label's own forest."""
 
     def of_label(label: int) -> np.ndarray:
         y = training.Y[:, [label]]
-        settings = TreeSettings(max_features="sqrt", bootstrap=True)
-        grower = Grower(training, make_targets(y, inverse_variance(y)), 0, settings)
-        return np.mean([grower.grow(seed, 1, label, number).gains for number in range(n_trees)], axis=0)
+        grower = Grower(
+            training, make_targets(y, inverse_variance(y)), 0, TreeSettings(max_features="sqrt", bootstrap=True)
+        )
+        return np.mean(for_each(lambda number: grower.grow(seed, 1, label, number).gains, n_trees, n_jobs), axis=0)
 
     return training.shared(
         ("importances", n_trees, seed), lambda: np.array(list(map(of_label, range(len(training.labels)))))

@@ -1,0 +1,88 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import mlrules
+from tests.support import read_scores, write
+
+distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+OWN = """
+import os
+class Fatal:
+    def fit(self, X, Y):
+        if len(Y) == 666:
+            os.kill(os.getpid(), 9)
+        self.Y = Y
+    def predict(self, X):
+        return self.Y[: len(X)]
+"""
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    address, elsewhere = free_address(), tmp_path_factory.mktemp("cluster")
+    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
+    commands = [
+        ["scheduler", *local, address],
+        ["worker", address, "--nworkers", "2", "--nthreads", "1", *local, "127.0.0.1"],
+    ]
+    environment = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+    options = {"cwd": elsewhere, "env": environment, "stderr": subprocess.DEVNULL, "start_new_session": True}
+    processes = [subprocess.Popen([sys.executable, "-m", "dask", *command], **options) for command in commands]
+    try:
+        with distributed.Client(address, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client
+    finally:
+        for process in processes:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def test_the_scores_equal_the_local_ones_although_a_worker_is_killed(client, tmp_path):
+    config = write(tmp_path / "c.yaml", "datasets: [planted, digits]\nlearners: [sbr_pos_abstain, br_pos, seco_both]")
+    victim, killed_at = min(client.run(os.getpid).values()), []
+
+    def kill_mid_run():
+        while (n_units := len(list((tmp_path / "dask" / "units").glob("*.npz")))) < 5:
+            time.sleep(0.005)
+        os.kill(victim, signal.SIGKILL)
+        killed_at.append(n_units)
+
+    threading.Thread(target=kill_mid_run, daemon=True).start()
+    summary = mlrules.run(config, output=tmp_path / "dask", scheduler=client.scheduler.address)
+    assert killed_at[0] < summary.n_fitted == 60
+    mlrules.run(config, output=tmp_path / "local", jobs=1)
+    pd.testing.assert_frame_equal(read_scores(tmp_path / "dask"), read_scores(tmp_path / "local"), check_exact=True)
+
+
+def test_a_unit_that_kills_every_worker_fails_alone(client, cli):
+    write("own.py", OWN)
+    write("c.yaml", "datasets: planted\nlearners: [own.Fatal, baseline]\nevaluation: {folds: 3}")
+    assert (
+        "5 units fitted, 0 reused, 1 failed"
+        in cli("run", "c.yaml", "--scheduler", client.scheduler.address, status=1).stderr
+    )
+
+
+def test_a_bad_address_is_an_input_error(cli):
+    write("c.yaml", "datasets: planted\nlearners: baseline")
+    assert "no Dask scheduler answers" in cli("run", "c.yaml", "--scheduler", "nonsense://127.0.0.1:1", status=2).stderr
+    assert not Path("results").exists()
