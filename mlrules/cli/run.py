@@ -21,7 +21,10 @@ def run(
 
     Example: mlrules run configs/quickstart.yaml
     """
-    from mlrules.experiment import runner
+    from mlrules.experiment.pool import n_workers, workers_starting
+
+    with workers_starting(1 if dry_run or scheduler or not config.is_file() else n_workers(jobs)):
+        from mlrules.experiment import runner
 
     if dry_run:
         plan, store = runner.prepare(config, output, data_dir)

@@ -1,18 +1,15 @@
 """Getting tasks done in parallel, whatever happens to the workers."""
 
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.plan import Task
+from mlrules.experiment.pool import local_backend
 from mlrules.experiment.worker import Done, perform
 from mlrules.store import Failure
 
@@ -20,14 +17,10 @@ KILLED = "its worker process was killed, probably for lack of memory; try fewer 
 
 
 def run_locally(tasks: Sequence[Task], datasets: Mapping[str, Dataset], n_jobs: int) -> Iterator[Done | Failure]:
-    def backend() -> AbstractContextManager[Any]:
-        # Arrays past `max_nbytes` are written once and mapped by all workers instead of being sent with each task.
-        return parallel_config("loky", max_nbytes="100K", initializer=_tie_to_parent, initargs=(os.getpid(),))
-
     def call(task: Task) -> Any:
         return delayed(perform)(task, datasets[task.dataset], n_jobs == 1)
 
-    return run_despite_deaths(tasks, call, n_jobs, backend, TerminatedWorkerError)
+    return run_despite_deaths(tasks, call, n_jobs, local_backend, TerminatedWorkerError)
 
 
 def run_despite_deaths(
@@ -68,16 +61,3 @@ def _stream(
     for results in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls()):
         under_way.remove(next(task for task in under_way if task.jobs[0].slot == results[0].slot))
         yield from results
-
-
-def _tie_to_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()

@@ -7,14 +7,13 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import joblib
-
 from mlrules import progress
 from mlrules.data.dataset import Dataset
 from mlrules.errors import InputError, WorkError
 from mlrules.experiment.config import read_config
 from mlrules.experiment.dispatch import run_locally
 from mlrules.experiment.plan import Plan, Task, make_plan
+from mlrules.experiment.pool import n_workers
 from mlrules.experiment.worker import Done, compile_once, score_unit
 from mlrules.store import Failure, Slot, Store
 from mlrules.text import count, file_name
@@ -48,8 +47,7 @@ def run(
     data_dir : where to look for catalog data first.
     scheduler : the address of a Dask scheduler, to run there instead.
     """
-    if jobs is not None and jobs < 1 and jobs != -1:
-        raise InputError(f"jobs cannot be {jobs}: expected 1 or more, or -1 for all cores")
+    n_workers(jobs)
     plan, store = prepare(config, output, data_dir)
     with _executor(scheduler, jobs) as execute, store.locked():
         scores = _stored_scores(plan, store)
@@ -93,7 +91,7 @@ def _executor(
     def locally(tasks: list[Task], datasets: Mapping[str, Dataset]) -> Iterator[Done | Failure]:
         for estimator in {job.slot.learner: job.estimator for task in tasks for job in task.jobs}.values():
             compile_once(estimator)
-        yield from run_locally(tasks, datasets, joblib.cpu_count() if jobs in (None, -1) else jobs)
+        yield from run_locally(tasks, datasets, n_workers(jobs))
 
     if scheduler is None:
         yield locally
