@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint benchmark
+.PHONY: install demo test lint benchmark reproduce-paper reproduce-quick reproduce-seco-large
 
 install: $(INSTALLED)
 
@@ -24,6 +24,17 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reproduce-paper: $(INSTALLED)
+	$(BIN)/python -m paper
+
+reproduce-quick: $(INSTALLED)
+	$(BIN)/python -m paper --quick
+
+# Adds the SeCo rows that the rules paper lacks.
+reproduce-seco-large: $(INSTALLED)
+	$(BIN)/mlrules run configs/seco-large.yaml
+	$(BIN)/python -m paper
 
 # The peers pin older libraries, so they get an environment of their own. If they do not install, they are skipped.
 PEERS := $(VENV)/peers

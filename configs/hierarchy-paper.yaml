@@ -1,7 +1,7 @@
 # Nikoloski, Kocev and Džeroski, Tables 2 and 3: the given splits, with both forms of the measures.
 name: hierarchy-paper
 seed: 1
-datasets: [emotions, scene, yeast, medical, enron, mediamill]
+datasets: [emotions, scene, yeast, medical, enron, {name: mediamill, optional: true}]
 learners: [tree_flat, tree_single, tree_complete, tree_pct, forest_flat, forest_single, forest_complete, forest_pct]
 metrics:
   - hamming_loss
@@ -21,4 +21,7 @@ metrics:
   - macro_auprc
   - weighted_auprc
   - pooled_auprc
+  - train_hamming_loss
+  - train_average_precision
+  - train_pooled_auprc
 evaluation: {splitter: given}

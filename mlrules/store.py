@@ -57,7 +57,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     learners: dict[str, LearnerInfo]
     config: str = ""  # As it was written.
     versions: dict[str, str] = {}
-    unavailable: dict[str, str] = {}  # Data sets that could not be had, and why.
+    unavailable: list[str] = []  # Optional data sets that could not be fetched.
     failures: list[Failure] = []
     slots: list[Slot] = []
 

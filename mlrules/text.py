@@ -27,9 +27,13 @@ def from_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def file_name(text: str) -> str:
-    """A file name for `text` that stays in its folder. Different texts get different names."""
-    safe = re.sub(r"[^\w.-]+", "-", text).strip(".-")[:60]
+def file_name(text: str, plain: bool = True) -> str:
+    """A file name for `text` that stays in its folder; if `plain`, one fit for LaTeX and links too.
+
+    Different texts get different names.
+    """
+    unsafe = r"[^A-Za-z0-9_.-]+" if plain else r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f]+'
+    safe = re.sub(unsafe, "-", text).strip(".- ")[: 100 if plain else 60]
     return safe if safe == text else f"{safe or 'name'}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
 
 

@@ -1,11 +1,15 @@
 """Agreement with the papers, on their data."""
 
+import re
+import subprocess
+import sys
+
 import numpy as np
 
 import mlrules
 from mlrules.rules.analysis import analyze
 from mlrules.training import Training
-from tests.support import LARGE, SMALL, published, read_scores, require, write
+from tests.support import LARGE, ROOT, SMALL, published, read_scores, require, write
 
 
 def micro_f1_gaps(tmp_path, learners):
@@ -63,3 +67,16 @@ def test_trees_and_forests(tmp_path):
     gaps = (both.value_x - both.value_y).abs().groupby(both.learner.str.startswith("forest")).mean()
     assert gaps[True] <= 0.015
     assert gaps[False] <= 0.03
+
+
+def test_the_reproduction_writes_its_pages(tmp_path):
+    require("emotions", "genbase")
+    command = [sys.executable, "-m", "paper", "--quick", "emotions", "genbase", "--output", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    summary, tables = ((tmp_path / name).read_text("utf-8") for name in ("README.md", "rules-paper.md"))
+    assert re.search(r"genbase has almost no dependencies +\| Holds ", summary)
+    ours = read_scores(tmp_path / "rules-paper").query(
+        "metric == 'micro_f1' and dataset == 'emotions' and learner == 'br_pos'"
+    )
+    assert f"{100 * ours.value.mean():.1f} / 61.0 (" in tables
+    assert (tmp_path / "figures" / "emotions-hierarchies.png").exists()

@@ -1,28 +1,41 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from mlrules.cli.options import PATH, refuse_to_replace
-from mlrules.files import write_atomically
+from mlrules.files import check_writable, write_atomically
+
+_SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--metric", "metrics", multiple=True, help="Report this metric; repeatable.  [default: the run's]")
+@click.option("--dataset", "datasets", multiple=True, help="Only this data set; repeatable.")
+@click.option("--learner", "learners", multiple=True, help="Only this learner; repeatable.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="Significance level.")
-@click.option("--format", "style", type=click.Choice(["text", "markdown", "json"]), default="text", show_default=True)
+@click.option(
+    "--test", type=click.Choice(["nemenyi", "wilcoxon"]), default="nemenyi", show_default=True, help="For pairs."
+)
+@click.option(
+    "--format", "style", type=click.Choice(list(_SUFFIXES.values())), help="[default: by the output's name, or text]"
+)
 @click.option("--output", type=PATH, help="Write to this file instead of standard output.")
-def report(folder: Path, metrics: tuple[str, ...], alpha: float, style: str, output: Path | None) -> None:
+@click.option("--figures", type=PATH, help="Also write the figures to this folder, as PDF and PNG.")
+def report(folder: Path, style: str | None, output: Path | None, figures: Path | None, **choices: Any) -> None:
     """Rank tables and significance tests for a run, or a folder of runs.
 
-    Example: mlrules report results/ --metric micro_f1 --format markdown
+    Example: mlrules report results/ --format html --output report.html
     """
-    from mlrules.report.render import render
+    from mlrules.report.render import Choices, render
 
     if output:
         refuse_to_replace(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
-    text = render(folder, style, metrics, alpha)
+        check_writable(output)
+    style = style or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    text = render(folder, style, Choices(**choices), output, figures)
     if output:
         write_atomically(output, text)
     else:
-        click.echo(text, nl=False)
+        click.echo(text if style == "text" else text.encode(), nl=False)  # Documents are UTF-8 in any locale.

@@ -109,11 +109,9 @@ def load_files(
     for column, why in found.items():
         remedy = f". To learn from its words, {how_to_set(column, 'words')}" if why == FREE_TEXT else ""
         notices.append(f"column {column!r} was left out: it is {why}{remedy}")
-    for column, label in copied_labels(data):
-        notices.append(
-            f"warning: feature {column!r} copies the label {label!r}; "
-            f"if new rows will not have it, {how_to_set(column, 'ignore')}"
-        )
+    if copies := list(copied_labels(data)):
+        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies), 2)
+        notices.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(copies[0][0], 'ignore')}")
     for notice in notices:
         log.warning("%s: %s", name, notice)
     return replace(data, notices=tuple(notices))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlrules.data.dataset import Dataset
+from mlrules.data.screening import copied_labels
 from mlrules.errors import listing
 
 
@@ -29,9 +30,12 @@ def summarize(data: Dataset) -> dict[str, Any]:
 def describe_columns(data: Dataset) -> list[dict[str, Any]]:
     """How each column was understood."""
     table, missing = data.table, data.table.count_missing().tolist()
+    copies = dict(copied_labels(data))
 
     def content(index: int) -> str:
         feature = table.features[index]
+        if feature.name in copies:
+            return f"copies the label {copies[feature.name]}"
         if feature.kind == "text":
             return "its words become features"
         if feature.kind == "nominal":

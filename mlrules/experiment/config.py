@@ -29,6 +29,7 @@ class DatasetSpec:
     paths: tuple[Path, ...] = ()  # One file, or a training and a test file.
     labels: dict[str, Any] | None = None
     columns: dict[str, str] | None = None
+    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,20 @@ def _metric(entry: Any) -> str:
 def _dataset(entry: Any, folder: Path) -> DatasetSpec:
     if not isinstance(entry, dict):
         entry = {"path" if Path(as_name(entry)).suffix else "name": entry}
-    keys = keys_of(entry, ("name", "path", "train", "test", "labels", "columns"))
+    keys = keys_of(entry, ("name", "path", "train", "test", "labels", "columns", "optional"))
     files = [key for key in ("path", "train", "test") if key in keys]
     columns = checked("columns", keys.get("columns", {}), dict[str, str])
-    if set(keys) - {"columns"} == {"name"}:
-        return DatasetSpec(as_name(keys["name"]), catalog_name=as_name(keys["name"]), columns=columns)
+    if set(keys) - {"columns", "optional"} == {"name"}:
+        return DatasetSpec(
+            as_name(keys["name"]),
+            catalog_name=as_name(keys["name"]),
+            columns=columns,
+            optional=checked("optional", keys.get("optional", False), bool),
+        )
     if files not in (["path"], ["train", "test"]):
         raise InputError("give either a catalog name, or `path`, or both `train` and `test`")
+    if "optional" in keys:
+        raise InputError("only a catalog data set can be optional")
     paths = tuple(as_path(keys[key], folder) for key in files)
     labels = keys.get("labels")
     if labels is not None and check_setting(labels)[0] == "xml":

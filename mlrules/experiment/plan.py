@@ -17,9 +17,11 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.folds import make_folds
 from mlrules.data.loading import load_files, load_named
 from mlrules.data.summary import summarize
-from mlrules.errors import place
+from mlrules.errors import InputError, UnavailableError, place
 from mlrules.estimator import Learner
 from mlrules.experiment.config import Config, DatasetSpec, Evaluation
+from mlrules.metrics import TRAINING
+from mlrules.progress import log
 from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
 
 
@@ -42,6 +44,7 @@ class Task:
     jobs: tuple[Job, ...]
     metrics: tuple[str, ...]
     evaluation: Evaluation
+    scores_training: bool
     cost: float  # A rough guess at the time, in no unit.
 
     def only(self, jobs: Iterable[Job]) -> "Task":
@@ -56,16 +59,25 @@ class Plan:
 
 
 def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
-    datasets = {}
+    datasets, unavailable = {}, []
     tasks: list[Task] = []
     for index, spec in enumerate(config.datasets):
         with place(f"{config.path}: datasets[{index}]"):
-            data = datasets[spec.name] = _load(spec, data_dir, config.evaluation.splitter == "given")
+            try:
+                data = datasets[spec.name] = _load(spec, data_dir, config.evaluation.splitter == "given")
+            except UnavailableError as error:
+                if not spec.optional:
+                    raise
+                log.warning("Going on without %s. %s", spec.name, error)
+                unavailable.append(spec.name)
+                continue
             data.require_features()
             for learner in config.learners:
                 with place(f"learner {learner.name}"):
                     learner.estimator._check_labels(data.label_names, data.parents)
             tasks += _tasks(config, data)
+    if not datasets:
+        raise InputError(f"{config.path}: none of its data sets is at hand; fetch at least one")
     rank = {spec.name: index for index, spec in enumerate(config.learners)}
     order = {name: index for index, name in enumerate(datasets)}
     slots = [job.slot for task in tasks for job in task.jobs]
@@ -77,6 +89,7 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         learners={spec.name: spec.info for spec in config.learners},
         config=config.text,
         versions=versions(),
+        unavailable=unavailable,
         slots=sorted(slots, key=lambda slot: (order[slot.dataset], rank[slot.learner], slot.repeat, slot.fold)),
     )
     return Plan(manifest, datasets, tasks)
@@ -100,7 +113,8 @@ def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarra
 
 def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
     for repeat, fold, rows in _splits(config, data):
-        split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest()
+        scores_training = fold != WHOLE and any(metric.startswith(TRAINING) for metric in config.metrics)
+        split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest() + TRAINING * scores_training
         # On the whole data, a run gives the model that random_state=seed gives in Python.
         fold_seed = (
             config.seed if fold == WHOLE else np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0]
@@ -113,7 +127,7 @@ def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
             groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
-            yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, cost)
+            yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
 
 
 def _digest(*parts: Any) -> str:

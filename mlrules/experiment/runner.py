@@ -72,7 +72,7 @@ def run(
 def prepare(config: str | Path, output: str | Path | None, data_dir: str | Path | None) -> tuple[Plan, Store]:
     """Check everything; write nothing."""
     parsed = read_config(Path(config))
-    store = Store(Path(output) if output else Path("results") / file_name(parsed.name))
+    store = Store(Path(output) if output else Path("results") / file_name(parsed.name, plain=False))
     store.check_is_ours()
     return make_plan(parsed, data_dir), store
 

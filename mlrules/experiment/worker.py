@@ -17,7 +17,7 @@ from mlrules.data.table import Table
 from mlrules.estimator import Learner
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.compiler import cache_folder
-from mlrules.metrics import Outcome, ZeroDivision, evaluate
+from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
 from mlrules.model_file import AnyModel, Origin, encode_model
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 from mlrules.training import Training
@@ -77,6 +77,9 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
             "order": np.array(model.label_order()),
         },
     )
+    if task.scores_training:
+        own = zip(("truth", "predicted", "scores"), (training.Y, *model.predict(training.table)), strict=True)
+        unit.arrays.update((TRAINING + name, array) for name, array in own)
     values = score_unit(unit, task.metrics, task.evaluation.zero_division)
     origin = Origin(job.info.estimator, job.info.params, job.slot.learner, data.name, len(training.Y))
     return Done(
@@ -85,9 +88,7 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
-    if not len(unit.arrays["rows"]):
-        return {}
-    values = evaluate(metrics, Outcome(*(unit.arrays[name] for name in Outcome._fields)), zero_division)
+    values = evaluate_stored(metrics, unit.arrays, zero_division)
     return {name: float(value) for name, value in (values | unit.record.measures).items()}
 
 

@@ -1,6 +1,6 @@
 """Evaluation measures by name. Each knows its direction."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +75,7 @@ RECORDED = {
     "n_conditions": Metric("Conditions", False, None, is_share=False),
     "n_splits": Metric("Splits in all trees", False, None, is_share=False),
 }
+TRAINING = "train_"  # In front of the name of a metric, or of a stored array.
 # The rules paper's eight.
 DEFAULT_METRICS = (
     "hamming_accuracy",
@@ -85,6 +86,8 @@ DEFAULT_METRICS = (
 
 def get_metric(name: str) -> Metric:
     known = METRICS | RECORDED
+    if name.startswith(TRAINING) and (own := METRICS.get(name.removeprefix(TRAINING))):
+        return own._replace(title=f"{own.title} on the training rows")
     if name not in known:
         raise unknown("metric", name, known)
     return known[name]
@@ -93,3 +96,16 @@ def get_metric(name: str) -> Metric:
 def evaluate(names: Iterable[str], outcome: Outcome, zero_division: ZeroDivision) -> dict[str, float]:
     computed = {name: get_metric(name).compute for name in names}
     return {name: compute(outcome, zero_division) for name, compute in computed.items() if compute}
+
+
+def evaluate_stored(
+    names: Iterable[str], arrays: Mapping[str, np.ndarray], zero_division: ZeroDivision
+) -> dict[str, float]:
+    """From a unit's arrays. A metric of rows that the unit has not scored is left out."""
+    values: dict[str, float] = {}
+    for name in names:
+        prefix = TRAINING if name.startswith(TRAINING) else ""
+        if len(arrays.get(f"{prefix}truth", ())):
+            truth, predicted, scores = (arrays[prefix + part] for part in ("truth", "predicted", "scores"))
+            values |= evaluate([name], Outcome(truth, predicted, scores, arrays["order"]), zero_division)
+    return values

@@ -18,6 +18,7 @@ def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
         {
             "name": study.manifest.name,
             "evaluation": study.manifest.evaluation,
+            "unavailable": list(study.manifest.unavailable),
             "failures": study.manifest.failures,
             "metrics": {comparison.name: _comparison(study, comparison) for comparison in comparisons},
             "models": models_as_json(study),
@@ -38,6 +39,8 @@ def _comparison(study: Study, c: Comparison) -> dict[str, Any]:
         "alpha": c.alpha,
         "friedman": c.friedman._asdict() if c.friedman else None,
         "critical_distance": c.critical_distance,
+        "test": c.test,
+        "p_values": [{"better": a, "worse": b, "p_value": p} for (a, b), p in c.p_values.items()],
         "significant_pairs": c.significant_pairs,
         "verdict": verdict(study, c),
     }

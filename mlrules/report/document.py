@@ -1,7 +1,8 @@
 """A report as a list of blocks of plain text. Each format escapes that text in its own way."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MISSING = "–"
 
@@ -9,6 +10,11 @@ MISSING = "–"
 class Cell(NamedTuple):
     text: str
     is_best: bool = False
+    spread: str = ""  # The standard deviation over folds, for the formats that have room for it.
+    rank: str = ""
+
+    def plain(self) -> str:
+        return self.text + (f" ({self.rank})" if self.rank else "")
 
 
 @dataclass(frozen=True)
@@ -31,4 +37,11 @@ class Grid:
     n_names: int = 1
 
 
-Block = Heading | Paragraph | Grid
+@dataclass(frozen=True)
+class Picture:
+    name: str  # For its files.
+    caption: str
+    draw: Callable[[], Any]  # Gives a Matplotlib figure; called only by the formats that show one.
+
+
+Block = Heading | Paragraph | Grid | Picture

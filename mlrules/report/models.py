@@ -10,6 +10,7 @@ from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragra
 from mlrules.report.study import Study
 from mlrules.rules.analysis import analyze, dependency_counts
 from mlrules.rules.rule import RuleModel
+from mlrules.store import WHOLE
 
 # Numbered as in the rules paper's Tables 5 and 6.
 COLUMNS = {
@@ -31,8 +32,10 @@ LEGEND = (
 )
 
 
-def rule_models(study: Study) -> dict[tuple[str, str], RuleModel]:
-    return {cell: model for cell, model in study.whole_models.items() if isinstance(model, RuleModel)}
+def rule_models(study: Study, also_folds: bool = False) -> dict[tuple[str, str], RuleModel]:
+    """Those fitted on all rows; with `also_folds`, a first fold's where there is none."""
+    cells = dict.fromkeys((s.dataset, s.learner) for s in study.manifest.slots if also_folds or s.fold == WHOLE)
+    return {cell: model for cell in cells if isinstance(model := study.example_model(*cell)[0], RuleModel)}
 
 
 def statistic_text(name: str, value: float) -> str:
@@ -47,8 +50,8 @@ def statistic_text(name: str, value: float) -> str:
     )
 
 
-def model_blocks(study: Study) -> Iterator[Block]:
-    models = rule_models(study)
+def model_blocks(study: Study, also_folds: bool = False) -> Iterator[Block]:
+    models = rule_models(study, also_folds)
     if not models:
         return
     analyses = {(dataset, study.title(learner)): analyze(model) for (dataset, learner), model in models.items()}
@@ -57,8 +60,8 @@ def model_blocks(study: Study) -> Iterator[Block]:
     def cells(values: Mapping[str, float], wanted: list[str]) -> list[Cell]:
         return [Cell(statistic_text(name, values[name])) for name in wanted]
 
-    yield Heading("Rule models fitted on the whole data")
-    yield Paragraph(LEGEND)
+    yield Heading("Rule model statistics")
+    yield Paragraph(f"Of the models fitted on {study.example_model(*next(iter(models)))[1]}. {LEGEND}")
     rows = [[*map(Cell, cell), *cells(parts["all"], [*names, "total_rules"])] for cell, parts in analyses.items()]
     yield Grid(["Data set", "Learner", *numbers, "Rules"], rows, 2)
     rows = [

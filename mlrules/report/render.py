@@ -1,31 +1,69 @@
 """From a results folder to a report."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from mlrules.errors import InputError
+from mlrules.errors import InputError, unknown
 from mlrules.report.as_json import to_json
 from mlrules.report.comparison import compare
+from mlrules.report.document import Picture
+from mlrules.report.latex import to_latex
 from mlrules.report.plain import to_markdown, to_text
-from mlrules.report.study import open_studies
+from mlrules.report.study import Study, open_studies
 from mlrules.report.tables import study_blocks
+from mlrules.text import file_name
 
 
-def render(folder: Path, style: str = "text", metrics: Sequence[str] = (), alpha: float = 0.05) -> str:
-    if not 1e-9 <= alpha < 1:
-        raise InputError(f"alpha cannot be {alpha:g}: expected a number between 1e-9 and 1, such as 0.05")
-    reports = [
-        (
-            study,
-            [
-                compare(study, metric, alpha)
-                for metric in dict.fromkeys(metrics or study.manifest.metrics)
-                if study.fold_slots
-            ],
-        )
-        for study in open_studies(folder)
+@dataclass(frozen=True)
+class Choices:
+    metrics: Sequence[str] = ()
+    datasets: Sequence[str] = ()
+    learners: Sequence[str] = ()
+    alpha: float = 0.05
+    test: str = "nemenyi"
+
+
+def render(folder: Path, style: str, choices: Choices, output: Path | None = None, figures: Path | None = None) -> str:
+    """The report's text. Figures are written to `figures`, which for LaTeX defaults to a folder beside `output`."""
+    if not 1e-9 <= choices.alpha < 1:
+        raise InputError(f"alpha cannot be {choices.alpha:g}: expected a number between 1e-9 and 1, such as 0.05")
+    reports = []
+    for study in _chosen(open_studies(folder), choices):
+        metrics = dict.fromkeys(choices.metrics or study.manifest.metrics) if study.fold_slots else ()
+        reports.append((study, [compare(study, metric, choices.alpha, choices.test) for metric in metrics]))
+    if style == "latex" and output and not figures:
+        figures = output.with_name(f"{file_name(output.stem)}-figures")
+    needs_blocks = figures or style not in ("json", "html")
+    blocks = [
+        block for report in reports if needs_blocks for block in study_blocks(*report, with_pictures=bool(figures))
     ]
+    if figures:
+        from mlrules.report.plots import save
+
+        for block in blocks:
+            if isinstance(block, Picture):
+                save(block, figures)
+    link = Path(os.path.relpath(figures, output.parent if output else ".")).as_posix() if figures else None
+    if style == "html":
+        from mlrules.report.html import to_html
+
+        return to_html(reports)
     if style == "json":
         return to_json(reports)
-    blocks = [block for study, comparisons in reports for block in study_blocks(study, comparisons)]
-    return {"text": to_text, "markdown": to_markdown}[style](blocks)
+    return to_text(blocks) if style == "text" else {"markdown": to_markdown, "latex": to_latex}[style](blocks, link)
+
+
+def _chosen(studies: list[Study], choices: Choices) -> list[Study]:
+    for kind, wanted, known in (
+        ("data set", choices.datasets, [name for study in studies for name in study.manifest.datasets]),
+        ("learner", choices.learners, [name for study in studies for name in study.manifest.learners]),
+    ):
+        for name in wanted:
+            if name not in known:
+                raise unknown(kind, name, known)
+    parts = [study.subset(choices.datasets, choices.learners) for study in studies]
+    if (choices.datasets or choices.learners) and not (parts := [part for part in parts if part.manifest.slots]):
+        raise InputError("no run has both the chosen data sets and the chosen learners")
+    return parts

@@ -1,6 +1,7 @@
 """Tests for comparing learners over several data sets (Demšar 2006)."""
 
 import math
+from itertools import accumulate, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -38,3 +39,18 @@ def critical_distance(n_learners: int, n_datasets: int, alpha: float) -> float:
     """The least difference in average rank that Nemenyi's test calls significant."""
     q = stats.studentized_range.ppf(1 - alpha, n_learners, np.inf) / math.sqrt(2)
     return float(q * math.sqrt(n_learners * (n_learners + 1) / (6 * n_datasets)))
+
+
+def wilcoxon_holm(values: np.ndarray) -> dict[tuple[int, int], float]:
+    """For each pair of columns, the higher first: the signed-rank test's p-value after Holm's correction."""
+    raw = {}
+    for a, b in combinations(range(values.shape[1]), 2):
+        differences = np.round(values[:, a] - values[:, b], 12)
+        differences = differences[differences != 0]
+        lead = np.sign(differences) @ stats.rankdata(np.abs(differences))
+        raw[(a, b) if lead >= 0 else (b, a)] = (
+            float(stats.wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0
+        )
+    rising = sorted(raw, key=raw.__getitem__)
+    corrected = accumulate((min(1.0, (len(raw) - index) * raw[pair]) for index, pair in enumerate(rising)), max)
+    return dict(zip(rising, corrected, strict=True))

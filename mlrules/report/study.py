@@ -1,13 +1,15 @@
 """Stored runs, opened for reporting."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from mlrules.errors import InputError, place
-from mlrules.metrics import METRICS, RECORDED, Outcome, evaluate, get_metric
+from mlrules.metrics import METRICS, evaluate_stored, get_metric
 from mlrules.model import Model
 from mlrules.model_file import decode_model
 from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
@@ -19,6 +21,7 @@ class Study:
     store: Store
     manifest: Manifest
     scores: pd.DataFrame
+    _models: dict[tuple[str, str], tuple[Model | None, str]] = field(default_factory=dict)
 
     def title(self, learner: str) -> str:
         return self.manifest.learners[learner].title
@@ -27,16 +30,34 @@ class Study:
     def fold_slots(self) -> list[Slot]:
         return [slot for slot in self.manifest.slots if slot.fold != WHOLE]
 
-    @cached_property
-    def whole_models(self) -> dict[tuple[str, str], Model]:
-        """By data set and learner, the models that were fitted on all rows."""
-        slots = (slot for slot in self.manifest.slots if slot.fold == WHOLE)
-        return {(slot.dataset, slot.learner): model for slot in slots if (model := self.model(slot))}
+    def example_model(self, dataset: str, learner: str) -> tuple[Model | None, str]:
+        """The model fitted on all rows or else the first fold's, if it is stored, and which of the two it is."""
+        if (dataset, learner) not in self._models:
+            own = [slot for slot in self.manifest.slots if (slot.dataset, slot.learner) == (dataset, learner)]
+            slot = min(own, key=lambda slot: slot.fold, default=Slot(dataset, learner, 0, 0, ""))
+            with place(self.store.unit_path(slot.key)):
+                model = decode_model(data).model if (data := self.store.read_model(slot.key)) else None
+            self._models[dataset, learner] = (
+                model,
+                "all rows" if slot.fold == WHOLE else "the first fold's training rows",
+            )
+        return self._models[dataset, learner]
 
-    def model(self, slot: Slot) -> Model | None:
-        with place(self.store.unit_path(slot.key)):
-            data = self.store.read_model(slot.key)
-            return decode_model(data).model if data else None
+    def subset(self, datasets: Sequence[str] = (), learners: Sequence[str] = ()) -> "Study":
+        """Only these, in this order; none means all."""
+        old = self.manifest
+        own_datasets = {name: old.datasets[name] for name in datasets or old.datasets if name in old.datasets}
+        own_learners = {name: old.learners[name] for name in learners or old.learners if name in old.learners}
+        slots = [slot for slot in old.slots if slot.dataset in own_datasets and slot.learner in own_learners]
+        failures = [f for f in old.failures if f.slot.dataset in own_datasets and f.slot.learner in own_learners]
+        manifest = msgspec.structs.replace(
+            old, datasets=own_datasets, learners=own_learners, slots=slots, failures=failures
+        )
+        return Study(
+            self.store,
+            manifest,
+            self.scores[self.scores.dataset.isin(own_datasets) & self.scores.learner.isin(own_learners)],
+        )
 
     def values(self, metric: str) -> pd.DataFrame:
         """The rows of scores.csv for one metric, computed from the predictions if the run did not ask for it."""
@@ -46,9 +67,8 @@ class Study:
         rows = []
         for slot in self.fold_slots:
             if unit := self.store.read_unit(slot.key):
-                outcome = Outcome(*(unit.arrays[name] for name in Outcome._fields))
-                value = evaluate([metric], outcome, self.manifest.evaluation["zero_division"])[metric]
-                rows.append((slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value))
+                for value in evaluate_stored([metric], unit.arrays, self.manifest.evaluation["zero_division"]).values():
+                    rows.append((slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value))
         return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
 
@@ -93,7 +113,7 @@ def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
     folds = scores[["dataset", "repeat", "fold"]].drop_duplicates().itertuples(index=False)
     return Manifest(
         name=name,
-        metrics=[metric for metric in scores.metric.unique() if metric in METRICS and metric not in RECORDED],
+        metrics=[metric for metric in scores.metric.unique() if metric in METRICS],
         evaluation={},
         datasets={dataset: {} for dataset in scores.dataset.unique()},
         learners={learner: LearnerInfo(learner) for learner in learners},

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from mlrules.metrics import Metric
 from mlrules.metrics.bipartition import CONVENTIONS
+from mlrules.report import pictures
 from mlrules.report.comparison import Comparison
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.models import model_blocks
@@ -20,15 +22,23 @@ _SPLITTERS = {
 }
 
 
-def study_blocks(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Block]:
+def study_blocks(study: Study, comparisons: Sequence[Comparison], with_pictures: bool) -> Iterator[Block]:
     yield Heading(study.manifest.name, 1)
     yield from map(Paragraph, protocol(study))
     for comparison in comparisons:
-        metric = comparison.metric
-        yield Heading(f"{metric.title} ({'higher' if metric.higher_is_better else 'lower'} is better)")
-        yield rank_table(study, comparison)
-        yield Paragraph(" ".join(verdict(study, comparison)))
+        yield from metric_blocks(study, comparison, with_pictures)
     yield from model_blocks(study)
+    for dataset, learner in product(study.manifest.datasets, study.manifest.learners if with_pictures else ()):
+        yield from pictures.model_pictures(study, dataset, learner)
+
+
+def metric_blocks(study: Study, c: Comparison, with_pictures: bool = True) -> Iterator[Block]:
+    yield Heading(f"{c.metric.title} ({'higher' if c.metric.higher_is_better else 'lower'} is better)")
+    yield rank_table(study, c)
+    yield Paragraph(" ".join(verdict(study, c)))
+    if with_pictures:
+        yield from pictures.rank_diagram(study, c)
+        yield from pictures.trade_offs(study, c)
 
 
 def protocol(study: Study) -> Iterator[str]:
@@ -46,6 +56,8 @@ def protocol(study: Study) -> Iterator[str]:
             "and the rank in brackets."
         )
     )
+    if manifest.unavailable:
+        yield f"Missing, and left out of the ranks: {', '.join(manifest.unavailable)}, which could not be fetched."
     n_missing = len(manifest.slots) - (study.scores.metric == "fit_seconds").sum()
     n_missing -= sum(study.store.unit_path(slot.key).is_file() for slot in manifest.slots if slot.fold == WHOLE)
     if n_missing > 0:
@@ -72,7 +84,8 @@ def rank_table(study: Study, c: Comparison) -> Grid:
         mean, rank = c.means.at[dataset, learner], c.ranks.at[dataset, learner]
         if math.isnan(mean):
             return Cell(MISSING)
-        return Cell(f"{number(mean, c.metric)} ({rank:g})", rank == c.ranks.loc[dataset].min())
+        spread = number(c.spreads.at[dataset, learner], c.metric).replace(MISSING, "")
+        return Cell(number(mean, c.metric), rank == c.ranks.loc[dataset].min(), spread, f"{rank:g}")
 
     def average(learner: str) -> Cell:
         if learner not in c.average_ranks:

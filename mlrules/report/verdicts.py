@@ -1,6 +1,7 @@
 """What a comparison does and does not show, in words."""
 
 import math
+from collections.abc import Sequence
 
 from mlrules.errors import listing
 from mlrules.report.comparison import Comparison
@@ -48,24 +49,45 @@ def _gaps(study: Study, c: Comparison) -> list[str]:
 
 
 def _tests(study: Study, c: Comparison) -> list[str]:
-    assert c.friedman and c.critical_distance
-    test, k = c.friedman, len(c.average_ranks)
+    assert c.friedman
+    test, k, n = c.friedman, len(c.average_ranks), len(c.ranked_on)
     corrected = (
         f"Iman-Davenport F = {test.iman_davenport:.2f}, p = {test.iman_davenport_p_value:.3g}"
         if math.isfinite(test.iman_davenport)
         else "Iman-Davenport's F is unbounded, as all data sets agree"
     )
-    sentences = [
-        f"Friedman χ²({k - 1}) = {test.statistic:.2f}, p = {test.p_value:.3g}; {corrected}.",
-        f"Nemenyi critical distance at α = {c.alpha:g}: {c.critical_distance:.2f}.",
-    ]
-    if k == 2:
-        sentences.append("With two learners these tests only count wins, and are rough on few data sets.")
-    if c.critical_distance >= k - 1:
-        sentences.append("That is more than any two ranks can differ: it takes more data sets to show a difference.")
-    if test.p_value >= c.alpha:
-        return [*sentences, "No significant difference was found, which does not show that the learners are equal."]
-    return [*sentences, *(significant(study, c) or ["The learners differ, but no single pair does significantly."])]
+    sentences = [f"Friedman χ²({k - 1}) = {test.statistic:.2f}, p = {test.p_value:.3g}; {corrected}."]
+    if c.critical_distance is not None:
+        sentences.append(f"Nemenyi critical distance at α = {c.alpha:g}: {c.critical_distance:.2f}.")
+        if k == 2:
+            sentences.append("With two learners these tests only count wins; --test wilcoxon also weighs them.")
+        is_powerless = c.critical_distance >= k - 1
+    else:
+        name = "Wilcoxon" if k == 2 else "Smallest Wilcoxon-Holm"
+        smallest = f"{name} p = {min(c.p_values.values()):.3g}, against α = {c.alpha:g}."
+        sentences = [smallest] if k == 2 else [*sentences, smallest]
+        is_powerless = len(c.p_values) * 2.0 ** (1 - n) >= c.alpha
+    if is_powerless:
+        sentences.append(f"No pair can be significant on {n} data sets: it takes more to show a difference.")
+    if c.significant_pairs:
+        return sentences + significant(study, c)
+    if test.p_value < c.alpha and k > 2:
+        return [*sentences, "The learners differ, but no single pair does significantly."]
+    return [*sentences, "No significant difference was found, which does not show that the learners are equal."]
+
+
+def summary(study: Study, comparisons: Sequence[Comparison]) -> list[str]:
+    """A line for each metric: who leads, and what is significant."""
+    lines = []
+    for c in comparisons:
+        if len(c.average_ranks) < 2:
+            lines.append(f"{c.metric.title}: too few complete results for a comparison.")
+            continue
+        found = significant(study, c)
+        rest = [f"In all, {count(len(c.significant_pairs), 'pair')} differ significantly."] if len(found) > 1 else []
+        no_pair = "No pair differs significantly." if c.friedman else "No test applies."
+        lines.append(" ".join([f"{c.metric.title}: {leader(study, c)}", *(found[:1] + rest or [no_pair])]))
+    return lines or ["This run has no test folds, so it compares no learners."]
 
 
 def significant(study: Study, c: Comparison) -> list[str]:

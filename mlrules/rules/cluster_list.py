@@ -13,8 +13,7 @@ class ClusterRule(AnyRule, frozen=True):
     covered: int
     counts: tuple[tuple[int, int], ...]  # Each label that occurs among the covered rows, and how often.
 
-    @property
-    def present(self) -> list[int]:
+    def predicted_labels(self) -> list[int]:
         return [label for label, count in self.counts if 2 * count >= self.covered]
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
@@ -30,7 +29,7 @@ class ClusterRule(AnyRule, frozen=True):
         )
 
     def head_text(self, model: Model) -> str:
-        return ", ".join(model.labels[label] for label in self.present) or "no label"
+        return ", ".join(model.labels[label] for label in self.predicted_labels()) or "no label"
 
     def note(self) -> str:
         hits = [count for _, count in self.counts if 2 * count >= self.covered]
@@ -59,7 +58,8 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         reasons = [
-            dict.fromkeys(rule.present, self.cite(position, rule)) for position, rule in enumerate(self.all_rules())
+            dict.fromkeys(rule.predicted_labels(), self.cite(position, rule))
+            for position, rule in enumerate(self.all_rules())
         ]
         return (reasons[position] for position in self.first_match(table))
 
@@ -67,5 +67,4 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
         return "Read the list from the top: the first rule that fits gives all the labels of the row."
 
     def sections(self, label: int | None = None) -> list[Section]:
-        lines = zip(self.lines(self.all_rules()), self.all_rules(), strict=True)
-        return [Section("Rules", [line for line, rule in lines if label is None or label in rule.present])]
+        return [Section("Rules", self.lines(self.all_rules(), 1, label))]

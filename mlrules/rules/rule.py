@@ -22,6 +22,11 @@ class AnyRule(Plain, frozen=True):
     body: Body
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
+        """The labels on which this rule has any effect."""
+        return self.predicted_labels()
+
+    def predicted_labels(self) -> Sequence[int]:
+        """The labels under which a reader would look for this rule."""
         raise NotImplementedError
 
     def head_text(self, model: Model) -> str:
@@ -58,7 +63,7 @@ class Rule(AnyRule, frozen=True):
         precision = (self.correct + 1) / (self.covered + 2)
         return precision if self.value else 1 - precision
 
-    def head_labels(self, n_labels: int) -> Sequence[int]:
+    def predicted_labels(self) -> Sequence[int]:
         return [self.label]
 
     def check(self, model: Model) -> None:
@@ -140,7 +145,7 @@ class RuleModel(Model, frozen=True):
         return [
             Line(rule.text(self), rule.note(), number)
             for number, rule in enumerate(rules, first)
-            if label is None or label in rule.head_labels(len(self.labels))
+            if label is None or label in rule.predicted_labels()
         ]
 
 

@@ -7,7 +7,7 @@ import pytest
 import mlrules
 from mlrules.data import catalog
 from mlrules.data.loading import load_named
-from tests.support import FIXTURES, require
+from tests.support import FIXTURES, require, write
 
 FILES = {name: (FIXTURES / "cases" / "arff-bom" / name).read_bytes() for name in ("data.arff", "data.xml")}
 
@@ -82,3 +82,11 @@ def test_a_data_folder_comes_first_and_is_verified(server, tmp_path):
 def test_medical_trains_on_its_larger_file():
     require("medical")
     assert load_named("medical", given_split=True).n_train == 645
+
+
+def test_a_run_goes_on_without_an_optional_data_set(server, cli):
+    server.fault = "absent"
+    config = "datasets: [planted, {name: toy, optional: true}]\nlearners: baseline"
+    assert "Going on without toy" in cli("run", write("c.yaml", config), "--jobs", 1).stderr
+    assert "left out of the ranks: toy" in cli("report", "results").stdout
+    cli("run", write("c.yaml", config.replace("true", "false")), status=2)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from scipy import stats
 
-from mlrules.report.significance import critical_distance, friedman, rank_rows
+from mlrules.report.significance import critical_distance, friedman, rank_rows, wilcoxon_holm
 from tests.support import SMALL, published, seeds
 
 
@@ -32,3 +32,12 @@ def test_friedman_agrees_with_scipy_and_iman_davenport_with_an_analysis_of_varia
     n = len(ranks)
     between, within = n * ranks.mean(axis=0).var(), ranks.var(axis=0).mean() * n
     assert test.iman_davenport == pytest.approx((n - 1) * between / within, abs=1e-9)
+
+
+def test_wilcoxon_holm_by_hand():
+    # The first column wins all 6 (p = 2/64). The third loses only the smallest difference to the second (p = 4/64).
+    second = np.arange(6.0) / 10
+    values = np.column_stack([second + np.arange(10, 16), second, second + np.array([-1, 2, 3, 4, 5, 6]) / 2])
+    assert wilcoxon_holm(values) == pytest.approx({(0, 1): 3 * 2 / 64, (0, 2): 3 * 2 / 64, (2, 1): 3 * 2 / 64})
+    assert wilcoxon_holm(values[:, 1:]) == pytest.approx({(1, 0): 4 / 64})
+    assert wilcoxon_holm(np.ones((4, 2))) == {(0, 1): 1}

@@ -17,4 +17,4 @@ def test_limits_and_the_default_rule(planted):
     assert len(model.rules) == 4
     for position, rule in enumerate(model.all_rules()):
         assert rule.covered == (matches == position).sum() >= 10
-        assert rule.present == np.flatnonzero(planted.Y[matches == position].mean(axis=0) >= 0.5).tolist()
+        assert rule.predicted_labels() == np.flatnonzero(planted.Y[matches == position].mean(axis=0) >= 0.5).tolist()

@@ -1,0 +1,1 @@
+"""The reproduction of both papers: `python -m paper` runs the configs and writes results/."""
