@@ -44,8 +44,12 @@ class AnyRule(Plain, frozen=True):
     def text(self, model: Model) -> str:
         if not self.body:
             return f"otherwise {self.head_text(model)}"
-        conditions = sorted(self.body, key=lambda condition: condition.on_label)
-        return f"if {' and '.join(c.text(model) for c in conditions)} then {self.head_text(model)}"
+        return f"if {self.body_text(model)} then {self.head_text(model)}"
+
+    def body_text(self, model: Model) -> str:
+        """Conditions on labels come last, and of two bounds on a feature only the later, tighter one is shown."""
+        tightest = {(c.on_label, c.index, c.operator): c for c in self.body}
+        return " and ".join(c.text(model) for c in sorted(tightest.values(), key=lambda c: c.on_label))
 
 
 class Rule(AnyRule, frozen=True):
