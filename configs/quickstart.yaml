@@ -2,6 +2,6 @@
 name: quickstart
 seed: 1
 datasets: [planted, digits]
-learners: [baseline, br_pos, sbr_pos_abstain, sbr_pos_default]
+learners: [baseline, br_pos, sbr_pos_abstain, sbr_pos_default, scored_rules]
 metrics: [micro_f1, subset_accuracy, hamming_loss]
 evaluation: {folds: 5}

@@ -17,6 +17,7 @@ _HOMES = {
     "MultiLabelSeCo": "rules.seco",
     "PredictiveClusteringRules": "rules.clustering",
     "PredictiveClusteringTrees": "trees.forest",
+    "ScoredRules": "rules.scored",
     "StackedBinaryRelevance": "rules.stacking",
     "load": "data.loading",
     "load_model": "saving",

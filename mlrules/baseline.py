@@ -2,13 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from mlrules.estimator import Learner
 from mlrules.prior import PriorModel
+from mlrules.thresholds import Objective, tune_thresholds
 from mlrules.training import Training
 
 
 class Baseline(Learner):
     """Predicts for every row the labels that more than half of the training rows have.
+
+    Parameters
+    ----------
+    optimize : instead, predict the most frequent labels, as many as are best for this measure.
 
     Examples
     --------
@@ -16,14 +23,20 @@ class Baseline(Learner):
     [[1, 0]]
     """
 
-    def __init__(self, *, random_state: Any = None) -> None:
+    def __init__(self, *, optimize: Objective | None = None, random_state: Any = None) -> None:
+        self.optimize = optimize
         self.random_state = random_state  # Unused; accepted so that all learners are made alike.
 
     def _learn(self, training: Training, seed: int) -> PriorModel:
         frequencies = training.Y.mean(axis=0)
+        predicted = frequencies > 0.5
+        if self.optimize:
+            predicted = frequencies >= tune_thresholds(
+                training.Y, np.broadcast_to(frequencies, training.Y.shape), self.optimize
+            )
         return PriorModel(
             training.table.features,
             training.labels,
             tuple(frequencies.tolist()),
-            tuple((frequencies > 0.5).tolist()),
+            tuple(predicted.tolist()),
         )

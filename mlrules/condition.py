@@ -9,6 +9,7 @@ from mlrules.data.table import Feature
 from mlrules.model import Model, Plain, require
 
 _TESTS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater, "=": np.equal, "in": np.isin}
+_OPPOSITES = {"<=": ">", ">=": "<", ">": "<=", "=": "!=", "in": "not in"}
 
 
 class Condition(Plain, frozen=True):
@@ -23,15 +24,18 @@ class Condition(Plain, frozen=True):
         """A missing value fails every test."""
         return _TESTS[self.operator](values, self.value)  # type: ignore[operator]
 
-    def text(self, model: Model) -> str:
+    def text(self, model: Model, negated: bool = False) -> str:
+        is_yes = bool(self.value) != negated
         if self.on_label:
-            return f"[{'' if self.value else 'not '}{model.labels[self.index]}]"
-        feature = model.features[self.index]
+            return f"[{'' if is_yes else 'not '}{model.labels[self.index]}]"
+        feature, operator = model.features[self.index], _OPPOSITES[self.operator] if negated else self.operator
         if feature.word:
-            return f'{feature.word[0]} {"mentions" if self.value else "does not mention"} "{feature.word[1]}"'
+            return f'{feature.word[0]} {"mentions" if is_yes else "does not mention"} "{feature.word[1]}"'
         if isinstance(self.value, tuple):
-            return f"{feature.name} in {{{', '.join(map(feature.show, self.value))}}}"
-        return f"{feature.name} {self.operator} {feature.show(self.value)}"
+            return f"{feature.name} {operator} {{{', '.join(map(feature.show, self.value))}}}"
+        if negated and len(feature.values) == 2:
+            return f"{feature.name} = {feature.show(1 - self.value)}"
+        return f"{feature.name} {operator} {feature.show(self.value)}"
 
     def check(self, model: Model) -> None:
         require(0 <= self.index < len(model.labels if self.on_label else model.features), "conditions on known columns")

@@ -7,6 +7,7 @@ from mlrules.errors import unknown
 from mlrules.estimator import Learner
 from mlrules.rules.binary_relevance import BinaryRelevance
 from mlrules.rules.clustering import PredictiveClusteringRules
+from mlrules.rules.scored import ScoredRules
 from mlrules.rules.seco import MultiLabelSeCo
 from mlrules.rules.stacking import StackedBinaryRelevance as Stacked
 from mlrules.trees.forest import PredictiveClusteringTrees
@@ -56,6 +57,7 @@ LEARNERS = {
         for model, (about, params) in _TREES.items()
         for hierarchy, (title, how) in _HIERARCHIES.items()
     },
+    "scored_rules": Named("Scored rules", "a short list of rules that add up points", ScoredRules, {}),
     "baseline": Named("Baseline", "ignores the features", Baseline, {}),
 }
 

@@ -16,6 +16,7 @@ from mlrules.rules.cluster_list import ClusteringRuleList
 from mlrules.rules.decision_list import MultiLabelDecisionList
 from mlrules.rules.gibbs import GibbsModel
 from mlrules.rules.per_label import BinaryRelevanceModel, StackedModel
+from mlrules.rules.scoreboard import Scoreboard
 from mlrules.trees.tree import TreeModel
 from mlrules.versions import check_format
 
@@ -27,6 +28,7 @@ AnyModel = (
     | GibbsModel
     | MultiLabelDecisionList
     | ClusteringRuleList
+    | Scoreboard
     | TreeModel
 )
 

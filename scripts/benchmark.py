@@ -28,7 +28,7 @@ SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
 # The first contender is ours; the speed of the second is compared with it.
 SUITES = {
     "ripper": (["br_pos", "jrip"], SMALL),
-    "boosting": (["sbr_pos_abstain", "boomer", "mlrl-seco"], SMALL),
+    "boosting": (["scored_rules", "boomer", "sbr_pos_abstain", "mlrl-seco"], SMALL),
     "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split]),
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

@@ -38,6 +38,8 @@ def cannot_apply(estimator):
         reasons["check_classifier_multioutput"] = "as in CLUS, a score of exactly 0.5 predicts the label"
     if isinstance(estimator, mlrules.MultiLabelSeCo):
         reasons["check_classifier_multioutput"] = "a rule can win by F-measure with a precision, its score, below 0.5"
+    if isinstance(estimator, mlrules.ScoredRules):
+        reasons["check_classifier_multioutput"] = "the threshold is tuned, so it is not a probability of 0.5"
     return reasons
 
 

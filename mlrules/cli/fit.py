@@ -12,7 +12,7 @@ from mlrules.text import count
 
 @click.command()
 @data_options
-@click.option("--learner", default="sbr_pos_abstain", show_default=True, help="One of `mlrules learners`.")
+@click.option("--learner", default="scored_rules", show_default=True, help="One of `mlrules learners`.")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A parameter of the learner; repeatable.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 def fit(learner: str, params: tuple[str, ...], output: Path, **data: Any) -> None:

@@ -20,6 +20,7 @@ learners:                 # `mlrules learners` lists them all
   - baseline
   - br_pos
   - sbr_pos_abstain
+  - scored_rules
   - forest_flat
 metrics: [micro_f1, macro_f1, hamming_accuracy]
 evaluation:

@@ -32,7 +32,7 @@ def make_bins(columns: Columns) -> tuple[Bins, np.ndarray]:
     """The bins, and each feature's number of distinct values."""
     # More bins cost more counting and save scanning; this balance was fastest on 500 to 40,000 rows.
     n_bins = 12 if columns.n_rows < 1000 else 16
-    first, value, entries, n_distinct = _cut(columns, max(columns.n_rows // n_bins, 4))
+    first, value, entries, n_distinct = cut_into_bins(columns, max(columns.n_rows // n_bins, 4))
     has_bins = np.diff(first) > 0
     needs_column = np.ones(len(value), bool)
     needs_column[first[1:][has_bins & (columns.missing == columns.start[1:])] - 1] = False
@@ -61,7 +61,7 @@ def set_label(bins: Bins, feature: int, absent: np.ndarray, known: np.ndarray) -
 
 
 @kernel()
-def _cut(columns: Columns, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def cut_into_bins(columns: Columns, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Cut each feature into bins of about `size` entries, never between equal values."""
     values, n_features = columns.values, len(columns.common)
     first, n_distinct = np.zeros(n_features + 1, np.int64), np.zeros(n_features, np.int64)

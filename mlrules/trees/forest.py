@@ -13,12 +13,13 @@ from mlrules.estimator import Learner
 from mlrules.kernels.nodes import make_targets
 from mlrules.parameters import Count, PositiveCount
 from mlrules.threads import Jobs, for_each
+from mlrules.thresholds import Objective, tune_thresholds
 from mlrules.training import Training
 from mlrules.trees import decomposition
 from mlrules.trees.growing import Grower, TreeSettings, inverse_variance
 from mlrules.trees.hierarchy import Hierarchy, from_groups, from_parents
 from mlrules.trees.ranking import importances
-from mlrules.trees.tree import TreeModel
+from mlrules.trees.tree import Tree, TreeModel, frequencies
 
 _Fraction = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
@@ -47,6 +48,8 @@ class PredictiveClusteringTrees(Learner):
     min_leaf : the least weight of a leaf.
     max_depth : the most tests on a path; None for no limit.
     f_test : the significance level that a split must reach; None for no test.
+    optimize : the measure to tune the thresholds for, on rows that each tree has not seen: out of bag in a
+        forest, else by 3-fold cross-validation within the training rows. None predicts from a score of 0.5 on.
     n_jobs : threads, which share out the trees; -1 for all cores.
     random_state : seeds the samples and the clustering.
 
@@ -81,6 +84,7 @@ class PredictiveClusteringTrees(Learner):
         min_leaf: PositiveCount = 2,
         max_depth: Count | None = None,
         f_test: _Fraction | None = None,
+        optimize: Objective | None = None,
         n_jobs: Jobs = None,
         random_state: Any = None,
     ) -> None:
@@ -97,6 +101,7 @@ class PredictiveClusteringTrees(Learner):
         self.min_leaf = min_leaf
         self.max_depth = max_depth
         self.f_test = f_test
+        self.optimize = optimize
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -135,7 +140,31 @@ class PredictiveClusteringTrees(Learner):
         )
         grower = Grower(training, targets, len(training.labels), settings)
         trees = tuple(for_each(lambda number: grower.grow(seed, 2, number).tree, self.n_trees, self.n_jobs))
-        return TreeModel(training.table.features, training.labels, trees, (0.5,) * len(training.labels), hierarchy)
+        thresholds = np.full(len(training.labels), 0.5)
+        if self.optimize and (unseen := self._unseen_scores(training, grower, trees, seed)):
+            thresholds = tune_thresholds(*unseen, self.optimize)
+        return TreeModel(training.table.features, training.labels, trees, tuple(thresholds.tolist()), hierarchy)
+
+    def _unseen_scores(
+        self, training: Training, grower: Grower, trees: tuple[Tree, ...], seed: int
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """The labels and scores of training rows under trees that have not seen them, since the others flatter."""
+        n_rows, n_labels = training.Y.shape
+        if self.bootstrap and self.n_trees >= 3:
+            held_out = ((tree, grower.draw(seed, 2, number) == 0) for number, tree in enumerate(trees))
+        else:
+            fold_of = np.random.default_rng(seed).permutation(n_rows) % 3
+            folds = [fold_of == fold for fold in range(3 if n_rows >= 3 else 0)]
+            held_out = (
+                (grower.grow(seed, 3, k, n, among=~fold).tree, fold)
+                for k, fold in enumerate(folds)
+                for n in range(self.n_trees)
+            )
+        sums, votes = np.zeros((n_rows, n_labels)), np.zeros(n_rows)
+        for tree, is_unseen in held_out:
+            sums[is_unseen] += frequencies((tree,), training.table.take(np.flatnonzero(is_unseen)), n_labels)
+            votes += is_unseen
+        return (training.Y[votes > 0], sums[votes > 0] / votes[votes > 0, None]) if votes.any() else None
 
     def _hierarchy(self, training: Training, seed: int) -> Hierarchy | None:
         if self.hierarchy == "flat":

@@ -27,7 +27,6 @@ class TreeSettings(NamedTuple):
 class Grown(NamedTuple):
     tree: Tree
     gains: np.ndarray  # Summed for each feature.
-    weights: np.ndarray  # How often each row was drawn.
 
 
 class Grower:
@@ -45,15 +44,17 @@ class Grower:
         max_depth = 2**62 if settings.max_depth is None else int(settings.max_depth)
         self.limits = Limits(max_depth, _n_drawn(settings.max_features, len(self.columns.common)), n_outputs, critical)
 
-    def grow(self, *key: int) -> Grown:
-        """The tree of this random `key`."""
+    def draw(self, *key: int, among: np.ndarray | None = None) -> np.ndarray:
+        """How often each row is in the sample of this random `key`."""
+        rows = np.arange(self.columns.n_rows) if among is None else np.flatnonzero(among)
+        if self.settings.bootstrap:
+            rows = rows[np.random.default_rng(random_stream(*key)).integers(len(rows), size=len(rows))]
+        return np.bincount(rows, minlength=self.columns.n_rows).astype(float)
+
+    def grow(self, *key: int, among: np.ndarray | None = None) -> Grown:
+        """The tree of this random `key`, on all rows or on those marked in `among`."""
         n_rows, stream = self.columns.n_rows, random_stream(*key)
-        drawn = (
-            np.random.default_rng(stream).integers(n_rows, size=n_rows)
-            if self.settings.bootstrap
-            else np.arange(n_rows)
-        )
-        weights, gains = np.bincount(drawn, minlength=n_rows).astype(float), np.zeros(len(self.columns.common))
+        weights, gains = self.draw(*key, among=among), np.zeros(len(self.columns.common))
         n_targets = len(self.targets.weight)
         buffers = (
             make_node(self.targets),
@@ -63,7 +64,7 @@ class Grower:
         arrays = grow_tree(
             self.columns, self.places, self.targets, weights, self.criterion, self.limits, stream, *buffers, gains
         )
-        return Grown(Tree(*arrays), gains, weights)
+        return Grown(Tree(*arrays), gains)
 
 
 def _n_drawn(max_features: int | str | None, n_features: int) -> int:

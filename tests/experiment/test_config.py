@@ -56,5 +56,9 @@ def test_paths_are_relative_to_the_config(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").rglob("*.yaml")), ids=lambda path: path.name)
-def test_the_shipped_configs_are_valid(path):
+def test_the_shipped_configs_are_valid(path, tmp_path):
+    if "mlrl." in path.read_text("utf-8"):  # BOOMER need not be installed.
+        path = write(
+            tmp_path / path.name, path.read_text("utf-8").replace("mlrl.boosting.Boomer", "sklearn.dummy.Dummy")
+        )
     assert read_config(path).name == path.stem

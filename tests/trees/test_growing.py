@@ -41,7 +41,7 @@ def test_every_node_agrees_with_brute_force(seed, criterion):
     grower = Grower(
         Training(table, Y, tuple("abc")), make_targets(Y, scale), 3, TreeSettings(criterion, bootstrap=True)
     )
-    tree, gains, drawn = grower.grow(seed)
+    (tree, gains), drawn = grower.grow(seed), grower.draw(seed)
     model = TreeModel(table.features, tuple("abc"), (tree,), (0.5,) * 3)
     expected_gains, expected_scores = np.zeros(X.shape[1]), np.zeros(Y.shape)
 

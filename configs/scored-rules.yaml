@@ -1,0 +1,19 @@
+# Scored rules beside the rules paper's best learners, our forest, the tuned baseline and BOOMER, on the paper's folds.
+# BOOMER pins older libraries, so use a separate environment: pip install . mlrl-boomer
+name: scored-rules
+seed: 1
+datasets: [emotions, scene, yeast, genbase, medical, enron, cal500]
+learners:
+  - scored_rules
+  - {name: scored, learner: scored_rules, params: {conditions_per_label: [2, 5, 10]}}
+  - {name: scored_single_heads, learner: scored_rules, params: {conditions_per_label: [5, 20], max_head: 1}}
+  - {name: scored_label_conditions, learner: scored_rules, params: {label_conditions: true}}
+  - br_pos
+  - sbr_pos_abstain
+  - sbr_pos_default
+  - forest_flat
+  - {name: forest_tuned, learner: forest_flat, params: {optimize: micro_f1}}
+  - {name: baseline_tuned, learner: baseline, params: {optimize: micro_f1}}
+  - {name: boomer, learner: mlrl.boosting.BoomerClassifier}
+metrics: [micro_f1, macro_f1, hamming_accuracy]
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan}
