@@ -12,6 +12,7 @@ from mlrules.data.loading import is_catalog_name, load_named
 from mlrules.data.matching import conform
 from mlrules.data.names import match_names
 from mlrules.data.screening import IDENTIFIER, unusable_columns
+from mlrules.data.source import Habit
 from mlrules.data.table import Table
 from mlrules.data.writing import Columns
 from mlrules.errors import InputError, place
@@ -37,6 +38,7 @@ def fit_model(name: str, learner: Learner, data: Dataset, columns: Mapping[str, 
         len(data),
         identifiers,
         dict(columns),
+        {name: habit for name, habit in data.habits.items() if habit != ("", "")},
     )
 
 
@@ -57,6 +59,12 @@ def read_rows(file: ModelFile, data: str, columns: Mapping[str, str], data_dir: 
                 for i, kind in zip(match_names(list(given), source.names), given.values(), strict=True)
                 if i is not None
             }
+        trained = match_names(list(kinds), source.names)
+        source.habits = {
+            source.names[i]: file.origin.habits.get(name, Habit("", ""))
+            for name, i in zip(kinds, trained, strict=True)
+            if i is not None
+        }
         table = source.to_table(hints)
         inputs = match_names(sorted({model.features[index].column for index in needed}), source.names)
         if twice := source.repeated.intersection(source.names[index] for index in inputs if index is not None):

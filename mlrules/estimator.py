@@ -18,6 +18,7 @@ from mlrules.data.table import Feature, Table
 from mlrules.errors import InputError
 from mlrules.model import Model, Prediction
 from mlrules.parameters import Seed, checked
+from mlrules.progress import log
 from mlrules.training import Training
 
 
@@ -90,7 +91,15 @@ class Learner(ClassifierMixin, BaseEstimator):
         # A model that was fitted on an array has made-up names, so a frame's columns then count by position.
         is_named = "x0" in getattr(X, "columns", ()) or any(f.name != f"x{i}" for i, f in enumerate(features))
         if isinstance(X, pd.DataFrame) and is_named:
-            return self.model_.predict(conform(table, features, self.model_.used_features()))
+            notices: list[str] = []
+            table = conform(table, features, self.model_.used_features(), notices)
+            for notice in notices:
+                log.warning("%s", notice)
+            return self.model_.predict(table)
+        if worded := [f.column for f in features if not f.counts_from_zero]:
+            raise InputError(
+                f"the model was fitted on a frame with the categories {worded[0]!r}; give it a frame with named columns"
+            )
         if len(table.features) != len(features):
             raise InputError(f"X has {len(table.features)} columns, but the model has {len(features)}")
         return self.model_.predict(Table(table.X, features))
@@ -115,9 +124,14 @@ class Learner(ClassifierMixin, BaseEstimator):
         if pd.isna(Y).any() or not ((Y == 0) | (Y == 1)).all():
             raise InputError("Unknown label type: y must hold only 0 and 1, with a column per label")
         if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
-            raise InputError(f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}")
+            raise InputError(
+                f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}; for one "
+                "label, reshape it to one column"
+            )
         self._label_dtype = Y.dtype if Y.dtype != object else np.dtype(int)
         names = y.columns if isinstance(y, pd.DataFrame) else range(Y.shape[1])
+        if len(set(names)) < len(names):
+            raise InputError("two labels have the same name; rename one")
         return Y, tuple(name if isinstance(name, str) else f"y{name}" for name in names)
 
     def __sklearn_tags__(self) -> Tags:

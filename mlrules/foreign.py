@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import RegressorMixin, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from mlrules.data.table import Table
@@ -69,8 +70,14 @@ def _predict(fitted: Any, X: Any, n_labels: int, is_binary: bool = False) -> Pre
     elif hasattr(fitted, "decision_function"):
         scores = fitted.decision_function(X)
     labels, scores = ((m[:, None] if m.ndim == 1 else m) for m in (predicted, dense(scores)))
-    if not labels.shape == scores.shape == (X.shape[0], n_labels) or np.isnan(labels).any():
+    if not labels.shape == scores.shape == (X.shape[0], n_labels):
         raise ValueError(f"expected {X.shape[0]} × {n_labels} labels and scores, got {labels.shape} and {scores.shape}")
+    if np.isnan(labels).any() or np.isnan(scores).any():
+        raise ValueError("the estimator's predictions or scores contain NaN")
+    if not np.isin(labels, (0, 1)).all() and not isinstance(
+        fitted[-1] if isinstance(fitted, Pipeline) else fitted, RegressorMixin
+    ):
+        raise ValueError("predict must return 0 or 1 for each label; give scores through predict_proba")
     return Prediction((labels >= 0.5).astype(np.uint8), scores)
 
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from mlrules import __version__
-from mlrules.data.source import decode, read_bytes
+from mlrules.data.source import Habit, decode, read_bytes
 from mlrules.errors import InputError, place
 from mlrules.files import write_atomically
 from mlrules.model import Model
@@ -43,6 +43,7 @@ class Origin(msgspec.Struct, frozen=True):
     n_rows: int = 0
     identifiers: tuple[str, ...] = ()  # Columns to carry over into predictions.
     columns: dict[str, str] = {}  # The user's `columns` setting, for reading new files the same way.
+    habits: dict[str, Habit] = {}  # How the training file wrote its numbers and dates.
 
 
 class ModelFile(msgspec.Struct, kw_only=True):

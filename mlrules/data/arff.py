@@ -72,7 +72,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _read_plain(rows: list[str], features: tuple[Feature, ...]) -> Table | None:
     """The table, or None if the rows need a closer look."""
-    if not all(f.kind == "numeric" or (f.kind == "nominal" and _counts_from_zero(f)) for f in features):
+    if not all(f.kind == "numeric" or (f.kind == "nominal" and f.counts_from_zero) for f in features):
         return None
     n_values = np.array([len(f.values) if f.kind == "nominal" else -1 for f in features])
     try:
@@ -80,11 +80,6 @@ def _read_plain(rows: list[str], features: tuple[Feature, ...]) -> Table | None:
     except (ValueError, struct.error):
         return None
     return Table(X, features)
-
-
-def _counts_from_zero(feature: Feature) -> bool:
-    """Whether each value, as in {0,1}, is its own position."""
-    return all(value == str(position) for position, value in enumerate(feature.values))
 
 
 def _numbers(row: str) -> tuple[float, ...]:

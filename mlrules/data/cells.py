@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from mlrules.data.dates import read_dates
 from mlrules.data.names import fold
 from mlrules.data.numbers import read_numbers, read_plain_numbers
+from mlrules.data.source import Habit, Source
 from mlrules.data.table import Feature, Table, from_columns
 from mlrules.data.words import is_free_text
 from mlrules.errors import InputError, listing
@@ -52,6 +53,7 @@ class _Column:
     cells: np.ndarray  # The distinct ones, in order of appearance.
     codes: np.ndarray  # Each row's position in `cells`.
     hint: str | None
+    units: set[str] = field(default_factory=set)  # Filled with `readings`.
 
     @cached_property
     def is_blank(self) -> np.ndarray:
@@ -68,9 +70,12 @@ class _Column:
             has_point = any("." in cell for cell in cells)
             return {".": plain} | ({} if has_point else {",": plain}) if len(cells) or wanted else {}
         n_rows = np.bincount(self.codes)[~self.is_blank]
-        for kind, read in {"number": read_numbers, "date": read_dates}.items():
+        for kind in ("number", "date"):
             if wanted in (None, kind):
-                readings = read(cells.tolist())
+                if kind == "number":
+                    readings, self.units = read_numbers(cells.tolist())
+                else:
+                    readings = read_dates(cells.tolist())
                 if wanted or 2 * n_rows[~np.isnan(np.fmax(*readings.values()))].sum() > n_rows.sum():
                     chosen = _MARKS.get(self.hint or "", self.hint)
                     return {chosen: readings[chosen]} if chosen in readings else readings
@@ -86,51 +91,56 @@ class _Column:
         return f"line {lines[(self.codes == code).argmax()]}: column {self.name!r} has {self.cells[code]!r:.60}"
 
 
-def type_columns(
-    names: Sequence[str],
-    grid: np.ndarray,
-    lines: np.ndarray,
-    hints: Mapping[str, str],
-    usual_mark: str | None,
-    notices: list[str],
-) -> Table:
+def type_columns(source: Source, grid: np.ndarray, hints: Mapping[str, str], usual_mark: str | None) -> Table:
     """`usual_mark` is the decimal mark to assume if no cell of the file shows which it is."""
     columns = []
-    for name, cells in zip(names, grid.T, strict=True):
+    for name, cells in zip(source.names, grid.T, strict=True):
         codes, distinct = pd.factorize(cells)
         columns.append(_Column(name, np.array(list(map(clean, distinct)), dtype=object), codes, hints.get(name)))
     # What one column shows about the file's habits settles the doubtful ones.
     shown = {column.fitting[0] for column in columns if len(column.fitting) == 1}
     typed = [
-        _as_values(column, shown, usual_mark, lines) if column.readings else _as_words(column, notices)
+        _as_values(column, shown, usual_mark, source) if column.readings else _as_words(column, source.notices)
         for column in columns
     ]
     return from_columns(typed, len(grid))
 
 
-def _as_values(
-    column: _Column, shown: set[str], usual_mark: str | None, lines: np.ndarray
-) -> tuple[Feature, np.ndarray]:
+def _as_values(column: _Column, shown: set[str], usual_mark: str | None, source: Source) -> tuple[Feature, np.ndarray]:
     readings, ways = column.readings, column.fitting
     is_number = "." in readings or "," in readings
     if not ways:
         unread = min((~np.isfinite(values) for values in readings.values()), key=np.count_nonzero)
         otherwise = "" if column.hint else f", or {how_to_set(column.name, 'nominal')} if they are categories"
         raise InputError(
-            f"{column.first(unread, lines)} where {'numbers' if is_number else 'dates'} in one style are expected; "
-            f"correct the cell or leave it empty{otherwise}"
+            f"{column.first(unread, source.lines)} where {'numbers' if is_number else 'dates'} in one style are "
+            f"expected; correct the cell or leave it empty{otherwise}"
         )
+    earlier = source.habits.get(column.name)
     if (differ := readings[ways[0]] != readings[ways[-1]]).any():
-        settled = [way for way in ways if way in shown]
-        if not settled and usual_mark in ways and "," not in "".join(column.cells):
-            settled = [usual_mark]
-        if len(settled) != 1:
+        assumed = {earlier.way if earlier else None, None if "," in "".join(column.cells) else usual_mark}
+        ways = [way for way in ways if way in shown] or [way for way in ways if way in assumed]
+        if len(ways) != 1:
             first, second = _MARKS if is_number else readings
             raise InputError(
-                f"{column.first(differ, lines)}, which can be read in two ways; "
+                f"{column.first(differ, source.lines)}, which can be read in two ways; "
                 f"{how_to_set(column.name, first)}, or the same with {second}"
             )
-        ways = settled
+    habit = Habit(ways[0] if len(ways) == 1 else "", max(column.units, default="") if is_number else "")
+    if earlier and earlier.unit != habit.unit and not column.is_blank.all():
+        change = (
+            f"column {column.name!r} is in {habit.unit or 'no unit'} here, and was in "
+            f"{earlier.unit or 'no unit'} in training"
+        )
+        if earlier.unit and habit.unit:
+            raise InputError(f"{change}; convert it")
+        source.notices.append(f"warning: {change}; its numbers are taken as they stand")
+    if is_number and not column.hint and any(cell[:1] == "0" and cell[1:].isdigit() for cell in column.cells):
+        source.notices.append(
+            f"column {column.name!r} has leading zeros but is read as numbers; if they are codes, "
+            f"{how_to_set(column.name, 'nominal')}"
+        )
+    source.habits[column.name] = habit
     values = np.full(len(column.cells), np.nan)
     values[~column.is_blank] = readings[ways[0]]
     return Feature(column.name, "numeric" if is_number else "date"), values[column.codes]
@@ -141,6 +151,10 @@ def _as_words(column: _Column, notices: list[str]) -> tuple[Feature, np.ndarray]
     for cell, count in zip(column.cells, np.bincount(column.codes).tolist(), strict=True):
         if cell not in _MISSING:
             counts[cell] += count
+    if len(column.units) > 1 and len(counts) > 10 and all(cell[0].isdigit() for cell in counts):
+        notices.append(
+            f"column {column.name!r} is not read as numbers, because it mixes units: {listing(sorted(column.units), 4)}"
+        )
     if column.hint == "text" or (not column.hint and is_free_text(counts)):
         return Feature(column.name, "text"), column.cells[column.codes]
     spelling = usual_spellings(counts, column.name, notices)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
+from mlrules.data.source import Habit
 from mlrules.data.table import Table
 from mlrules.errors import InputError, listing
 
@@ -29,6 +30,7 @@ class Dataset:
     label_names: tuple[str, ...]
     parents: Mapping[str, str] = field(default_factory=dict)  # The file's label hierarchy, if it has one.
     left_out: Mapping[str, str] = field(default_factory=dict)  # Column name → reason.
+    habits: Mapping[str, Habit] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
 

@@ -24,7 +24,8 @@ def read_delimited(text: str, notices: list[str]) -> Source:
         separator = _guess_separator(text)
     limits.check(text.count(separator), limits.SHEET_CELLS, "cells")
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    return read_sheet(_rows(text, separator), None if separator == ";" else ".", True, notices)
+    usual_mark = None if separator == ";" and ";" in text else "."
+    return read_sheet(_rows(text, separator), usual_mark, True, notices)
 
 
 def _guess_separator(text: str) -> str:
@@ -37,6 +38,8 @@ def _guess_separator(text: str) -> str:
         is_plain = not any('"' in cell for cells in rows for cell in cells)
         return max(widths.values(), default=0) / max(len(rows), 1), is_plain
 
+    if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)+\s*", text):
+        return ";"  # One column of numbers, in which a comma is a decimal mark.
     best = max(_SEPARATORS, key=regularity)
     if regularity(best)[0] == 0:
         return " " if regularity(" ")[0] == 1 else ","

@@ -46,14 +46,18 @@ def from_frame(frame: pd.DataFrame) -> Table:
 
 
 def _from_series(name: str, cells: pd.Series) -> tuple[Feature, np.ndarray]:
-    if cells.dtype == object:
-        cells = cells.infer_objects()
+    cells, content = cells.infer_objects(), types.infer_dtype(cells)
+    if content in ("date", "datetime", "period"):
+        cells = cells.dt.start_time if content == "period" else pd.to_datetime(cells, utc=True)
+    elif content in ("decimal", "timedelta", "timedelta64"):
+        cells = cells.astype(float) if content == "decimal" else pd.to_timedelta(cells).dt.total_seconds()
+    elif cells.dtype == object and not all(map(types.is_hashable, cells)):
+        raise InputError(f"column {name!r} holds lists or the like; give each cell one value")
     if types.is_datetime64_any_dtype(cells):
         return Feature(name, "date"), to_seconds(pd.to_datetime(cells, utc=True).dt.tz_localize(None).to_numpy())
     if types.is_numeric_dtype(cells) and not types.is_bool_dtype(cells):
         return Feature(name), cells.to_numpy(dtype=float, na_value=np.nan)
-    is_words = types.infer_dtype(cells) == "string"
-    if is_words and is_free_text(cells.value_counts().to_dict()):
+    if content == "string" and is_free_text(cells.value_counts().to_dict()):
         return Feature(name, "text"), cells.fillna("").to_numpy(dtype=object)
     categories = cells.astype("category").cat
     codes = categories.codes.to_numpy()

@@ -13,10 +13,10 @@ import numpy as np
 from mlrules.data import limits
 from mlrules.data.cells import usual_spellings
 from mlrules.data.mulan_xml import read_label_xml
-from mlrules.data.names import find_columns, fold
+from mlrules.data.names import NO, YES, find_columns, fold
 from mlrules.data.source import Source
 from mlrules.data.table import Table
-from mlrules.errors import InputError, place, unknown
+from mlrules.errors import InputError, listing, place, unknown
 
 _EXPECTED = {
     "names": (list | tuple, "a list of column names"),
@@ -26,8 +26,7 @@ _EXPECTED = {
     "tag_column": (str, "a column name"),
     "xml": (str | Path, "a path"),
 }
-_PRESENT = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
-_ABSENT = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
+_NO_TAGS = {"-", "--", "–", "n/a", "#n/a", "null", "none", "nan"}
 
 
 @dataclass(frozen=True)
@@ -78,11 +77,7 @@ def guess_labels(source: Source) -> dict[str, Any] | None:
         return {"tag_column": tags[0]}
     table = source.to_table(dict.fromkeys(source.names, "text"))
     words = ({fold(cell) for cell in set(table.strings(index))} for index in range(len(source.names)))
-    names = [
-        name
-        for name, own in zip(source.names, words, strict=True)
-        if own & _PRESENT and own <= _PRESENT | _ABSENT | {""}
-    ]
+    names = [name for name, own in zip(source.names, words, strict=True) if own & YES and own <= YES | NO | {""}]
     return {"names": names} if names else None
 
 
@@ -114,8 +109,8 @@ def _read_label(table: Table, index: int, lines: np.ndarray) -> np.ndarray:
     cells = table.strings(index)
     words = {cell: re.sub(r"(?<=^[01])[.,]0+$", "", fold(cell)) for cell in set(cells)}
     # Where a column only ever ticks, a blank means no. Beside a written no, it means unknown.
-    only_ticks = not _ABSENT.intersection(words.values()) and feature.kind == "text"
-    meaning = dict.fromkeys(_PRESENT, 1) | dict.fromkeys(_ABSENT, 0) | ({"": 0} if only_ticks else {})
+    only_ticks = not NO.intersection(words.values()) and feature.kind == "text"
+    meaning = dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0) | ({"": 0} if only_ticks else {})
     for row, cell in enumerate(cells):
         if words[cell] not in meaning:
             found = f"has the value {cell!r}" if cell not in ("", "?") else "is missing"
@@ -136,7 +131,9 @@ def _read_tags(
     marks = others if sum(used[mark] for mark in others) >= max(used[","], 1) else others + ","
     if marks == others and used[","]:
         notices.append(f"in column {column!r}, tags are divided by {others!r}, so a comma counts as part of a tag")
-    tags = [_split_tags(cell, marks) for cell in cells]
+    if placeholders := sorted({cell for cell in cells if fold(cell) in _NO_TAGS}):
+        notices.append(f"in column {column!r}, these were read as no tags: {listing(placeholders)}")
+    tags = [[] if cell in placeholders else _split_tags(cell, marks) for cell in cells]
     spelling = usual_spellings(Counter(tag for row in tags for tag in row), column, notices)
     names = sorted(set(spelling.values()), key=lambda name: (name.casefold(), name))
     if not names:

@@ -52,6 +52,8 @@ def load(
     >>> load("digits").label_names
     ('even', 'odd', 'prime', 'square', 'at_least_5', 'has_loop')
     """
+    if not isinstance(data, str | Path):
+        raise InputError(f"load takes a name or a path, not a {type(data).__name__}; learners take frames directly")
     if is_catalog_name(data):
         if labels:
             raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels")
@@ -65,7 +67,10 @@ def is_catalog_name(data: str | Path) -> bool:
 
 
 def check_columns(columns: Setting) -> dict[str, str]:
-    return {column: checked("kind of column", kind, ColumnKind) for column, kind in (columns or {}).items()}
+    return {
+        column: checked("kind of column", kind, ColumnKind)
+        for column, kind in checked("columns", columns or {}, dict[str, Any]).items()
+    }
 
 
 def default_name(path: Path) -> str:
@@ -98,7 +103,7 @@ def load_files(
         data, kinds, _ = _read(name, paths[0], labels, kinds)
     for path in paths[1:]:
         with place(path):
-            more, _, open_ended = _read(name, path, labels, kinds, data.table.features)
+            more, _, open_ended = _read(name, path, labels, kinds, data)
             data = replace(_join(data, more, *open_ended), n_train=len(data) if given_split else None)
     left_out = {column: "set to be ignored" for column, kind in kinds.items() if kind == "ignore"}
     found = unusable_columns(data.table, settled=kinds)
@@ -118,7 +123,7 @@ def load_files(
 
 
 def _read(
-    name: str, path: Path, labels: Setting, kinds: dict[str, str], like: Sequence[Feature] = ()
+    name: str, path: Path, labels: Setting, kinds: dict[str, str], like: Dataset | None = None
 ) -> tuple[Dataset, dict[str, str], tuple[bool, bool]]:
     """One file; `kinds` under its own column names; and whether it lists only the features, and labels, that occur."""
     source = read_source(path)
@@ -129,12 +134,21 @@ def _read(
     kinds = dict(zip((source.names[i] for i in find_columns(list(kinds), source.names)), kinds.values(), strict=True))
     if both := set(kinds).intersection(label_columns):
         raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
-    hints: dict[str, str] = {feature.name: feature.kind for feature in like}
+    hints: dict[str, str] = {feature.name: feature.kind for feature in like.table.features} if like else {}
+    source.habits.update(like.habits if like else {})
     hints |= {column: "text" if kind in ("words", "ignore") else kind for column, kind in kinds.items()}
     table = source.to_table(hints | dict.fromkeys(label_columns, "text"))
     Y, label_names = read_labels(table, selection, source.lines, source.notices)
     features = _as_kinds(table.select(sorted(set(range(len(source.names))) - set(selection.columns))), hints)
-    data = Dataset(name, features, Y, label_names, selection.parents or source.parents, notices=tuple(source.notices))
+    data = Dataset(
+        name,
+        features,
+        Y,
+        label_names,
+        selection.parents or source.parents,
+        habits=source.habits,
+        notices=tuple(source.notices),
+    )
     return data, kinds, (source.absent_is_zero, source.absent_is_zero or selection.holds_tags)
 
 

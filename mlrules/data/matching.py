@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from mlrules.data.names import match_names
+from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.table import Feature, Table, from_columns
 from mlrules.data.words import rows_by_word
 from mlrules.errors import InputError, listing
@@ -67,6 +67,9 @@ def _convert(table: Table, index: int, wanted: Feature, notices: list[str]) -> n
         cells = table.strings(index)
         distinct = sorted(set(cells) - {""})
         codes = dict(zip(distinct, match_names(distinct, wanted.values, exclusive=False), strict=True))
+        truths = [fold(value) in YES for value in wanted.values if fold(value) in YES | NO]
+        if len(wanted.values) == 2 and sorted(truths) == [False, True]:  # TRUE, yes and 1 are one value.
+            codes |= {cell: truths.index(fold(cell) in YES) for cell in distinct if fold(cell) in YES | NO}
         if unseen := [repr(cell) for cell, code in codes.items() if code is None]:
             notices.append(
                 f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}"

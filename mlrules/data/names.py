@@ -5,6 +5,9 @@ from collections.abc import Sequence
 
 from mlrules.errors import unknown
 
+YES = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
+NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
+
 
 def fold(name: str) -> str:
     """The form in which two spellings of a name are the same: case, spacing and composition aside."""

@@ -21,10 +21,10 @@ _STYLES = {
 }
 
 
-def read_numbers(cells: Sequence[str]) -> dict[str, np.ndarray]:
+def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]:
     """The cells read with "." and with "," as the decimal mark; NaN where that gives no number.
 
-    A unit or currency is dropped if all the cells that have one agree on it.
+    Also returns the units and currencies found. They are dropped if the cells agree on one.
     """
     readings = {mark: np.full(len(cells), np.nan) for mark in _STYLES}
     units = np.full(len(cells), "", dtype=object)
@@ -44,7 +44,7 @@ def read_numbers(cells: Sequence[str]) -> dict[str, np.ndarray]:
     if len(found) > 1 and not (len(found) == 2 and "" in found and max(found) in "$€£¥"):
         for values in readings.values():
             values[units != ""] = np.nan
-    return readings
+    return readings, found - {""}
 
 
 def read_plain_numbers(cells: np.ndarray) -> np.ndarray | None:

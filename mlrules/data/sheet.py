@@ -29,7 +29,9 @@ class Row(NamedTuple):
 
 def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool, notices: list[str]) -> Source:
     """With `is_padded`, as in CSV, every row is expected to have a cell for every column."""
-    rows = [row for row in all_rows if not _is_empty(row)]
+    rows, empty = list[Row](), list[Row]()
+    for row in all_rows:
+        (empty if _is_empty(row) else rows).append(row)
     if not rows:
         raise InputError("is empty; it needs a row of column names and then the data")
     start = _header_position(rows)
@@ -48,13 +50,16 @@ def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool,
     kept = [index for index, cells in enumerate(grid.T) if titles[index] or "".join(cells).strip()]
     names, repeated = _unique([titles[index] or f"column {index + 1}" for index in kept], notices)
     lines = np.array([row.line for row in body])
-    return Source(
+    if (n_empty := sum(body[0].line < row.line < body[-1].line for row in empty)) > 0:
+        notices.append(f"empty rows among the data were skipped: {n_empty}")
+    source: Source = Source(
         names,
         lines,
-        lambda hints: type_columns(names, grid[:, kept], lines, hints, usual_mark, notices),
+        lambda hints: type_columns(source, grid[:, kept], hints, usual_mark),
         repeated=repeated,
         notices=notices,
     )
+    return source
 
 
 def _is_empty(row: Row) -> bool:

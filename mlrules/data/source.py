@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,13 @@ _MARKS = {
 }
 
 
+class Habit(NamedTuple):
+    """How a column of numbers or dates is written."""
+
+    way: str  # The decimal mark, "day_first" or "month_first"; "" if the cells do not show it.
+    unit: str
+
+
 @dataclass
 class Source:
     """All the columns of a file, before any of them is called a label."""
@@ -33,6 +40,8 @@ class Source:
     labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
     parents: dict[str, str] = field(default_factory=dict)
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
+    # Before `to_table`, those of the training file, to settle doubts; after it, this file's own.
+    habits: dict[str, Habit] = field(default_factory=dict)
     absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
     notices: list[str] = field(default_factory=list)
 

@@ -27,6 +27,11 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
         """The column that a user's table must have for this feature."""
         return self.word[0] if self.word else self.name
 
+    @property
+    def counts_from_zero(self) -> bool:
+        """Whether each nominal value, as in {0,1}, is its own position."""
+        return all(value == str(position) for position, value in enumerate(self.values))
+
     def show(self, value: float) -> str:
         """A cell as a person writes it; numbers in the shortest form that reads back exactly."""
         if self.kind == "nominal":

@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -56,17 +57,23 @@ def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
     n_cells = 0
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        n_cells += len(values)
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        n_cells += len(cells)
         limits.check(n_cells, limits.SHEET_CELLS, "cells")
         limits.check(line, 2**20, "rows for a worksheet")
-        if any(value is not None for value in values):
-            yield Row(line, list(map(_text, values)))
+        yield Row(line, list(map(_text, cells)) if any(cell.value is not None for cell in cells) else [])
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    text = "" if value is None else str(value)
+def _text(cell: Any) -> str:
+    """The cell as a CSV export would have it, but with all its digits."""
+    value, unit = cell.value, ""
+    if value is None or isinstance(value, bool):
+        return "" if value is None else "TRUE" if value else "FALSE"
+    if isinstance(value, int | float):
+        if cell.number_format.endswith("%") and '"' not in cell.number_format:
+            value, unit = float(Decimal(repr(value)) * 100), "%"
+        elif isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+            return str(value).zfill(len(cell.number_format))
+    text = str(value)
     # A stored number's point is a decimal point, whatever the text cells use; a fourth digit shows that.
-    return f"{text}0" if isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
+    return text + "0" * (isinstance(value, float) and text[-4:-3] == "." and "e" not in text) + unit

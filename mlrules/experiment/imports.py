@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import cloudpickle
+from sklearn.base import clone
 
 from mlrules.errors import InputError, unknown
 
@@ -38,6 +39,8 @@ def make_foreign(path: str, params: dict[str, Any], folder: Path) -> Any:
             raise unknown("parameter", name, known)
     try:
         estimator = kind(**params)
+        if hasattr(estimator, "get_params"):
+            clone(estimator)  # Each fold gets a clone, which needs every parameter stored under its own name.
         if hasattr(estimator, "_parameter_constraints"):
             estimator._validate_params()
     except Exception as error:

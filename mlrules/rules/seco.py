@@ -30,7 +30,8 @@ class MultiLabelSeCo(RuleLearner):
     stopping_rules : whether there are any.
     reinsert : whether examples with all their labels set stay in the training set.
     max_relearned : how many proposals are learned afresh in a round, besides those of the label just
-        set. The others are kept and rescored, and relearned only before an empty body would win. None relearns all, as the paper does.
+        set. The others are kept and rescored, and relearned only before an empty body would win.
+        None relearns all, as the paper does.
     optimizations : RIPPER's optimisation passes for each proposal; 2 gives the "opt" variants.
     pruning, min_positives, random_state : as in `BinaryRelevance`.
 

@@ -189,3 +189,21 @@ def test_the_tutorial(cli):
             output = "".join(cli(*shlex.split(line)[1:]).output for line in block.splitlines())
         else:
             assert all(" ".join(line.split()) in " ".join(output.split()) for line in block.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("cell", "new", "expected"),
+    [
+        ("{i}.100,50", "x;z\n30.000;a\n3.000;b", [1, 0]),
+        ("{i},5", "x\n30,5\n1,5", [1, 0]),
+        ("{i:02}/12/2024", "x\n01/12/2024", [0]),
+        ("{i} kg", "x\n30\n2", [1, 0]),
+        ("{i} kg", "x\n500 g", "is in g here, and was in kg"),
+        ("{i}.100,50", "x,z\n30.000,a", "two ways"),
+    ],
+)
+def test_new_rows_are_read_with_the_habits_of_the_training_file(cli, cell, new, expected):
+    write("d.csv", "x;y\n" + "".join(f"{cell.format(i=i)};{int(i > 20)}\n" for i in range(1, 31)))
+    cli("fit", "d.csv", "--labels", "y", "--learner", "tree_flat", "--output", "m.json")
+    result = cli("predict", "m.json", write("new.csv", new), status=2 * isinstance(expected, str))
+    assert expected in result.stderr if isinstance(expected, str) else table(result).y.tolist() == expected

@@ -178,3 +178,19 @@ def test_training_and_test_files_are_aligned_by_name(tmp_path):
     assert Y.to_dict("list") == {"p": [1, 1, 0, 1], "q": [0, 0, 1, 0]}
     data = load_files("d", [write(tmp_path / "a.txt", "0 1:1 2:2"), write(tmp_path / "b.txt", "1 3:5 1:4")])
     assert (data.X.toarray().tolist(), data.Y.tolist()) == ([[1, 2, 0], [4, 0, 5]], [[1, 0], [0, 1]])
+
+
+def test_a_workbooks_percentages_and_padded_codes_read_as_in_its_csv_export(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["rate", "zip", "y"])
+    book.active.append([0.07, 1234, 1])
+    book.active["A2"].number_format, book.active["B2"].number_format = "0%", "00000"
+    book.save(tmp_path / "b.xlsx")
+    paths = (tmp_path / "b.xlsx", write(tmp_path / "d.csv", "rate,zip,y\n7%,01234,1"))
+    assert len({mlrules.load(path, LAST, columns={"zip": "nominal"}).digest for path in paths}) == 1
+
+
+def test_placeholders_empty_rows_and_leading_zeros_get_a_notice(tmp_path):
+    data = mlrules.load(write(tmp_path / "d.csv", "x,t\n01,a\n\n02,N/A\n03,-"), {"tag_column": "t"})
+    assert (data.label_names, data.Y.ravel().tolist()) == (("a",), [1, 0, 0])
+    assert all(words in "".join(data.notices) for words in ("no tags: -, N/A", "empty rows", "leading zeros"))

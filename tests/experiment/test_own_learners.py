@@ -72,3 +72,9 @@ def test_grids_and_base_classifiers(cli):
 )
 def test_bad_learners_are_refused_before_training(cli, learner, message):
     assert message in cli("run", study(learner), status=2).stderr
+
+
+def test_predictions_must_be_0_or_1(cli):
+    write("own.py", OWN)
+    write("helper.py", "LEVEL = 0.3")
+    assert "must return 0 or 1" in cli("run", study("own.Constant"), "--jobs", 1, status=1).stderr
