@@ -24,6 +24,13 @@ class Columns(NamedTuple):
     n_values: np.ndarray  # int64[features]: the declared values of a nominal feature, else 0
     n_rows: int
 
+    def varies(self) -> np.ndarray:
+        """For each feature, whether it has two different known values."""
+        first, varies = self.start[:-1], self.missing > self.start[:-1]
+        has_common = (np.diff(self.start) < self.n_rows)[varies]
+        varies[varies] = has_common | (self.values[first[varies]] != self.values[self.missing[varies] - 1])
+        return varies
+
 
 def sort_columns(table: Table) -> Columns:
     start, rows, values, common = _sparse_entries(table) if table.is_sparse else _dense_entries(table.X)

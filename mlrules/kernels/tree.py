@@ -17,7 +17,8 @@ _NO, _YES, _BOTH = 0, 1, 2
 
 class Limits(NamedTuple):
     max_depth: int
-    max_features: int  # Drawn afresh for each node.
+    features: np.ndarray  # int64: those that a node may test
+    max_features: int  # Drawn from them afresh for each node.
     n_outputs: int  # Leaves keep the sums of this many leading targets.
     critical_f: np.ndarray  # float64[weight + 1]: what a split's F must exceed; empty for no test
 
@@ -52,7 +53,7 @@ def grow_tree(
     # Rows wait in a queue, node after node: node i has those from ends[i] - done to ends[i + 1] - done.
     queue = np.nonzero(weights)[0].astype(np.int32)
     shares, done, ends, depths = weights[queue], 0, [0, len(queue)], [0]
-    order, side = np.arange(len(columns.common)), np.empty(len(queue), np.int8)
+    order, side = limits.features.copy(), np.empty(len(queue), np.int8)
     # Each list starts with a dummy, which gives it its type.
     feature, threshold, child, weight, start, item, amount = [0], [0.0], [0], [0.0], [0], [0], [0.0]
     while len(feature) <= len(depths):

@@ -42,7 +42,10 @@ class Grower:
             np.empty(0) if settings.f_test is None else stats.f.isf(settings.f_test, 1, np.maximum(counts - 2, 1))
         )
         max_depth = 2**62 if settings.max_depth is None else int(settings.max_depth)
-        self.limits = Limits(max_depth, _n_drawn(settings.max_features, len(self.columns.common)), n_outputs, critical)
+        # Drawing a feature that is the same in all rows would only end branches early; genbase has a thousand.
+        varying = np.flatnonzero(self.columns.varies())
+        n_drawn = min(_n_drawn(settings.max_features, len(self.columns.common)), len(varying))
+        self.limits = Limits(max_depth, varying, n_drawn, n_outputs, critical)
 
     def draw(self, *key: int, among: np.ndarray | None = None) -> np.ndarray:
         """How often each row is in the sample of this random `key`."""

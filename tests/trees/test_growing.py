@@ -97,3 +97,9 @@ def test_a_forest_averages_different_trees(planted):
     each = [frequencies((tree,), planted.table, 6) for tree in model.trees]
     assert not np.allclose(each[0], each[1])
     np.testing.assert_allclose(model.predict(planted.table).scores, np.mean(each, axis=0), atol=1e-9)
+
+
+def test_constant_features_do_not_starve_a_forest():
+    X = np.zeros((60, 400))
+    X[:30, 7] = 1
+    assert (make_learner("forest_flat", n_trees=5, random_state=0).fit(X, X[:, [7]]).predict(X) == X[:, [7]]).all()
