@@ -39,7 +39,9 @@ public class JRipBenchmark {
             fit += fitted - start;
             for (Object rule : model.getRuleset().toArray()) conditions += ((weka.classifiers.rules.Rule) rule).size();
         }
+        String status = new String(java.nio.file.Files.readAllBytes(java.nio.file.Paths.get("/proc/self/status")));
+        double megabytes = Long.parseLong(status.split("VmHWM:")[1].trim().split("\\s")[0]) / 1024.0;
         System.out.println("{\"fit\": " + fit / 1e9 + ", \"predict\": " + predict / 1e9 + ", \"size\": " + conditions
-            + ", \"micro_f1\": " + 2.0 * tp / (2 * tp + errors) + "}");
+            + ", \"megabytes\": " + megabytes + ", \"micro_f1\": " + 2.0 * tp / (2 * tp + errors) + "}");
     }
 }

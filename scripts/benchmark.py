@@ -1,4 +1,4 @@
-"""Measure mlrules beside its peers, on one thread, and print Markdown tables.
+"""Measure mlrules beside its peers, on one thread, and print Markdown tables. Linux only.
 
 Weka comes from Debian's `weka` package or from WEKA_JAR. A peer that is not installed is skipped.
 """
@@ -69,15 +69,11 @@ def command(contender: str, folder: Path, n_labels: int, peer_python: str) -> li
 def measure(arguments: list[str | Path]) -> dict[str, float] | None:
     if not shutil.which(arguments[0]):
         return None
-    with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=errors, env=os.environ | ONE_THREAD)
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            print(errors.read().strip().rpartition("\n")[2], file=sys.stderr)
-            return None
-    return json.loads(output.splitlines()[-1]) | {"megabytes": usage.ru_maxrss / 1024}
+    done = subprocess.run(arguments, capture_output=True, text=True, env=os.environ | ONE_THREAD)
+    if done.returncode:
+        print(done.stderr.strip().rpartition("\n")[2], file=sys.stderr)
+        return None
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def run_suite(contenders: list[str], datasets: list[str], peer_python: str) -> str:

@@ -94,5 +94,10 @@ def measure(name: str, folder: Path) -> dict[str, float]:
     return {"fit": statistics.median(times), "predict": predict, "size": int(size(estimator)), "micro_f1": micro_f1}
 
 
+def peak_megabytes() -> float:
+    """Of this process alone; getrusage would also count what its parent had when it forked."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
 if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1], Path(sys.argv[2]))))
+    print(json.dumps(measure(sys.argv[1], Path(sys.argv[2])) | {"megabytes": peak_megabytes()}))

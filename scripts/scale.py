@@ -1,12 +1,12 @@
 """Fit time and peak memory on generated data of mediamill's shape, and with more rows or labels."""
 
 import argparse
-import resource
 import subprocess
 import sys
 import time
 
 import numpy as np
+from measure import peak_megabytes
 
 import mlrules
 
@@ -34,7 +34,7 @@ def measure(learner: str, n_rows: int, n_labels: int) -> None:
     estimator.fit(X[:50], Y[:50])  # Loads the compiled kernels.
     start = time.perf_counter()
     estimator.fit(X, Y)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds, peak = time.perf_counter() - start, peak_megabytes()
     print(f"| `{learner}` | {n_rows:,} | {n_labels:,} | {seconds:.1f} | {peak:,.0f} |", flush=True)
 
 

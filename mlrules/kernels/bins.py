@@ -12,6 +12,7 @@ from mlrules.kernels.bits import FULL, ZERO, add
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 
+_N_BINS = 16  # More cost more counting, fewer more scanning: 8 is a fifth slower on cal500.
 EVERY_ROW = 0  # The column of `bits` that closes each feature without missing values.
 
 
@@ -30,9 +31,7 @@ class Bins(NamedTuple):
 
 def make_bins(columns: Columns) -> tuple[Bins, np.ndarray]:
     """The bins, and each feature's number of distinct values."""
-    # More bins cost more counting and save scanning; this balance was fastest on 500 to 40,000 rows.
-    n_bins = 12 if columns.n_rows < 1000 else 16
-    first, value, entries, n_distinct = cut_into_bins(columns, max(columns.n_rows // n_bins, 4))
+    first, value, entries, n_distinct = cut_into_bins(columns, max(columns.n_rows // _N_BINS, 4))
     has_bins = np.diff(first) > 0
     needs_column = np.ones(len(value), bool)
     needs_column[first[1:][has_bins & (columns.missing == columns.start[1:])] - 1] = False

@@ -24,11 +24,6 @@ def to_bits(mask: np.ndarray) -> int:
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
 
-def to_mask(rows: int, n_rows: int) -> np.ndarray:
-    words = to_words(rows, (n_rows + 63) // 64)
-    return np.unpackbits(words.view(np.uint8), count=n_rows, bitorder="little").view(bool)
-
-
 def to_words(rows: int, n_words: int) -> np.ndarray:
     """A read-only array."""
     return np.frombuffer(rows.to_bytes(8 * n_words, "little"), np.uint64)

@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from mlrules.files import write_atomically
 from mlrules.report.document import Picture
@@ -96,6 +96,8 @@ def trade_off(points: Mapping[str, tuple[float, float]], x_title: str, y_title: 
     xs = [x for x, _ in points.values()]
     if max(xs) > 20 * min((x for x in xs if x > 0), default=np.inf):
         axes.set_xscale("log") if min(xs) > 0 else axes.set_xscale("symlog", linthresh=1, linscale=0.4)
+        if 500 * min(xs) > max(xs):
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlim(left=0 if min(xs) == 0 else None)

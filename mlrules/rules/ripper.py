@@ -80,9 +80,11 @@ class Ripper:
             else:
                 rule = Candidate.of(self.grow(self.empty, uncovered), self.search)
             p, n = self.count(rule.covered & uncovered)
+            if n >= p:
+                return
             added = self.bits.of_rule(len(rule.tests)) + self.bits.of_errors(tp + p, fp + n)
             surplus = max(0.0, surplus + added - self.bits.of_errors(tp, fp))
-            if surplus > MAX_SURPLUS_BITS or n >= p:
+            if surplus > MAX_SURPLUS_BITS:
                 return
             yield rule
             tp, fp, uncovered = tp + p, fp + n, uncovered & ~rule.covered
@@ -96,6 +98,8 @@ class Ripper:
             rules[position] = self.best_version(rules[position], rules[position + 1 :], uncovered)
             uncovered &= ~rules[position].covered
         rules += self.cover(uncovered)
+        if not rules:
+            return rules
         tp, fp, shares = self.shares(rules, self.examples)
         kept, _ = self.bits.after_deletions(tp, fp, reversed(shares))
         return [rule for rule, stays in zip(rules, reversed(kept), strict=True) if stays]

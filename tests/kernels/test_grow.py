@@ -4,12 +4,16 @@ import numpy as np
 from hypothesis import given, settings
 
 from mlrules.kernels.bins import make_bins
-from mlrules.kernels.bits import from_words, to_bits, to_mask, to_words
+from mlrules.kernels.bits import from_words, to_bits, to_words
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.grow import OPERATORS
 from mlrules.kernels.random import random_stream, sample_rows
 from mlrules.rules.search import Search
 from tests.support import awkward_table, seeds
+
+
+def to_mask(rows, n_rows):
+    return np.array([rows >> row & 1 for row in range(n_rows)], bool)
 
 
 def naive_grow(X, nominal, covered, y, min_positives):
