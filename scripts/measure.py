@@ -77,12 +77,14 @@ def read(folder: Path, name: str) -> Any:
 
 
 def measure(name: str, folder: Path) -> dict[str, float]:
-    estimator, size = PEERS[name]() if name in PEERS else ours(name)
+    make = PEERS.get(name, lambda: ours(name))
+    estimator, size = make()
     X, Y, X_test, Y_test = (read(folder, part) for part in ("X", "Y", "X_test", "Y_test"))
     if name not in PEERS:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
     times: list[float] = []
     while sum(times) < 3 and len(times) < 25:
+        estimator = make()[0]  # BOOMER does not survive a second fit.
         start = time.perf_counter()
         estimator.fit(X, Y)
         times.append(time.perf_counter() - start)

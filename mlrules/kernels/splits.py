@@ -73,10 +73,11 @@ def _best_cut(
     n, n_below = size.n_rows, 0
     while n_below < n and entries[n_below] < columns.above[f]:
         n_below += 1
-    sum_all, square_all = _moments(known, node.scale, size.n_targets)
-    parent = _information(known, size.weight, size, criterion) if criterion.kind == ENTROPY else 0.0
+    sum_all, square_all = _moments(known, node.scale, 0 if criterion.kind == ENTROPY else size.n_targets)
     best, best_threshold, best_is_above = -np.inf, 0.0, True
     for step in (-1, 1):  # Down from the top to the common value, then up from the bottom.
+        if n_below == (n if step < 0 else 0):
+            continue
         for t in range(size.n_targets):
             near[t] = 0.0
         weight, sum_near, square_near, cross = 0.0, 0.0, 0.0, 0.0
@@ -107,7 +108,7 @@ def _best_cut(
             elif criterion.kind == VARIANCE:
                 score = square_near / weight + square_far / far - square_all / size.weight
             else:
-                score = _split_information(near, weight, known, size, criterion) - parent
+                score = _information_gain(near, weight, known, size, criterion)
             if score > best - TOLERANCE:
                 threshold = min(following, values[e])
                 wins_tie = is_above if is_above != best_is_above else (threshold > best_threshold) == is_above
@@ -165,9 +166,7 @@ def _score(
     if min(weight, size.weight - weight) < criterion.min_weight:
         return -np.inf
     if criterion.kind == ENTROPY:
-        return _split_information(near, weight, known, size, criterion) - _information(
-            known, size.weight, size, criterion
-        )
+        return _information_gain(near, weight, known, size, criterion)
     gain = square_near / weight
     for t in range(size.n_targets):
         gain += scale[t] * ((known[t] - near[t]) ** 2 / (size.weight - weight) - known[t] ** 2 / size.weight)
@@ -189,33 +188,29 @@ def _compactness(first: float, second: float, weight: float, criterion: Criterio
 
 
 @kernel(inner=True, allocates=False)
-def _x_log_x(x: float, is_whole: bool, table: np.ndarray) -> float:
-    if is_whole:
-        return table[unsigned(signed(x))]
-    return x * np.log2(x) if x > 1e-12 else 0.0
+def _information_gain(near: np.ndarray, weight: float, known: np.ndarray, size: Size, criterion: Criterion) -> float:
+    """The fall in the labels' summed entropies, times the weight."""
+    if not size.is_whole:
+        gain = 0.0
+        for t in range(size.n_targets):
+            gain += _spread(known[t], size.weight) - _spread(near[t], weight)
+            gain -= _spread(known[t] - near[t], size.weight - weight)
+        return gain
+    table, n, n_near = criterion.x_log_x, unsigned(signed(size.weight)), unsigned(signed(weight))
+    n_far = n - n_near
+    gain = size.n_targets * (table[n] - table[n_near] - table[n_far])
+    for t in range(size.n_targets):
+        a, total = unsigned(signed(near[t])), unsigned(signed(known[t]))
+        children = (table[a] + table[n_near - a]) + (table[total - a] + table[n_far - (total - a)])
+        gain += children - (table[total] + table[n - total])
+    return gain
 
 
 @kernel(inner=True, allocates=False)
-def _information(counts: np.ndarray, weight: float, size: Size, criterion: Criterion) -> float:
-    """Minus the weight times the labels' summed entropies."""
-    table, is_whole = criterion.x_log_x, size.is_whole
-    total = -size.n_targets * _x_log_x(weight, is_whole, table)
-    for t in range(size.n_targets):
-        total += _x_log_x(counts[t], is_whole, table) + _x_log_x(weight - counts[t], is_whole, table)
-    return total
-
-
-@kernel(inner=True, allocates=False)
-def _split_information(near: np.ndarray, weight: float, known: np.ndarray, size: Size, criterion: Criterion) -> float:
-    """`_information` of the near side plus that of the far side."""
-    table, is_whole, far = criterion.x_log_x, size.is_whole, size.weight - weight
-    total = -size.n_targets * (_x_log_x(weight, is_whole, table) + _x_log_x(far, is_whole, table))
-    for t in range(size.n_targets):
-        a, b = near[t], known[t] - near[t]
-        total += (_x_log_x(a, is_whole, table) + _x_log_x(weight - a, is_whole, table)) + (
-            _x_log_x(b, is_whole, table) + _x_log_x(far - b, is_whole, table)
-        )
-    return total
+def _spread(count: float, weight: float) -> float:
+    """A label's entropy times the weight, for weights that are not whole numbers."""
+    rest = weight - count
+    return -count * np.log2(count / weight) - rest * np.log2(rest / weight) if min(count, rest) > 1e-12 else 0.0
 
 
 @kernel()

@@ -153,7 +153,10 @@ def _best_feature(
             order[k], order[other] = order[other], order[k]
         f = order[k]
         n_entries = gather(node, rows, columns, places, f)
-        if not n_entries:
+        # A feature that one light row alone lists has no cut; in sparse data many are such.
+        if not n_entries or (
+            n_entries == 1 and node.weight[node.position[columns.rows[node.entries[0]]]] < criterion.min_weight
+        ):
             continue
         is_complete = n_entries == len(rows) and node.entries[n_entries - 1] < columns.missing[f]
         if is_dense and is_complete and not columns.n_values[f]:
