@@ -31,7 +31,7 @@ SUITES = {
     "boosting": (["scored_rules", "boomer", "sbr_pos_abstain", "mlrl-seco"], SMALL),
     "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split]),
 }
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def prepare(name: str, folder: Path) -> Dataset:

@@ -38,9 +38,8 @@ def sklearn_forest() -> Contender:
 
 
 def mlrl(module: str, name: str) -> Contender:
-    """A learner of the MLRL project, with its defaults."""
+    """A learner of the MLRL project, with its defaults. Its own switches for one thread crash it; OpenMP's do not."""
     estimator = getattr(importlib.import_module(f"mlrl.{module}"), name)
-    serial = {f"parallel_{step}": "false" for step in ("rule_refinement", "statistic_update", "prediction")}
 
     def size(fitted: Any) -> int:
         from mlrl.common.cython.rule_model import RuleModelVisitor
@@ -61,7 +60,7 @@ def mlrl(module: str, name: str) -> Contender:
         fitted.model_.visit_used(Counter())
         return sum(lengths)
 
-    return estimator(random_state=1, **serial), size
+    return estimator(random_state=1), size
 
 
 PEERS = {
@@ -84,7 +83,7 @@ def measure(name: str, folder: Path) -> dict[str, float]:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
     times: list[float] = []
     while sum(times) < 3 and len(times) < 25:
-        estimator = make()[0]  # BOOMER does not survive a second fit.
+        estimator = make()[0]
         start = time.perf_counter()
         estimator.fit(X, Y)
         times.append(time.perf_counter() - start)
