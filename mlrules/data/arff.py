@@ -86,14 +86,22 @@ def _numbers(row: str) -> tuple[float, ...]:
     return _JSON_NUMBERS.decode(f"[{row.replace('?', repr(_GAP)) if '?' in row else row}]")
 
 
+def _with_gaps(values: np.ndarray, rows: list[str]) -> np.ndarray:
+    """Put NaN for each stand-in, unless the file itself holds that number."""
+    is_gap = values == _GAP
+    if np.count_nonzero(is_gap) != sum(row.count("?") for row in rows if "?" in row):
+        raise ValueError
+    values[is_gap] = np.nan
+    return values
+
+
 def _plain_dense(rows: list[str], n_values: np.ndarray) -> np.ndarray:
     if sum(map(len, rows)) < len(rows) * len(n_values):  # Too short to be whole, so do not allocate.
         raise ValueError
     X, layout = np.empty((len(rows), len(n_values))), struct.Struct(f"{len(n_values)}d")
     for cells, row in zip(X, rows, strict=True):
         cells[:] = np.frombuffer(layout.pack(*_numbers(row)))  # Much quicker than assigning the tuple.
-        if "?" in row:
-            cells[cells == _GAP] = np.nan
+    X = _with_gaps(X, rows)
     _check_codes(X[:, n_values >= 0], n_values[n_values >= 0])
     return X
 
@@ -107,7 +115,7 @@ def _plain_sparse(rows: list[str], n_values: np.ndarray) -> sparse.csr_array:
             raise ValueError
     indices, values = np.frombuffer(numbers).reshape(-1, 2).T
     _check_codes(indices, len(n_values))
-    values = np.where(values == _GAP, np.nan, values)
+    values = _with_gaps(values.copy(), rows)
     X = sparse.csr_array((values, indices.astype(np.int32), np.array(starts)), shape=(len(rows), len(n_values)))
     if not X.has_canonical_format:
         raise ValueError

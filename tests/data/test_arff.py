@@ -1,7 +1,7 @@
 import arff
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import mlrules
@@ -23,6 +23,8 @@ def values(text):
     st.sampled_from(["{},{},{}", "{}, {}, {}", "{}\t{} {}", "{{0 {},1 {},2 {}}}", "{{ 0 {}, 1 {}, 2 {} }}"]),
     st.sampled_from(["", " % a comment forces the other route"]),
 )
+@example([(-1.2345678901234567e308, 0, 0), (float("nan"), 1, 1)], "{},{},{}", "")
+@example([(-1.2345678901234567e308, 0, 0)], "{{0 {},1 {},2 {}}}", "")
 def test_every_layout_reads_back_exactly(rows, layout, comment):
     body = "\n".join(layout.format(*row).replace("nan", "?") + comment for row in rows)
     np.testing.assert_array_equal(values(HEADER + body), rows)
