@@ -14,14 +14,18 @@ import mlrules
 from mlrules.data.catalog import fetch
 
 
-def seconds(read: Callable[[], object]) -> float:
-    return min(timeit.repeat(read, number=1, repeat=7))
+def seconds(read: Callable[[], object], repeats: int = 7) -> float:
+    return min(timeit.repeat(read, number=1, repeat=repeats))
 
 
 def compare(name: str) -> None:
     paths, labels = fetch(name)
-    ours = seconds(lambda: [mlrules.load(path, labels) for path in paths])
-    theirs = seconds(lambda: [arff.loads(path.read_text()) for path in paths])
+    readers = (
+        lambda: [mlrules.load(path, labels) for path in paths],
+        lambda: [arff.loads(path.read_text()) for path in paths],
+    )
+    # In turns, so that a busy spell on the machine slows both.
+    ours, theirs = map(min, zip(*([seconds(read, 1) for read in readers] for _ in range(7)), strict=True))
     print(f"{name}: {1000 * ours:.0f} ms, liac-arff {1000 * theirs:.0f} ms, {theirs / ours:.1f} times faster")
 
 

@@ -88,10 +88,11 @@ def _numbers(row: str) -> tuple[float, ...]:
 
 def _with_gaps(values: np.ndarray, rows: list[str]) -> np.ndarray:
     """Put NaN for each stand-in, unless the file itself holds that number."""
-    is_gap = values == _GAP
-    if np.count_nonzero(is_gap) != sum(row.count("?") for row in rows if "?" in row):
-        raise ValueError
-    values[is_gap] = np.nan
+    if n_gaps := sum(row.count("?") for row in rows if "?" in row):
+        is_gap = values == _GAP
+        if np.count_nonzero(is_gap) != n_gaps:
+            raise ValueError
+        values[is_gap] = np.nan
     return values
 
 
@@ -99,8 +100,8 @@ def _plain_dense(rows: list[str], n_values: np.ndarray) -> np.ndarray:
     if sum(map(len, rows)) < len(rows) * len(n_values):  # Too short to be whole, so do not allocate.
         raise ValueError
     X, layout = np.empty((len(rows), len(n_values))), struct.Struct(f"{len(n_values)}d")
-    for cells, row in zip(X, rows, strict=True):
-        cells[:] = np.frombuffer(layout.pack(*_numbers(row)))  # Much quicker than assigning the tuple.
+    for position, row in enumerate(rows):  # Packing is much quicker than assigning the tuple.
+        layout.pack_into(X.data, position * layout.size, *_numbers(row))
     X = _with_gaps(X, rows)
     _check_codes(X[:, n_values >= 0], n_values[n_values >= 0])
     return X

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.kernels.bits import HALF, LOW_HALF, ZERO, signed, unsigned
+from mlrules.kernels.bits import signed, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 from mlrules.kernels.nodes import Node, Size, Targets
 from mlrules.kernels.splits import ENTROPY, TOLERANCE, Criterion
 
-_MOST_CELLS = 2**24
+_MOST_CELLS = 2**26
 
 
 class Dense(NamedTuple):
-    amounts: np.ndarray  # uint64[pairs of targets × rows], a target in each half; empty if the shortcut does not suit
+    amounts: np.ndarray  # uint16[pairs of targets × rows], a byte each to stay in cache; empty if it does not suit
     order: np.ndarray  # uint32[rows]; this and the rest by rising value
     values: np.ndarray  # float64[rows]
     below: np.ndarray  # int64[rows]: the weight up to and including this row
@@ -30,7 +30,7 @@ def suits(columns: Columns, targets: Targets) -> bool:
 
 
 def make_dense(n_rows: int, n_targets: int) -> Dense:
-    amounts = np.empty(min(n_rows * ((n_targets + 1) // 2), _MOST_CELLS), np.uint64)
+    amounts = np.empty(min(n_rows * ((n_targets + 1) // 2), _MOST_CELLS), np.uint16)
     return Dense(amounts, np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(n_rows))
 
 
@@ -45,9 +45,11 @@ def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bo
     for cell in range(n_cells):
         dense.amounts[cell] = 0
     for i in range(n):
+        if node.weight[i] > 255:
+            return False
         for k in range(node.start[i], node.start[i + 1]):
             t = signed(node.target[k])
-            dense.amounts[(t >> 1) * n + i] += unsigned(signed(node.amount[k]) << 32 * (t & 1))
+            dense.amounts[(t >> 1) * n + i] += signed(node.amount[k]) << 8 * (t & 1)
     return True
 
 
@@ -66,18 +68,16 @@ def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, crite
     for t in range(0, size.n_targets, 2):
         has_second = t + 1 < size.n_targets
         total_a, total_b = signed(node.total[t]), signed(node.total[t + 1]) if has_second else 0
-        pairs, counts = dense.amounts[t // 2 * n :], ZERO
+        pairs, a, b = dense.amounts[t // 2 * n :], 0, 0
         if criterion.kind == ENTROPY:
             for j in range(n):
-                counts += pairs[order[j]]
-                a, b = signed(counts & LOW_HALF), signed(counts >> HALF)
+                a, b = a + signed(pairs[order[j]] & 255), b + signed(pairs[order[j]] >> 8)
                 scores[j] += _cells(table, a, below[j], total_a, weight) + _cells(table, b, below[j], total_b, weight)
         else:
             scale_a, scale_b = node.scale[t] / weight, node.scale[t + 1] / weight if has_second else 0.0
             for j in range(n):
-                counts += pairs[order[j]]
-                excess_a = float(signed(counts & LOW_HALF) * weight - below[j] * total_a)
-                excess_b = float(signed(counts >> HALF) * weight - below[j] * total_b)
+                a, b = a + signed(pairs[order[j]] & 255), b + signed(pairs[order[j]] >> 8)
+                excess_a, excess_b = float(a * weight - below[j] * total_a), float(b * weight - below[j] * total_b)
                 scores[j] += scale_a * excess_a**2 + scale_b * excess_b**2
     parent = scores[n - 1] - 2 * n_passes * table[weight]  # The "cut" after the last row.
     best = -np.inf

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlrules.kernels.bits import ONE, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 from mlrules.kernels.dense_cuts import Dense, best_dense_cut, spread_out
@@ -214,25 +215,22 @@ def _write_branch(
 def add_frequencies(tree: Branches, X: np.ndarray, scores: np.ndarray) -> None:
     """Add to `scores` the frequencies in each row's leaf; with missing values, a mixture of leaves."""
     nodes, shares = np.empty(len(tree.feature), np.int64), np.empty(len(tree.feature))
-    has_subsets = False
-    for at in range(len(tree.feature)):
-        has_subsets |= tree.feature[at] != LEAF and tree.start[at] < tree.start[at + 1]
     for row in range(len(X)):
-        nodes[0], shares[0], n_waiting = 0, 1.0, 1
+        nodes[0], shares[0], n_waiting, cells = 0, 1.0, 1, X[row]
         while n_waiting:
             n_waiting -= 1
-            at, share = nodes[n_waiting], shares[n_waiting]
+            at, share = unsigned(nodes[n_waiting]), shares[n_waiting]
             while tree.feature[at] != LEAF:
-                value, yes = X[row, tree.feature[at]], tree.child[at]
+                value, yes = cells[unsigned(tree.feature[at])], tree.child[at]
                 passes = value > tree.threshold[at]
-                if has_subsets and tree.start[at] < tree.start[at + 1]:
+                if tree.start[at] < tree.start[at + ONE]:
                     passes = False
-                    for i in range(tree.start[at], tree.start[at + 1]):
+                    for i in range(tree.start[at], tree.start[at + ONE]):
                         passes |= tree.item[i] == value
                 if np.isnan(value):
                     nodes[n_waiting], shares[n_waiting] = yes, share * tree.weight[yes] / tree.weight[at]
                     share *= tree.weight[yes + 1] / tree.weight[at]
                     n_waiting += 1
-                at = yes if passes else yes + 1
-            for i in range(tree.start[at], tree.start[at + 1]):
+                at = unsigned(yes if passes else yes + 1)
+            for i in range(tree.start[at], tree.start[at + ONE]):
                 scores[row, tree.item[i]] += share * tree.amount[i] / tree.weight[at]

@@ -10,7 +10,7 @@ from mlrules.data.table import Table
 from mlrules.model import Line, Model, Plain, Prediction, Section, require
 from mlrules.trees.hierarchy import Hierarchy
 
-_CELLS_AT_ONCE = 2**22  # Sparse rows are made dense in blocks of this size.
+_CELLS_AT_ONCE = 2**18  # Rows go through the trees in dense blocks that stay in the cache.
 
 
 class Tree(Plain, frozen=True):
@@ -165,10 +165,11 @@ def frequencies(trees: tuple[Tree, ...], table: Table, n_labels: int) -> np.ndar
 
     scores = np.zeros((len(table), n_labels))
     step = max(1, _CELLS_AT_ONCE // max(1, len(table.features)))
+    forest = [Branches(*msgspec.structs.astuple(tree)) for tree in trees]
     for first in range(0, len(table), step):
         block = table.X[first : first + step]
         X = np.array(block.toarray() if table.is_sparse else block, np.float64, order="C")
-        for tree in trees:
-            add_frequencies(Branches(*msgspec.structs.astuple(tree)), X, scores[first : first + step])
+        for tree in forest:
+            add_frequencies(tree, X, scores[first : first + step])
     # Rounded, so that scores that are equal on paper tie, whatever the order of the sum.
     return (scores / len(trees)).round(12)
