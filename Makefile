@@ -31,10 +31,12 @@ reproduce-paper: $(INSTALLED)
 reproduce-quick: $(INSTALLED)
 	$(BIN)/python -m paper --quick
 
-# Adds the SeCo rows that the rules paper lacks.
+# The SeCo rows that the rules paper lacks.
 reproduce-seco-large: $(INSTALLED)
 	$(BIN)/mlrules run configs/seco-large.yaml
-	$(BIN)/python -m paper
+	$(BIN)/mlrules report results/seco-large --output results/seco-large.md \
+		--metric micro_f1 --metric micro_precision --metric micro_recall --metric fit_seconds
+	cp results/seco-large/scores.csv results/scores/seco-large.csv
 
 # The peers pin older libraries, so they get an environment of their own. If they do not install, they are skipped.
 PEERS := $(VENV)/peers

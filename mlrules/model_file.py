@@ -34,7 +34,7 @@ AnyModel = (
 
 
 class Origin(msgspec.Struct, frozen=True):
-    """How a model came about. Prediction does not depend on it."""
+    """How a model came about, and how to read new files as its training file was read."""
 
     estimator: str
     params: dict[str, Any]

@@ -59,7 +59,6 @@ class Training:
 
     @property
     def columns(self) -> Columns:
-
         return self.shared("columns", lambda: sort_columns(self.table))
 
     @property

@@ -12,10 +12,9 @@ from mlrules.report.document import Picture
 from mlrules.report.plain import to_markdown
 from mlrules.report.plots import save
 from paper import hierarchy, rules, summary
-from paper.evidence import Evidence
+from paper.evidence import RUNS, Evidence
 
 CONFIGS = Path(__file__).parents[1] / "configs"
-RUNS = ("rules-paper", "rules-paper-seco", "rules-paper-unpruned", "hierarchy-paper")
 QUICK = ("emotions", "yeast", "genbase", "medical")
 
 

@@ -14,6 +14,7 @@ from mlrules.report.study import Study, open_studies
 from mlrules.rules.analysis import analyze
 from mlrules.rules.rule import RuleModel
 
+RUNS = ("rules-paper", "rules-paper-seco", "rules-paper-unpruned", "hierarchy-paper")
 SMALL = ("emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500")
 LARGE = ("mediamill", "corel16k", "bibtex", "corel5k")
 # The learner that holds each model of the paper's Tables 5 to 7, where its name differs.
@@ -39,8 +40,7 @@ def beside(ours: float, theirs: float, *, digits: int = 1, scale: float = 100) -
 
 class Evidence:
     def __init__(self, folder: Path) -> None:
-        names = ("rules-paper", "rules-paper-seco", "rules-paper-unpruned", "hierarchy-paper", "seco-large")
-        self.studies = {name: open_studies(folder / name)[0] for name in names if (folder / name / "run.json").exists()}
+        self.studies = {name: open_studies(folder / name)[0] for name in RUNS}
         self.trees = self.studies["hierarchy-paper"]
         main, seco = self.studies["rules-paper"], self.studies["rules-paper-seco"]
         manifest = msgspec.structs.replace(

@@ -11,7 +11,7 @@ from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragra
 from mlrules.report.models import COLUMNS, LEGEND
 from mlrules.report.significance import friedman, rank_rows
 from mlrules.report.study import Study
-from mlrules.report.tables import protocol, rank_table
+from mlrules.report.tables import protocol
 from mlrules.report.verdicts import significant
 from mlrules.rules.per_label import StackedModel
 from mlrules.rules.rule import RuleModel
@@ -38,12 +38,6 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield from performance(evidence, "Tables 8 and 9: the seven small sets", evidence.small, SMALL)
     yield from performance(evidence, "Table 10: the large sets", evidence.without_seco, LARGE)
     yield from tests(evidence)
-    if large := evidence.studies.get("seco-large"):
-        yield Heading("SeCo on the large sets, which the paper lacks")
-        for metric in ("micro_f1", "micro_precision", "micro_recall", "fit_seconds"):
-            comparison = compare(large, metric, ALPHA)
-            yield Heading(comparison.metric.title, 3)
-            yield rank_table(large, comparison)
 
 
 def data_sets(evidence: Evidence) -> Iterator[Block]:
@@ -112,9 +106,8 @@ def model_statistics(evidence: Evidence) -> Iterator[Block]:
 def example_rules(evidence: Evidence) -> Iterator[Block]:
     yield Heading("Figure 8: example rules")
     yield Paragraph(
-        "The public files do not name the paper's labels Cough and Joke. For medical we show the label "
-        "whose BR rules test "
-        "the word cough most often, and for enron the label B.B12, which we take to be Joke."
+        "The public files do not name the paper's labels Cough and Joke. For medical we show the label whose BR rules "
+        "test the word cough most often, and for enron the label B.B12, which we take to be Joke."
     )
     for dataset, name in {"yeast": "Class4", "medical": None, "enron": "B.B12"}.items():
         stacked, seco = (evidence.model(dataset, learner) for learner in ("sbr_pos", "seco_pos_opt"))
@@ -184,8 +177,8 @@ def tests(evidence: Evidence) -> Iterator[Block]:
         yield Heading(title, 3)
         yield Paragraph(
             f"At α = {ALPHA}, over {len(c.ranked_on)} data sets, the critical distance is "
-            f"{beside(c.critical_distance or math.nan, distance, digits=2, scale=1).text}; it depends only "
-            "on the numbers of learners and data "
-            "sets. The paper's p is computed from its printed scores on the same sets, as far as they are readable."
+            f"{beside(c.critical_distance or math.nan, distance, digits=2, scale=1).text}; it depends only on the "
+            "numbers of learners and data sets. The paper's p is computed from its printed scores on the same sets, "
+            "as far as they are readable."
         )
         yield Grid(["Metric", "Friedman p", "Our significant pairs"], rows, 3)

@@ -47,7 +47,8 @@ class Group(click.Group):
             tell(f"Error: {error}")
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
-            tell("Stopped. Finished work is kept; the same command goes on from there.")
+            resumes = ctx.invoked_subcommand in ("run", "datasets")
+            tell("Stopped. Finished work is kept; the same command goes on from there." if resumes else "Stopped.")
             ctx.exit(130)
         finally:
             progress.display.reset(token)

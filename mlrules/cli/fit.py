@@ -4,9 +4,8 @@ from typing import Any
 import click
 
 from mlrules.cli.console import tell
-from mlrules.cli.options import PATH, column_setting, data_options, load_data, refuse_to_replace
+from mlrules.cli.options import PATH, check_output, column_setting, data_options, load_data
 from mlrules.errors import InputError, place
-from mlrules.files import check_writable
 from mlrules.text import count
 
 
@@ -29,12 +28,11 @@ def fit(learner: str, params: tuple[str, ...], output: Path, **data: Any) -> Non
         estimator.random_state = 1  # The same command gives the same model.
     if getattr(estimator, "n_jobs", 1) is None:
         estimator.set_params(n_jobs=-1)
-    refuse_to_replace(output, [data["data"]])
+    check_output(output, [data["data"]])
     if output.is_file() and output.stat().st_size:
         with output.open("rb") as file:
             if FORMAT.encode() not in file.read(200):
                 raise InputError(f"{output} exists and is not a model, so it is not overwritten; change --output")
-    check_writable(output)
     dataset = load_data(**data)
     model, origin = fit_model(learner, estimator, dataset, column_setting(data["columns"]))
     write_model(output, model, origin)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlrules.errors import InputError
+from mlrules.files import check_writable
 
 if TYPE_CHECKING:
     from mlrules.data.dataset import Dataset
@@ -63,10 +64,12 @@ def load_data(
     return load(data, label_setting(labels, tag_column), columns=column_setting(columns), data_dir=data_dir)
 
 
-def refuse_to_replace(output: Path, *inputs: Iterable[str | Path]) -> None:
+def check_output(output: Path, *inputs: Iterable[str | Path]) -> None:
+    """Refuse, before any work, a file that cannot or must not be written."""
     if output.is_dir():
         raise InputError(f"{output} is a folder; give --output a file name")
     for path in chain(*inputs):
         for file in (Path(path), Path(str(path).rpartition("#")[0] or path)):
             if output.exists() and file.exists() and output.samefile(file):
                 raise InputError(f"{output} is an input of this command and would be overwritten; change --output")
+    check_writable(output)

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from mlrules.cli.options import PATH, column_option, column_setting, data_dir_option, refuse_to_replace
-from mlrules.files import check_writable, write_atomically
+from mlrules.cli.options import PATH, check_output, column_option, column_setting, data_dir_option
+from mlrules.files import write_atomically
 from mlrules.text import printable
 
 
@@ -33,9 +33,8 @@ def predict(
     from mlrules.model_file import read_model
 
     if output:
-        refuse_to_replace(output, [model, data])
+        check_output(output, [model, data])
         write = writer_for(output)
-        check_writable(output)
     file = read_model(model)
     result = prediction_columns(file.model, *read_rows(file, data, column_setting(columns), data_dir), scores, explain)
     if output:

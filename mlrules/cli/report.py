@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from mlrules.cli.options import PATH, refuse_to_replace
-from mlrules.files import check_writable, write_atomically
+from mlrules.cli.options import PATH, check_output
+from mlrules.files import write_atomically
 
 _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
 
@@ -31,8 +31,7 @@ def report(folder: Path, style: str | None, output: Path | None, figures: Path |
     from mlrules.report.render import Choices, render
 
     if output:
-        refuse_to_replace(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
-        check_writable(output)
+        check_output(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
     style = style or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
     text = render(folder, style, Choices(**choices), output, figures)
     if output:

@@ -40,25 +40,18 @@ def read_arff(text: str, notices: list[str]) -> Source:
     if table is None:
         table = _read_by_line(numbered, header, notices)
     lines_of_rows = np.array([number for number, _ in numbered])
+    labels, parents = _meka_labels(header.relation), dict[str, str]()
     if header.hierarchical:
         table, n_nodes, parents = expand_hierarchy(table, *header.hierarchical.popitem(), lines_of_rows)
-        return Source(
-            [f.name for f in table.features],
-            lines_of_rows,
-            lambda kinds: table,
-            {"last": n_nodes},
-            parents,
-            notices=notices,
-        )
-    meka = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b", header.relation)
-    n = int(meka[1]) if meka else 0
-    return Source(
-        names=[feature.name for feature in table.features],
-        lines=lines_of_rows,
-        to_table=lambda kinds: table,
-        labels={"first": n} if n > 0 else {"last": -n} if n else None,
-        notices=notices,
-    )
+        labels = {"last": n_nodes}
+    names = [feature.name for feature in table.features]
+    return Source(names, lines_of_rows, lambda kinds: table, labels, parents, notices=notices)
+
+
+def _meka_labels(relation: str) -> dict[str, int] | None:
+    option = re.search(r"(?:^|[\s:])-[Cc]\s+(-?\d{1,9})\b", relation)
+    n = int(option[1]) if option else 0
+    return {"first" if n > 0 else "last": abs(n)} if n else None
 
 
 def _lines(text: str) -> Iterator[str]:

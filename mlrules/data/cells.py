@@ -21,26 +21,10 @@ from mlrules.errors import InputError, listing
 _MISSING = {"", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 # Among words these are values: NA is also Namibia.
 _MISSING_AMONG_NUMBERS = {
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "nil",
-    "<na>",
-    "\\n",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-}
+    "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "-", "--", "–", "—", ".",
+}  # fmt: skip
 _MARKS = {"decimal_point": ".", "decimal_comma": ","}
-_WANTS = {"numeric": "number", "date": "date", "day_first": "date", "month_first": "date"} | dict.fromkeys(
-    _MARKS, "number"
-)
+_WANTS = dict.fromkeys(["numeric", *_MARKS], "number") | dict.fromkeys(["date", "day_first", "month_first"], "date")
 
 
 def clean(cell: str) -> str:
@@ -168,9 +152,8 @@ def usual_spellings(counts: Mapping[str, int], column: str, notices: list[str]) 
     """For each value, the most frequent of those that differ from it only in case, spacing or a last period."""
 
     def key(value: str) -> str:
-        return (
-            fold(value).removesuffix(".") if len(value) > 2 or fold(value) == "no" else value
-        )  # In a short code, case may matter.
+        # In a short code, case may matter.
+        return fold(value).removesuffix(".") if len(value) > 2 or fold(value) == "no" else value
 
     usual: dict[str, str] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], value)):

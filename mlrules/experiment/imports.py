@@ -90,14 +90,12 @@ def describe(value: Any) -> Any:
         return value.tolist()
     kind = value if hasattr(value, "__qualname__") else type(value)
     package = sys.modules.get(kind.__module__.partition(".")[0])
-    code = (
-        sorted(_own_modules.values()) if kind.__module__ in _own_modules else str(getattr(package, "__version__", ""))
-    )
-    params = (
-        {}
-        if kind is value
-        else value.get_params(deep=False)
-        if hasattr(value, "get_params")
-        else getattr(value, "__dict__", repr(value))
-    )
+    is_own = kind.__module__ in _own_modules
+    code = sorted(_own_modules.values()) if is_own else str(getattr(package, "__version__", ""))
+    if kind is value:
+        params: Any = {}
+    elif hasattr(value, "get_params"):
+        params = value.get_params(deep=False)
+    else:
+        params = getattr(value, "__dict__", repr(value))
     return {"class": f"{kind.__module__}.{kind.__qualname__}", "code": code, "params": describe(params)}

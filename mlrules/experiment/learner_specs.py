@@ -70,15 +70,13 @@ def _grid(params: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[str]]]:
 
 def _choices(name: str, item: Any, whole: Any) -> Iterator[tuple[Any, list[str]]]:
     is_nested = isinstance(item, dict) and "learner" in item
-    texts = [f"{name}={str(item['learner']).rpartition('.')[2] if is_nested else item}"] * (
-        isinstance(whole, list) and len(whole) > 1
-    )
+    shown = str(item["learner"]).rpartition(".")[2] if is_nested else item
+    texts = [f"{name}={shown}"] if isinstance(whole, list) and len(whole) > 1 else []
     if not is_nested:
         yield item, texts
         return
-    for inner, varied in _grid(
-        checked("params", keys_of(item, ("learner", "params")).get("params", {}), dict[str, Any])
-    ):
+    params = checked("params", keys_of(item, ("learner", "params")).get("params", {}), dict[str, Any])
+    for inner, varied in _grid(params):
         yield {"learner": item["learner"], "params": inner}, texts + varied
 
 

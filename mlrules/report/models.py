@@ -41,13 +41,9 @@ def rule_models(study: Study, also_folds: bool = False) -> dict[tuple[str, str],
 def statistic_text(name: str, value: float) -> str:
     if math.isnan(value):
         return MISSING
-    return (
-        f"{100 * value:.1f}"
-        if name.startswith("share")
-        else f"{value:.0f}"
-        if name == "total_rules"
-        else f"{value:.2f}"
-    )
+    if name.startswith("share"):
+        return f"{100 * value:.1f}"
+    return f"{value:.0f}" if name == "total_rules" else f"{value:.2f}"
 
 
 def model_blocks(study: Study, also_folds: bool = False) -> Iterator[Block]:

@@ -46,16 +46,15 @@ def protocol(study: Study) -> Iterator[str]:
     if not evaluation:
         yield "These scores come without a run.json, so the splits and the 0/0 convention are unknown."
         return
-    yield (
-        "Models fitted on all rows, without a test."
-        if not study.fold_slots
-        else (
+    if study.fold_slots:
+        yield (
             f"{_SPLITTERS[evaluation['splitter']].format(**evaluation)}, {count(evaluation['repeats'], 'repeat')}, "
             f"seed {evaluation['seed']}. zero_division is {evaluation['zero_division']}: "
             f"{CONVENTIONS[evaluation['zero_division']]}. Tables give the mean over folds, shares in percent, "
             "and the rank in brackets."
         )
-    )
+    else:
+        yield "Models fitted on all rows, without a test."
     if manifest.unavailable:
         yield f"Missing, and left out of the ranks: {', '.join(manifest.unavailable)}, which could not be fetched."
     n_missing = len(manifest.slots) - (study.scores.metric == "fit_seconds").sum()

@@ -130,15 +130,19 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         )
 
     def sections(self, label: int | None = None) -> list[Section]:
-        needs = [
-            Line(
-                f"{name} needs {self.needed[own]}"
-                + (f", provisionally {self.provisional[own]}" if self.later_rules else "")
-            )
-            for own, name in enumerate(self.labels)
-            if label in (None, own)
-        ]
-        later = [Section("Later rules", self.lines(self.later_rules, len(self.rules) + 1, label))] * bool(
-            self.later_rules
-        )
-        return [Section("Points needed", needs), Section("Rules", self.lines(self.rules, 1, label)), *later]
+        needs = [self._need(own) for own in range(len(self.labels)) if label in (None, own)]
+        sections = [Section("Points needed", needs), Section("Rules", self.lines(self.rules, 1, label))]
+        if self.later_rules:
+            sections.append(Section("Later rules", self.lines(self.later_rules, len(self.rules) + 1, label)))
+        return sections
+
+    def _need(self, label: int) -> Line:
+        text = f"{self.labels[label]} needs {self.needed[label]}"
+        if self.later_rules:
+            text += f", provisionally {self.provisional[label]}"
+        offered = [points for rule in self.all_rules() for to, points in rule.points if to == label]
+        if self.needed[label] > sum(points for points in offered if points > 0):
+            return Line(text, "so it is never predicted")
+        if self.needed[label] <= sum(points for points in offered if points < 0):
+            return Line(text, "so it is always predicted")
+        return Line(text)

@@ -91,12 +91,8 @@ class ScoredRules(RuleLearner):
         self, training: Training, offsets: np.ndarray, usable: np.ndarray, budget: int, n_features: int
     ) -> tuple[ScoredRule, ...]:
         search = BodySearch(training, self.max_body, self.price)
-        return _rounded(
-            Booster(search, training.Y, offsets, usable, self.max_head).learn(budget),
-            training.Y,
-            n_features,
-            self.max_head,
-        )
+        fits = Booster(search, training.Y, offsets, usable, self.max_head).learn(budget)
+        return _rounded(fits, training.Y, n_features, self.max_head)
 
     def _calibrated(self, model: Scoreboard, training: Training) -> Scoreboard:
         """The model with the intercepts and the points needed that suit its rounded points."""

@@ -24,6 +24,15 @@ MEASURES = {
 }
 
 
+@pytest.mark.parametrize(
+    ("needed", "note"), [(-2, "so it is always predicted"), (-1, ""), (3, ""), (4, "so it is never predicted")]
+)
+def test_a_foregone_label_is_called_so(needed, note):
+    rules = tuple(ScoredRule((Condition(0, ">", x),), ((0, points),), 1, (1,)) for x, points in [(0, 3), (1, -2)])
+    model = Scoreboard((Feature("x"),), ("a",), rules, (needed,), (0.0,), 0.25)
+    assert model.sections()[0].lines[0].note == note
+
+
 def test_points_by_hand():
     first = (
         ScoredRule((Condition(0, ">", 1),), ((0, 4), (1, -2)), 1, (1, 0)),
