@@ -15,7 +15,7 @@ from mlrules.data.screening import IDENTIFIER, unusable_columns
 from mlrules.data.source import Habit
 from mlrules.data.table import Table
 from mlrules.data.writing import Columns
-from mlrules.errors import InputError, place
+from mlrules.errors import InputError, listing, place
 from mlrules.estimator import Learner
 from mlrules.model import Model
 from mlrules.model_file import ModelFile, Origin
@@ -28,18 +28,26 @@ _ROWS_AT_ONCE = 2000  # Explaining keeps every round of every row.
 def fit_model(name: str, learner: Learner, data: Dataset, columns: Mapping[str, str]) -> tuple[Model, Origin]:
     data.require_features()
     learner._check_labels(data.label_names, data.parents)
-    model = learner._learn(Training(data.table, data.Y, data.label_names, data.parents), learner.random_state)
+    training = Training(data.table, data.Y, data.label_names, data.parents)
+    model = learner._learn(training, learner.random_state)
+    if objective := getattr(learner, "optimize", None):
+        _warn_of_blanket_labels(model, training, objective)
+    params = {key: value for key, value in learner.get_params().items() if key != "n_jobs"}
     identifiers = tuple(column for column, why in data.left_out.items() if why == IDENTIFIER)
-    return model, Origin(
-        type(learner).__name__,
-        {k: v for k, v in learner.get_params().items() if k != "n_jobs"},
-        name,
-        data.name,
-        len(data),
-        identifiers,
-        dict(columns),
-        {name: habit for name, habit in data.habits.items() if habit != ("", "")},
-    )
+    habits = {column: habit for column, habit in data.habits.items() if habit != ("", "")}
+    return model, Origin(type(learner).__name__, params, name, data.name, len(data), identifiers, dict(columns), habits)
+
+
+def _warn_of_blanket_labels(model: Model, training: Training, objective: str) -> None:
+    """Where the features tell nothing, F1 is highest if a label is always predicted, however rare it is."""
+    is_blanket = model.predict(training.table).labels.all(axis=0) & (training.Y.mean(axis=0) < 0.5)
+    if is_blanket.any():
+        log.warning(
+            "warning: predicted for every row, though most rows lack it: %s. The features do not tell its rows apart, "
+            "and then this is best for %s. To predict only what is likely, pass --param optimize=hamming_accuracy",
+            listing(repr(model.labels[label]) for label in np.flatnonzero(is_blanket)),
+            objective,
+        )
 
 
 def read_rows(file: ModelFile, data: str, columns: Mapping[str, str], data_dir: Path | None) -> tuple[Table, Columns]:
@@ -71,9 +79,15 @@ def read_rows(file: ModelFile, data: str, columns: Mapping[str, str], data_dir: 
             raise InputError(f"several columns are named {min(twice)!r}; rename or remove all but one")
         used = table.select([index for index in inputs if index is not None])
         rows = conform(used, model.features, () if source.absent_is_zero else needed, notices)
+    identifiers = _identifiers(file, table)
+    if source.has_skipped_rows and not identifiers:
+        notices.append(
+            "warning: skipped rows get no prediction, so the output does not line up with this file. "
+            "Remove them, write ? for missing values, or add an id column"
+        )
     for notice in source.notices + notices:
         log.warning("%s: %s", data, notice)
-    return rows, [(source.names[index], table.strings(index).tolist()) for index in _identifiers(file, table)]
+    return rows, [(source.names[index], table.strings(index).tolist()) for index in identifiers]
 
 
 def _identifiers(file: ModelFile, table: Table) -> list[int]:

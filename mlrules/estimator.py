@@ -113,7 +113,11 @@ class Learner(ClassifierMixin, BaseEstimator):
             return from_frame(X)
         if sparse.issparse(X) and X.ndim == 2:
             limits.check(X.shape[1], limits.COLUMNS, "columns")
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+        try:
+            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
+        except ValueError as error:
+            remedy = "; give categories or text in a pandas frame" if "string" in str(error) else ""
+            raise InputError(f"{error}{remedy}") from None
         features = tuple(Feature(f"x{index}") for index in range(X.shape[1]))
         return Table(sparse.csr_array(X) if sparse.issparse(X) else X, features)
 

@@ -21,7 +21,10 @@ def to_matrix(table: Table, estimator: Any) -> Any:
     wide = {index for index, feature in enumerate(table.features) if len(feature.values) > 2}
     X = table.select([index for index in range(len(table.features)) if index not in wide]).X
     indicators = [table.column(i)[:, None] == np.arange(len(table.features[i].values)) for i in sorted(wide)]
-    return _joined(X if not table.is_sparse or _takes_sparse(estimator) else X.toarray(), indicators)
+    # scikit-learn's trees take a sparse matrix, and missing values, but not both at once.
+    if table.is_sparse and (not _takes_sparse(estimator) or np.isnan(X.data).any()):
+        X = X.toarray()
+    return _joined(X, indicators)
 
 
 def _joined(X: Any, more: Sequence[np.ndarray]) -> Any:

@@ -59,3 +59,8 @@ def read_scores(folder):
 def write(path, text):
     Path(path).write_text(text, encoding="utf-8")
     return Path(path)
+
+
+def short_id(value):
+    """Archives hold the time, and parallel workers must agree on the tests' names."""
+    return "bytes" if isinstance(value, bytes) else ascii(value)[:25]

@@ -104,5 +104,7 @@ def test_categories_are_never_mistaken_for_their_positions(caplog):
     np.testing.assert_array_equal(learner.predict(X.astype(int)), Y)
     with pytest.raises(mlrules.InputError, match="give it a frame"), pytest.warns(UserWarning):
         learner.predict(X.to_numpy(float))
+    with pytest.raises(mlrules.InputError, match="in a pandas frame"), pytest.warns(UserWarning):
+        learner.predict([["red", "no"]])
     learner.predict(X.assign(c=9))
     assert "training had not" in caplog.text

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from mlrules.cli.options import PATH, check_output
+from mlrules.errors import InputError
 from mlrules.files import write_atomically
 
 _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
@@ -32,7 +33,10 @@ def report(folder: Path, style: str | None, output: Path | None, figures: Path |
 
     if output:
         check_output(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
-    style = style or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    suffix = output.suffix.lower() if output else ""
+    if not style and suffix and suffix not in _SUFFIXES:
+        raise InputError(f"{output}: cannot tell the format; end the name in {', '.join(_SUFFIXES)}, or give --format")
+    style = style or _SUFFIXES.get(suffix, "text")
     text = render(folder, style, Choices(**choices), output, figures)
     if output:
         write_atomically(output, text)

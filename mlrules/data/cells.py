@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mlrules.data.dates import read_dates
-from mlrules.data.names import fold
+from mlrules.data.names import NAMED_ID, fold
 from mlrules.data.numbers import read_numbers, read_plain_numbers
 from mlrules.data.source import Habit, Source
 from mlrules.data.table import Feature, Table, from_columns
@@ -119,7 +119,8 @@ def _as_values(column: _Column, shown: set[str], usual_mark: str | None, source:
         if earlier.unit and habit.unit:
             raise InputError(f"{change}; convert it")
         source.notices.append(f"warning: {change}; its numbers are taken as they stand")
-    if is_number and not column.hint and any(cell[:1] == "0" and cell[1:].isdigit() for cell in column.cells):
+    is_settled = column.hint or (NAMED_ID.search(column.name) and 2 * len(column.cells) > len(column.codes))
+    if is_number and not is_settled and any(cell[:1] == "0" and cell[1:].isdigit() for cell in column.cells):
         source.notices.append(
             f"column {column.name!r} has leading zeros but is read as numbers; if they are codes, "
             f"{how_to_set(column.name, 'nominal')}"

@@ -1,5 +1,6 @@
 """Finding columns and values by name, forgiving how people vary a spelling."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from mlrules.errors import unknown
 
 YES = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
 NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
+NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[dD]$")
 
 
 def fold(name: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from mlrules.data.dataset import Dataset
+from mlrules.data.names import NAMED_ID
 from mlrules.data.table import Table
 
-_NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[dD]$")
 _NAMED_COUNTER = re.compile(r"(^|[\W_])(key|no|nr|num|number|#)\.?$|^(index|row|column \d+|unnamed.*)$", re.IGNORECASE)
 # In fewer rows, a category may well be different each time by chance.
 _ROWS_TO_TELL = 20
@@ -37,7 +37,7 @@ def _is_identifier(table: Table, index: int) -> bool:
     feature, n = table.features[index], len(table)
     if feature.kind == "date" or (feature.kind == "nominal" and 2 * len(feature.values) <= n):
         return False
-    is_id, is_counter = bool(_NAMED_ID.search(feature.name)), bool(_NAMED_COUNTER.search(feature.name))
+    is_id, is_counter = bool(NAMED_ID.search(feature.name)), bool(_NAMED_COUNTER.search(feature.name))
     if feature.kind == "numeric" and not ((is_id or is_counter) and not np.nan_to_num(table.column(index) % 1).any()):
         return False
     distinct = set(table.strings(index))

@@ -9,6 +9,7 @@ import numpy as np
 
 from mlrules.data import limits
 from mlrules.data.cells import clean, type_columns
+from mlrules.data.numbers import read_numbers
 from mlrules.data.source import Source
 from mlrules.errors import InputError, listing
 from mlrules.text import from_cell
@@ -43,6 +44,8 @@ def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool,
     body = [row for row in body if row.cells != header.cells]
     if not body:
         raise InputError(f"has column names in line {header.line}, but no rows below them")
+    if _TOTAL.fullmatch(word := _first_cell(body[-1])) and not any(word in row.cells for row in body[:-1]):
+        notices.append(f"line {body[-1].line} starts with {word!r} but adds nothing up, so it was read as a row")
     if skipped:
         notices.append(f"titles, notes, totals or repeated headers were skipped: line {listing(sorted(skipped))}")
     grid = _grid(header, body, is_padded)
@@ -50,13 +53,14 @@ def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool,
     kept = [index for index, cells in enumerate(grid.T) if titles[index] or "".join(cells).strip()]
     names, repeated = _unique([titles[index] or f"column {index + 1}" for index in kept], notices)
     lines = np.array([row.line for row in body])
-    if (n_empty := sum(body[0].line < row.line < body[-1].line for row in empty)) > 0:
-        notices.append(f"empty rows among the data were skipped: {n_empty}")
+    if among := [row.line for row in empty if header.line < row.line < body[-1].line]:
+        notices.append(f"empty rows among the data were skipped: line {listing(among)}")
     source: Source = Source(
         names,
         lines,
         lambda hints: type_columns(source, grid[:, kept], hints, usual_mark),
         repeated=repeated,
+        has_skipped_rows=bool(among) or any(header.line < line < body[-1].line for line in skipped),
         notices=notices,
     )
     return source
@@ -93,14 +97,31 @@ def _header_position(rows: list[Row]) -> int:
     return position
 
 
+def _first_cell(row: Row) -> str:
+    return next(cell for cell in row.cells if cell.strip()).strip()
+
+
 def _is_footer(body: list[Row], header: Row) -> bool:
     last = body[-1]
-    first = next(cell for cell in last.cells if cell.strip()).strip()
+    first = _first_cell(last)
     if _TOTAL.fullmatch(first):
-        return not any(first in row.cells for row in body[:-1])
+        # The word can also be a category, such as a brand. A real total has gaps, or adds up.
+        is_full = last.n_filled >= min(row.n_filled for row in body[:-1])
+        return not any(first in row.cells for row in body[:-1]) and (not is_full or _adds_up(body))
     # A note is a phrase that stands alone and apart.
     is_apart = last.line > body[-2].line + 1 or body[-2].n_filled == 1
     return last.n_filled == 1 and header.n_filled > 2 and " " in first and is_apart and bool(last.cells[0].strip())
+
+
+def _adds_up(body: list[Row]) -> bool:
+    """Whether some cell of the last row is the sum of several numbers above it."""
+    for index in range(len(body[-1].cells)):
+        readings, _ = read_numbers([clean(row.cells[index]) if index < len(row.cells) else "" for row in body])
+        for values in readings.values():
+            above = np.nan_to_num(values[:-1])
+            if np.count_nonzero(above) > 1 and np.isclose(above.sum(), values[-1], rtol=0.01):  # Cells are rounded.
+                return True
+    return False
 
 
 def _grid(header: Row, body: list[Row], is_padded: bool) -> np.ndarray:

@@ -42,6 +42,7 @@ class Source:
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
     # Before `to_table`, those of the training file, to settle doubts; after it, this file's own.
     habits: dict[str, Habit] = field(default_factory=dict)
+    has_skipped_rows: bool = False  # Between the header and the last row.
     absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
     notices: list[str] = field(default_factory=list)
 

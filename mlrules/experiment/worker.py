@@ -44,14 +44,17 @@ def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
             )
             results.append(_fit(job, task, training, data.table.take(task.test_rows), data))
         except (Exception, SystemExit) as error:
-            results.append(Failure(job.slot, f"{type(error).__name__}: {error}", traceback.format_exc()))
+            message = " ".join(f"{type(error).__name__}: {error}".split())
+            results.append(Failure(job.slot, message, traceback.format_exc()))
     return results
 
 
 def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
     model, fit_seconds = training.timed(lambda: job.estimator._learn(training, job.seed))
     start = perf_counter()
-    predicted, scores = model.predict(conform(test, model.features))
+    truth = data.Y[task.test_rows]
+    # A fit on all rows has no test rows, which other people's estimators refuse.
+    predicted, scores = model.predict(conform(test, model.features)) if len(test) else (truth, truth.astype(float))
     predict_seconds = perf_counter() - start
     record = Record(
         measures={"fit_seconds": fit_seconds, **model.size()},
@@ -66,7 +69,6 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         },
     )
-    truth = data.Y[task.test_rows]
     unit = Unit(
         record,
         {

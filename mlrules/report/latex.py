@@ -8,6 +8,8 @@ from mlrules.report.document import Block, Cell, Grid, Heading, Picture
 from mlrules.text import file_name, printable
 
 _ROWS_ON_A_PAGE = 44
+_GREEK = {mark: unicodedata.name(mark).split()[-1].lower() for mark in "αβγδεζηθικμνξπρστυφχψω"} | {"λ": "lambda"}
+_SYMBOLS = _GREEK | {"±": "pm", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "√": "surd"}
 _ESCAPES = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
     **{mark: f"{{{mark}}}" for mark in "[]*-"},  # They would join a command or a neighbour.
@@ -20,10 +22,8 @@ _ESCAPES = {
     '"': r"\textquotedbl{}",
     "`": r"\textasciigrave{}",
     "⁺": "$^+$",
-    "±": r"$\pm$",
     "²": "$^2$",
-    "χ": r"$\chi$",
-    "α": r"$\alpha$",
+    **{mark: f"$\\{name}$" for mark, name in _SYMBOLS.items()},
     "–": "--",
 }
 _PREAMBLE = r"""\documentclass{article}

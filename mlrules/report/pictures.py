@@ -49,9 +49,12 @@ def trade_offs(study: Study, c: Comparison) -> Iterator[Picture]:
             study.title(learner): (x, quality[learner]) for learner, x in means.items() if learner in c.average_ranks
         }
         if len(points) > 1:
+            everyone = list(map(study.title, c.means.columns))
             caption = f"{c.metric.title} against {title}; means over {count(len(c.ranked_on), 'data set')}."
             y_title = c.metric.title + ", %" * c.metric.is_share
-            yield picture(f"{study.manifest.name}-{c.name}-{name}", caption, "trade_off", points, title, y_title)
+            yield picture(
+                f"{study.manifest.name}-{c.name}-{name}", caption, "trade_off", points, everyone, title, y_title
+            )
 
 
 def model_pictures(study: Study, dataset: str, learner: str) -> Iterator[Picture]:

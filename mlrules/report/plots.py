@@ -86,12 +86,14 @@ def critical_difference(
     return figure
 
 
-def trade_off(points: Mapping[str, tuple[float, float]], x_title: str, y_title: str) -> Figure:
+def trade_off(points: Mapping[str, tuple[float, float]], everyone: Sequence[str], x_title: str, y_title: str) -> Figure:
+    """A learner's place among `everyone` gives it the same mark in every figure."""
     figure = Figure((5.2, 3.4))
     axes = figure.add_subplot(xlabel=x_title, ylabel=y_title)
-    styles = zip(points.values(), cycle(_COLOURS), cycle("osD^vPX*<>h"), strict=False)
+    styles = zip(everyone, cycle(_COLOURS), cycle("osD^vPX*<>h"), strict=False)
+    marks: dict[str, Any] = {name: {"color": colour, "marker": marker} for name, colour, marker in styles}
     handles = [
-        axes.plot(x, y, marker, color=colour, markersize=7, clip_on=False)[0] for (x, y), colour, marker in styles
+        axes.plot(*point, ls="", markersize=7, clip_on=False, **marks[name])[0] for name, point in points.items()
     ]
     xs = [x for x, _ in points.values()]
     if max(xs) > 20 * min((x for x in xs if x > 0), default=np.inf):

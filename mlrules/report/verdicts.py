@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from mlrules.errors import listing
+from mlrules.metrics import TRAINING
 from mlrules.report.comparison import Comparison
 from mlrules.report.study import Study
 from mlrules.text import count
@@ -12,7 +13,9 @@ from mlrules.text import count
 def verdict(study: Study, comparison: Comparison) -> list[str]:
     c = comparison
     if c.means.isna().all(axis=None):
-        return ["There are no complete results for this metric, so nothing can be concluded."]
+        is_unasked = c.name.startswith(TRAINING) and c.name not in study.manifest.metrics
+        remedy = [f"Add {c.name} to the config's metrics and run it again."] if is_unasked else []
+        return ["There are no complete results for this metric, so nothing can be concluded.", *remedy]
     sentences = _gaps(study, c)
     if not c.ranked_on:
         return [*sentences, "No data set has results for all learners, so there are no average ranks and no test."]

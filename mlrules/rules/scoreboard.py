@@ -122,27 +122,36 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         require(all(abs(points) < 2**53 for points in self.needed + self.provisional), "sane thresholds")
         require(not any(c.on_label for rule in self.rules for c in rule.body), "label conditions in later rules only")
 
+    def point_ranges(self) -> list[tuple[int, int]]:
+        """For each label, the sum of all negative points and that of all positive ones."""
+        least, most = [0] * len(self.labels), [0] * len(self.labels)
+        for rule in self.all_rules():
+            for label, points in rule.points:
+                (most if points > 0 else least)[label] += points
+        return list(zip(least, most, strict=True))
+
     def how_to_read(self) -> str:
-        later = " [label] tests whether the first rules gave a label its provisional points." * bool(self.later_rules)
-        return (
+        text = (
             "Every rule that fits adds its points, in any order. A label is predicted if it gets the points it needs. "
-            "A missing value fits a rule with 'or', and no other." + later
+            "A rule has a precision for each of its labels: how often the label went the way of the points. "
+            "A missing value fits a rule with 'or', and no other"
         )
+        text += "; an empty text just mentions nothing." if any(f.word for f in self.features) else "."
+        if self.later_rules:
+            text += " [label] tests whether the first rules gave a label its provisional points."
+        return text
 
     def sections(self, label: int | None = None) -> list[Section]:
-        needs = [self._need(own) for own in range(len(self.labels)) if label in (None, own)]
+        needs = [self._need(own, *ends) for own, ends in enumerate(self.point_ranges()) if label in (None, own)]
         sections = [Section("Points needed", needs), Section("Rules", self.lines(self.rules, 1, label))]
         if self.later_rules:
             sections.append(Section("Later rules", self.lines(self.later_rules, len(self.rules) + 1, label)))
         return sections
 
-    def _need(self, label: int) -> Line:
+    def _need(self, label: int, least: int, most: int) -> Line:
         text = f"{self.labels[label]} needs {self.needed[label]}"
         if self.later_rules:
             text += f", provisionally {self.provisional[label]}"
-        offered = [points for rule in self.all_rules() for to, points in rule.points if to == label]
-        if self.needed[label] > sum(points for points in offered if points > 0):
-            return Line(text, "so it is never predicted")
-        if self.needed[label] <= sum(points for points in offered if points < 0):
-            return Line(text, "so it is always predicted")
-        return Line(text)
+        if least < self.needed[label] <= most:
+            return Line(text)
+        return Line(text, f"so it is {'never' if self.needed[label] > most else 'always'} predicted")

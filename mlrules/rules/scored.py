@@ -102,6 +102,8 @@ class ScoredRules(RuleLearner):
         ).round(4)
         thresholds = tune_thresholds(training.Y, expit(POINT * points.T + intercepts), self.optimize)
         needed = np.ceil((logit(thresholds.clip(1e-9, 1 - 1e-9)) - intercepts) / POINT).astype(int)
+        # For a label that is always predicted, any lower figure would say the same less plainly.
+        needed = np.maximum(needed, [least for least, _ in model.point_ranges()])
         return msgspec.structs.replace(model, intercepts=tuple(intercepts.tolist()), needed=tuple(needed.tolist()))
 
 

@@ -57,7 +57,7 @@ class PredictiveClusteringTrees(Learner):
     --------
     >>> X = [[x] for x in range(8)]
     >>> model = PredictiveClusteringTrees().fit(X, [[x > 4, x <= 4] for [x] in X])
-    >>> [line.text for line in model.model_.sections()[0].lines]
+    >>> [line.text for line in model.model_.sections()[-1].lines]
     ['x0 > 4: y0 100%', 'x0 <= 4: y1 100%']
 
     References

@@ -82,7 +82,10 @@ class TreeModel(Model, frozen=True, tag="trees"):
             source = (
                 f"the mean of {len(self.trees)} trees" if self.trees[1:] else self._path(table.take(np.array([row])))
             )
-            yield {label: f"score {scores[row, label]:.2f} from {source}" for label in np.flatnonzero(own).tolist()}
+            yield {
+                label: f"score {scores[row, label]:.2f}, needs {self.thresholds[label]:.3g}, from {source}"
+                for label in np.flatnonzero(own).tolist()
+            }
 
     def _path(self, row: Table) -> str:
         tree, node, steps = self.trees[0], 0, list[str]()
@@ -128,14 +131,21 @@ class TreeModel(Model, frozen=True, tag="trees"):
         return one_of(f, [v for v in values if (v in subset if subset else v > tree.threshold[node]) == passed])
 
     def how_to_read(self) -> str:
-        forest = (
-            f" The scores of all {len(self.trees)} trees are averaged; the first is shown." if self.trees[1:] else ""
+        text = (
+            "Follow the conditions that fit down to a leaf, which gives the labels' scores. A label is predicted if it "
+            "gets the score it needs. A row that lacks a value goes down both branches, in parts."
         )
-        return "Follow the conditions that fit down to a leaf, which gives the labels' scores." + forest
+        if self.trees[1:]:
+            text += f" The scores of all {len(self.trees)} trees are averaged; the first is shown."
+        return text
 
     def sections(self, label: int | None = None) -> list[Section]:
-        tree = Section("Tree", list(self._lines(self.trees[0], label)))
-        return [Section("Label hierarchy", list(self.hierarchy.lines())), tree] if self.hierarchy else [tree]
+        needs = [(name, self.thresholds[own]) for own, name in enumerate(self.labels) if label in (None, own)]
+        if label is None and len(set(self.thresholds)) == 1:
+            needs = [("every label", self.thresholds[0])]
+        lines = [Line(f"{name} needs {100 * t:.4g}%" if t <= 1 else f"{name} is never predicted") for name, t in needs]
+        hierarchy = [Section("Label hierarchy", list(self.hierarchy.lines()))] if self.hierarchy else []
+        return [Section("Scores needed", lines), *hierarchy, Section("Tree", list(self._lines(self.trees[0], label)))]
 
     def _lines(self, tree: Tree, label: int | None) -> Iterator[Line]:
         pending = [(0, -1, "always")]
@@ -144,7 +154,7 @@ class TreeModel(Model, frozen=True, tag="trees"):
             if tree.feature[node] < 0:
                 yield Line(
                     f"{text}: {self._leaf_text(tree, node, label)}",
-                    f"covers {tree.weight[node]:.6g}",
+                    f"covers {tree.weight[node].round(1):.10g}",
                     depth=max(depth, 0),
                 )
                 continue
@@ -155,7 +165,8 @@ class TreeModel(Model, frozen=True, tag="trees"):
 
     def _leaf_text(self, tree: Tree, leaf: int, label: int | None) -> str:
         shares = tree.frequencies(leaf)
-        shown = [own for own, share in shares.items() if share >= self.thresholds[own]] if label is None else [label]
+        predicted = (own for own, needed in enumerate(self.thresholds) if shares.get(own, 0) >= needed)
+        shown = predicted if label is None else [label]
         return ", ".join(f"{self.labels[own]} {shares.get(own, 0):.0%}" for own in shown) or "no label"
 
 

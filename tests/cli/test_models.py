@@ -21,23 +21,13 @@ from mlrules.model_file import decode_model
 from tests.support import FIXTURES, ROOT, write
 
 TICKETS = ROOT / "datasets" / "synthetic_tickets.csv"
+READING = ["--tag-column", "tags", "--column", "subject=words"]
 NEW = "ticket_id,plan,hours_waiting,subject\n007,team,1,the service is down\n=1+1,gold,,asking for a refund\n"
 
 
 @pytest.fixture
 def model(cli):
-    cli(
-        "fit",
-        TICKETS,
-        "--tag-column",
-        "tags",
-        "--column",
-        "subject=words",
-        "--learner",
-        "sbr_pos_abstain",
-        "--output",
-        "m.json",
-    )
+    cli("fit", TICKETS, *READING, "--learner", "sbr_pos_abstain", "--output", "m.json")
     return "m.json"
 
 
@@ -48,19 +38,7 @@ def table(result):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_is_saved_shown_and_explained(cli, name):
     small = ["--param", "n_trees=3", "--param", "ranking_trees=2"] * name.startswith("forest")
-    cli(
-        "fit",
-        TICKETS,
-        "--tag-column",
-        "tags",
-        "--column",
-        "subject=words",
-        "--learner",
-        name,
-        *small,
-        "--output",
-        "m.json",
-    )
+    cli("fit", TICKETS, *READING, "--learner", name, *small, "--output", "m.json")
     assert "urgent" in cli("show", "m.json").stdout
     assert "urgent" in cli("show", "m.json", "--label", "Urgent", "--format", "markdown").stdout
     predicted = table(cli("predict", "m.json", TICKETS, "--explain"))
@@ -207,3 +185,21 @@ def test_new_rows_are_read_with_the_habits_of_the_training_file(cli, cell, new, 
     cli("fit", "d.csv", "--labels", "y", "--learner", "tree_flat", "--output", "m.json")
     result = cli("predict", "m.json", write("new.csv", new), status=2 * isinstance(expected, str))
     assert expected in result.stderr if isinstance(expected, str) else table(result).y.tolist() == expected
+
+
+def test_a_rare_label_that_is_always_predicted_gets_a_warning(cli):
+    write("d.csv", "x,fraud\n" + "".join(f"{row % 7},{int(row % 50 == 0)}\n" for row in range(350)))
+    fit = ["fit", "d.csv", "--labels", "fraud", "--output", "m.json"]
+    assert "predicted for every row" in cli(*fit).stderr
+    assert "fraud needs 0  (so it is always predicted)" in cli("show", "m.json").stdout
+    assert "warning" not in cli(*fit, "--param", "optimize=hamming_accuracy").stderr
+    assert not table(cli("predict", "m.json", "d.csv")).fraud.any()
+
+
+def test_skipped_rows_get_a_warning_unless_an_identifier_lines_the_output_up(cli, model):
+    rows = ["plan,hours_waiting,subject", "team,1,down", ",,", "free,2,refund"]
+    notices = cli("predict", model, write("new.csv", "\n".join(rows))).stderr
+    assert "skipped: line 3" in notices
+    assert "does not line up" in notices
+    with_ids = "\n".join(map("{},{}".format, ["ticket_id", "a", "", "b"], rows))
+    assert "does not line up" not in cli("predict", model, write("new.csv", with_ids)).stderr

@@ -17,7 +17,7 @@ from sklearn.datasets import dump_svmlight_file
 import mlrules
 from mlrules.data import limits
 from mlrules.data.summary import summarize
-from tests.support import FIXTURES, seeds, write
+from tests.support import FIXTURES, seeds, short_id, write
 
 WORDS = ["red", "it's", 'say "hi"', "a, b", "x;y", "café", "50% off", "NA", "{in braces}", "back\\slash"]
 LAST = {"last": 2}
@@ -115,7 +115,7 @@ def test_a_damaged_file_gives_a_data_set_or_an_input_error(tmp_path, style, seed
         (gzip.compress(b"a,b\n" * 100)[:-9], "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0", "save the table as CSV or xlsx"),
     ],
-    ids=lambda value: ascii(value)[:25],
+    ids=short_id,
 )
 def test_refusals(tmp_path, monkeypatch, content, message):
     monkeypatch.setattr(limits, "LINE_CHARACTERS", 2000)

@@ -13,7 +13,7 @@ import pytest
 
 import mlrules
 from mlrules.data.loading import load_files
-from tests.support import write
+from tests.support import short_id, write
 
 LAST = {"last": 1}
 
@@ -107,12 +107,24 @@ def zipped(content, name="d.csv"):
         CLEAN.replace("3,red", "size,colour,y\n3,red"),
         ",size,colour,y\n0,1.5,red,1\n1,2,blue,0\n2,3,red,1\n",
     ],
-    ids=lambda content: ascii(content)[:25],
+    ids=short_id,
 )
 def test_the_same_table(tmp_path, content):
     (tmp_path / "d.csv").write_bytes(content.encode() if isinstance(content, str) else content)
     clean = mlrules.load(write(tmp_path / "clean.csv", CLEAN), LAST)
     assert mlrules.load(tmp_path / "d.csv", {"names": ["Y"]}).digest == clean.digest
+
+
+@pytest.mark.parametrize(("last", "n_rows"), [("Total,30,1", 3), ("Total,,", 3), ("Sum,30.1,1", 3), ("Total,5,1", 4)])
+def test_a_total_is_told_from_a_category_of_that_name(tmp_path, last, n_rows):
+    data = mlrules.load(write(tmp_path / "d.csv", f"shop,litres,y\nBP,12,0\nShell,10,1\nBP,8,0\n{last}\n"), LAST)
+    assert len(data) == n_rows
+    assert "line 5" in data.notices[0]
+
+
+def test_a_padded_identifier_gets_one_notice(tmp_path):
+    data = mlrules.load(write(tmp_path / "d.csv", "case_id,x,y\n001,1,0\n002,1,1\n003,2,0\n"), LAST)
+    assert data.notices == ("column 'case_id' was left out: it is an identifier",)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
+import json
 import os
 
 import pytest
 
-from tests.support import read_scores, write
+from tests.support import ROOT, read_scores, write
 
 OWN = """
 import os, numpy as np
@@ -78,3 +79,15 @@ def test_predictions_must_be_0_or_1(cli):
     write("own.py", OWN)
     write("helper.py", "LEVEL = 0.3")
     assert "must return 0 or 1" in cli("run", study("own.Constant"), "--jobs", 1, status=1).stderr
+
+
+def test_other_estimators_fit_on_all_rows_and_on_words_beside_missing_values(cli):
+    path = str(ROOT / "datasets" / "synthetic_tickets.csv")
+    tree = "sklearn.tree.DecisionTreeClassifier"
+    config = {
+        "datasets": [{"path": path, "labels": {"tag_column": "tags"}, "columns": {"subject": "words"}}],
+        "learners": [tree, {"learner": "sbr_pos_default", "params": {"base_estimator": tree}}],
+        "evaluation": {"folds": 2, "whole_data": True},
+    }
+    assert "6 units fitted, 0 reused, 0 failed" in cli("run", write("c.yaml", json.dumps(config)), "--jobs", 1).stderr
+    assert "Add train_micro_f1 to" in " ".join(cli("report", "results", "--metric", "train_micro_f1").stdout.split())

@@ -9,10 +9,11 @@ import pytest
 
 import mlrules
 from mlrules.report.comparison import compare
+from mlrules.report.plots import trade_off
 from mlrules.report.study import open_studies
 from tests.support import write
 
-HOSTILE = r"</script><b>$\x$ & 100%_[a]^ 标签 é"
+HOSTILE = r"</script><b>$\x$ & 100%_[a]^ 标签 é λ≤β"
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +84,17 @@ def test_the_latex_compiles(cli, results):
     command = [executable, "-no-shell-escape", "-halt-on-error", "-interaction=nonstopmode", "my report.tex"]
     compiled = subprocess.run(command, cwd="out put", capture_output=True, errors="replace")
     assert compiled.returncode == 0, compiled.stdout[-1500:]
+
+
+def test_an_unknown_file_type_is_refused(cli, results):
+    assert ".html" in cli("report", results, "--output", "r.pdf", status=2).stderr
+    assert not Path("r.pdf").exists()
+
+
+def test_a_learner_keeps_its_mark_when_another_is_absent():
+    everyone, points = ["a", "b", "c"], {"a": (1, 1), "b": (2, 2), "c": (3, 3)}
+    full, part = (trade_off(own, everyone, "", "").axes[0].lines[-1] for own in (points, {"c": (3, 3)}))
+    assert (full.get_color(), full.get_marker()) == (part.get_color(), part.get_marker())
 
 
 def test_subsets_are_ranked_afresh_and_training_scores_flatter(cli, results):

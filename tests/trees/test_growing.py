@@ -1,3 +1,4 @@
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from scipy.special import xlogy
 from sklearn.tree import DecisionTreeRegressor
 
 from mlrules import PredictiveClusteringTrees, make_learner
+from mlrules.data.table import Table
 from mlrules.kernels.nodes import make_targets
 from mlrules.training import Training
 from mlrules.trees.growing import Grower, TreeSettings
@@ -87,9 +89,18 @@ def test_limits_and_printing(planted):
     model = make_learner("tree_flat", max_depth=2, min_leaf=40).fit(*planted.to_frames()).model_
     (tree,) = model.trees
     assert tree.weight.min() >= 40
-    assert max(line.depth for line in model.sections()[0].lines) == 1
+    assert max(line.depth for line in model.sections()[-1].lines) == 1
     assert "x1 > 0." in str(model)
     assert "cause" in str(model)
+
+
+def test_a_leaf_lists_exactly_the_labels_that_it_predicts():
+    X, Y = [[0]] * 4 + [[1]] * 4, [[1, 0]] * 4 + [[0, 1]] + [[0, 0]] * 3
+    model = msgspec.structs.replace(make_learner("tree_flat").fit(X, Y).model_, thresholds=(0.0, 0.25))
+    needs, leaves = ([line.text for line in section.lines] for section in model.sections())
+    assert needs == ["y0 needs 0%", "y1 needs 25%"]
+    assert leaves == ["x0 > 0: y0 0%, y1 25%", "x0 <= 0: y0 100%"]
+    assert model.predict(Table(np.array([[1.0], [0.0]]), model.features)).labels.tolist() == [[1, 1], [1, 0]]
 
 
 def test_a_forest_averages_different_trees(planted):
