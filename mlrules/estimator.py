@@ -1,7 +1,7 @@
 """The scikit-learn side of every learner."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar, Self, cast, get_type_hints
 
 import numpy as np
@@ -118,8 +118,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         except ValueError as error:
             remedy = "; give categories or text in a pandas frame" if "string" in str(error) else ""
             raise InputError(f"{error}{remedy}") from None
-        features = tuple(Feature(f"x{index}") for index in range(X.shape[1]))
-        return Table(sparse.csr_array(X) if sparse.issparse(X) else X, features)
+        return Table(sparse.csr_array(X) if sparse.issparse(X) else X, _numbered_features(X.shape[1]))
 
     def _to_labels(self, y: Any, n_rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
         if y is None:
@@ -144,6 +143,11 @@ class Learner(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = tags.target_tags.single_output = False
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+@lru_cache(1)
+def _numbered_features(n_features: int) -> tuple[Feature, ...]:
+    return tuple(Feature(f"x{index}") for index in range(n_features))
 
 
 @cache

@@ -82,7 +82,7 @@ def measure(name: str, folder: Path) -> dict[str, float]:
     if name not in PEERS:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
     times: list[float] = []
-    while sum(times) < 3 and len(times) < 25:
+    while sum(times) < 3:
         estimator = make()[0]
         start = time.perf_counter()
         estimator.fit(X, Y)

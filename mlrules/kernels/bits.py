@@ -56,7 +56,7 @@ def lowest_bit(word: np.uint64) -> int:
 @kernel(inner=True, allocates=False)
 def has(words: np.ndarray, row: int) -> int:
     """1 if the row is in the set, else 0."""
-    return signed(words[unsigned(row >> 6)] >> unsigned(row & 63) & ONE)
+    return signed(words[unsigned(row) >> unsigned(6)] >> (unsigned(row) & unsigned(63)) & ONE)
 
 
 @kernel(inner=True, allocates=False)

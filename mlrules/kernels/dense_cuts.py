@@ -14,11 +14,12 @@ from mlrules.kernels.compiler import kernel
 from mlrules.kernels.nodes import Node, Size, Targets
 from mlrules.kernels.splits import ENTROPY, TOLERANCE, Criterion
 
-_MOST_CELLS = 2**26
+_MOST_CELLS = 2**25
 
 
 class Dense(NamedTuple):
     amounts: np.ndarray  # uint16[pairs of targets × rows], a byte each to stay in cache; empty if it does not suit
+    terms: np.ndarray  # float64[targets × (weight + 2)]: see `_tabulate`
     order: np.ndarray  # uint32[rows]; this and the rest by rising value
     values: np.ndarray  # float64[rows]
     below: np.ndarray  # int64[rows]: the weight up to and including this row
@@ -30,15 +31,17 @@ def suits(columns: Columns, targets: Targets) -> bool:
 
 
 def make_dense(n_rows: int, n_targets: int) -> Dense:
-    amounts = np.empty(min(n_rows * ((n_targets + 1) // 2), _MOST_CELLS), np.uint16)
-    return Dense(amounts, np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(n_rows))
+    n_cells = min((n_rows + 2) * (n_targets + n_targets % 2), _MOST_CELLS)
+    by_value = np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(n_rows)
+    return Dense(np.empty(n_cells // 2, np.uint16), np.empty(n_cells), *by_value)
 
 
 @kernel(inner=True, allocates=False)
 def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bool:
-    """Fill `dense.amounts` if the shortcut applies to this node and pays; tell whether it does."""
-    n, n_cells = size.n_rows, size.n_rows * ((size.n_targets + 1) // 2)
-    if not size.is_whole or n_cells > len(dense.amounts):
+    """Fill `dense.amounts` and `dense.terms` if the shortcut applies to this node and pays; tell whether it does."""
+    n, weight, n_pairs = size.n_rows, signed(size.weight), (size.n_targets + 1) // 2
+    n_cells = n * n_pairs
+    if not size.is_whole or 2 * n_pairs * (weight + 2) > len(dense.terms):
         return False
     if criterion.kind != ENTROPY and n_cells > 10 * n + 2 * node.start[n]:
         return False
@@ -50,7 +53,18 @@ def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bo
         for k in range(node.start[i], node.start[i + 1]):
             t = signed(node.target[k])
             dense.amounts[(t >> 1) * n + i] += signed(node.amount[k]) << 8 * (t & 1)
+    for t in range(2 * n_pairs if criterion.kind == ENTROPY else 0):
+        total = signed(node.total[t]) if t < size.n_targets else 0
+        _tabulate(criterion.x_log_x, total, dense.terms[t * (weight + 2) :])
+        _tabulate(criterion.x_log_x, weight - total, dense.terms[t * (weight + 2) + total + 1 :])
     return True
+
+
+@kernel(inner=True, allocates=False)
+def _tabulate(x_log_x: np.ndarray, total: int, terms: np.ndarray) -> None:
+    """Both sides' x log x, for each way to divide a label's present or absent weight. All features share it."""
+    for below in range(total + 1):
+        terms[below] = x_log_x[below] + x_log_x[unsigned(total - below)]
 
 
 @kernel(inner=True, allocates=False)
@@ -70,9 +84,12 @@ def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, crite
         total_a, total_b = signed(node.total[t]), signed(node.total[t + 1]) if has_second else 0
         pairs, a, b = dense.amounts[t // 2 * n :], 0, 0
         if criterion.kind == ENTROPY:
+            of_a, of_b = dense.terms[t * (weight + 2) :], dense.terms[(t + 1) * (weight + 2) :]
+            not_a, not_b = of_a[total_a + 1 :], of_b[total_b + 1 :]
             for j in range(n):
                 a, b = a + signed(pairs[order[j]] & 255), b + signed(pairs[order[j]] >> 8)
-                scores[j] += _cells(table, a, below[j], total_a, weight) + _cells(table, b, below[j], total_b, weight)
+                absent = not_a[unsigned(below[j] - a)] + not_b[unsigned(below[j] - b)]
+                scores[j] += absent + (of_a[unsigned(a)] + of_b[unsigned(b)])
         else:
             scale_a, scale_b = node.scale[t] / weight, node.scale[t + 1] / weight if has_second else 0.0
             for j in range(n):
@@ -93,11 +110,3 @@ def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, crite
     while scores[j] < best - TOLERANCE:
         j -= 1
     return best, values[j]
-
-
-@kernel(inner=True, allocates=False)
-def _cells(table: np.ndarray, present: int, below: int, total: int, weight: int) -> float:
-    """The sum of x log x over a label's 2 × 2 table at a cut."""
-    absent = below - present
-    of_present = table[unsigned(present)] + table[unsigned(total - present)]
-    return of_present + (table[unsigned(absent)] + table[unsigned(weight - total - absent)])

@@ -12,6 +12,8 @@ from mlrules.kernels.bits import ONE, ZERO, add, lowest_bit, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 
+_SHORT = 64  # Reading this many entries in a row takes no longer than a few places that miss the cache.
+
 
 class Targets(NamedTuple):
     """What is to be predicted, as a sparse matrix by rows, with a weight for each column."""
@@ -65,7 +67,7 @@ def make_places(columns: Columns) -> Places:
     # The fullest features, up to 64 MB or a few times the size of the entries: sparse data stays sparse.
     sizes = np.diff(columns.start)
     room = max(2**24, 4 * len(columns.rows)) // columns.n_rows
-    listed = np.argsort(-sizes, kind="stable")[: min(room, np.count_nonzero(sizes > 16))]
+    listed = np.argsort(-sizes, kind="stable")[: min(room, np.count_nonzero(sizes > _SHORT))]
     places = Places(np.full(len(columns.common), -1), np.full((len(listed), columns.n_rows), -1, np.int32))
     places.line[listed] = np.arange(len(listed))
     for place, f in zip(places.place, listed, strict=True):
@@ -141,26 +143,27 @@ def gather(node: Node, rows: np.ndarray, columns: Columns, places: Places, f: in
     """Write the node's entries of feature `f` to `node.entries`, in order, and return their number."""
     start, stop, entries = columns.start[f], columns.start[f + 1], node.entries
     n = 0
-    if places.line[f] < 0 or 4 * len(rows) > stop - start:
+    if places.line[f] < 0 or 4 * len(rows) + _SHORT > stop - start:
         for e in range(unsigned(start), unsigned(stop)):
             entries[unsigned(n)] = e
             n += node.position[unsigned(columns.rows[e])] >= 0
         return n
     place = places.place[places.line[f]]
-    if len(rows) ** 2 < (stop - start) >> 5:  # So few rows that inserting beats reading the marks.
-        for row in rows:
-            if place[row] >= 0:
-                i = n
-                while i and entries[i - 1] > start + place[row]:
-                    entries[i] = entries[i - 1]
-                    i -= 1
-                entries[i] = start + place[row]
-                n += 1
+    for row in rows:
+        entries[unsigned(n)] = start + place[unsigned(row)]
+        n += place[unsigned(row)] >= 0
+    if n**2 < (stop - start) >> 4:  # So few that inserting beats reading the marks.
+        for i in range(1, n):
+            entry, j = entries[i], i
+            while j and entries[unsigned(j - 1)] > entry:
+                entries[unsigned(j)] = entries[unsigned(j - 1)]
+                j -= 1
+            entries[unsigned(j)] = entry
         return n
     # Sorting without comparisons: mark the places, then read the marks in order.
-    for row in rows:
-        if place[unsigned(row)] >= 0:
-            add(node.marks, place[unsigned(row)])
+    for i in range(n):
+        add(node.marks, entries[i] - start)
+    n = 0
     for w in range((stop - start + 63) >> 6):
         word, node.marks[w] = node.marks[w], ZERO
         while word:

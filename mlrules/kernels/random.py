@@ -6,7 +6,7 @@ Generator to a kernel takes longer than most of our kernels run.
 
 import numpy as np
 
-from mlrules.kernels.bits import ONE, ZERO, signed, unsigned
+from mlrules.kernels.bits import FULL, ONE, ZERO, popcount, signed, unsigned
 from mlrules.kernels.compiler import kernel
 
 
@@ -24,15 +24,21 @@ def draw_below(stream: np.ndarray, bound: int) -> int:
 
 
 @kernel(allocates=False)
-def sample_rows(rows: np.ndarray, n_rows: int, n_wanted: int, stream: np.ndarray, chosen: np.ndarray) -> None:
-    """Add to `chosen` a uniform sample of `n_wanted` of the `n_rows` members of `rows`."""
-    for w in range(len(rows)):
-        word, picked = rows[w], ZERO
-        while word:
-            rest = word & (word - ONE)
-            is_picked = draw_below(stream, n_rows) < n_wanted
-            picked |= (word ^ rest) * unsigned(is_picked)
-            n_wanted -= is_picked
-            n_rows -= 1
-            word = rest
-        chosen[w] |= picked
+def sample_rows(
+    rows: np.ndarray, positives: np.ndarray, n_positives: int, n_negatives: int, stream: np.ndarray, chosen: np.ndarray
+) -> None:
+    """Add to `chosen` a uniform sample of `rows` with this many positives and negatives."""
+    for flip, n_wanted in ((ZERO, n_positives), (FULL, n_negatives)):
+        n_left = 0
+        for w in range(len(rows)):
+            n_left += signed(popcount(rows[w] & (positives[w] ^ flip)))
+        for w in range(len(rows)):
+            word, picked = rows[w] & (positives[w] ^ flip), ZERO
+            while word:
+                rest = word & (word - ONE)
+                is_picked = draw_below(stream, n_left) < n_wanted
+                picked |= (word ^ rest) * unsigned(is_picked)
+                n_wanted -= is_picked
+                n_left -= 1
+                word = rest
+            chosen[w] |= picked

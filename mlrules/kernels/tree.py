@@ -147,7 +147,7 @@ def _best_feature(
 ) -> tuple[int, float, float]:
     """The feature (LEAF if none of those drawn gains anything), its gain and its threshold. The earlier wins ties."""
     best, best_gain, best_cut = LEAF, 0.0, 0.0
-    is_dense = spread_out(dense, node, size, criterion)
+    is_dense = is_tried = False
     for k in range(limits.max_features):
         if limits.max_features < len(order):
             other = k + draw_below(stream, len(order) - k)
@@ -160,7 +160,10 @@ def _best_feature(
         ):
             continue
         is_complete = n_entries == len(rows) and node.entries[n_entries - 1] < columns.missing[f]
-        if is_dense and is_complete and not columns.n_values[f]:
+        is_continuous = is_complete and not columns.n_values[f]
+        if is_continuous and not is_tried:
+            is_dense, is_tried = spread_out(dense, node, size, criterion), True
+        if is_continuous and is_dense:
             gain, cut = best_dense_cut(columns, dense, node, size, criterion)
         else:
             gain, cut, _ = best_test(columns, f, n_entries, node, size, criterion, scratch)

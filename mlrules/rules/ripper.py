@@ -46,6 +46,7 @@ class Ripper:
         self.search = search
         self.examples = examples
         self.positives = positives & examples
+        self.positive_words = search.words(self.positives)
         self.settings = settings
         self.stream = stream
         self.empty = Candidate((), search.every_row)
@@ -113,6 +114,8 @@ class Ripper:
             prune_set &= ~other.covered
         revision = self.prune(self.grow(rule, grow_set), prune_set, by_accuracy=True)
         replacement = self.prune(self.grow(self.empty, grow_set), prune_set, by_accuracy=True)
+        if rule == revision == replacement:
+            return rule
 
         def bits(version: Candidate) -> float:
             tp, fp, shares = self.shares(later, uncovered & ~version.covered)
@@ -122,20 +125,18 @@ class Ripper:
 
     def split(self, examples: int) -> tuple[int, int]:
         """A random, stratified two thirds to grow on, and the rest to prune on."""
-        positives = examples & self.positives
-        n, p = examples.bit_count(), positives.bit_count()
+        n, p = examples.bit_count(), (examples & self.positives).bit_count()
         # JRip deals the positives, then the negatives, onto three piles and takes the first two thirds.
         n_grow = 2 * n // 3
         on_first_pile = min((p + 2) // 3, n_grow)
         p_grow = on_first_pile + max(0, min((p + 1) // 3, n_grow - (n + 2) // 3))
         words = np.zeros(self.search.n_words, np.uint64)
-        sample_rows(self.search.words(positives), p, p_grow, self.stream, words)
-        sample_rows(self.search.words(examples ^ positives), n - p, n_grow - p_grow, self.stream, words)
+        sample_rows(self.search.words(examples), self.positive_words, p_grow, n_grow - p_grow, self.stream, words)
         grow_set = from_words(words)
         return grow_set, examples ^ grow_set
 
     def grow(self, rule: Candidate, grow_set: int) -> tuple[Test, ...]:
-        added = self.search.grow(grow_set & rule.covered, self.positives, self.settings.min_positives)
+        added = self.search.grow(grow_set & rule.covered, self.positive_words, self.settings.min_positives)
         return (*rule.tests, *added)
 
     def prune(self, tests: tuple[Test, ...], prune_set: int, by_accuracy: bool = False) -> Candidate:

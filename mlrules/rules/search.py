@@ -1,5 +1,6 @@
 """The features that rules may test, in the form that the kernels search."""
 
+import struct
 from copy import copy
 from typing import NamedTuple, Self
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from mlrules.condition import Condition
 from mlrules.kernels.bins import make_bins, set_label, with_labels
-from mlrules.kernels.bits import from_words, to_bits, to_words
+from mlrules.kernels.bits import to_bits, to_words
 from mlrules.kernels.columns import Columns
-from mlrules.kernels.grow import OPERATORS, grow_body, make_workspace
+from mlrules.kernels.grow import LINE, OPERATORS, grow_body
 from mlrules.rules.rule import Body
 from mlrules.training import Training
 
@@ -31,48 +32,48 @@ class Search:
         self.n_features = len(columns.common)
         self.n_words = len(self.bins.bits)
         self.every_row = (1 << columns.n_rows) - 1
-        self._n_values = columns.n_values
-        self._n_distinct = np.where(columns.n_values > 0, 0, n_distinct)
+        self._n_declared = int(columns.n_values.sum())
+        self._n_distinct = n_distinct[columns.n_values == 0]
         self._log2 = np.log2(np.arange(1, columns.n_rows + 2))
-        self._use(np.ones(self.n_features, bool))
+        self._line = struct.Struct(LINE.format(8 * self.n_words))
+        self._usable = np.ones(self.n_features, bool)
 
     @staticmethod
     def of(training: Training) -> "Search":
         return training.shared("search", lambda: Search(training.columns))
 
-    def _use(self, usable: np.ndarray) -> Self:
-        self._usable = usable
-        self._work = make_workspace(self.bins, self._log2)
-        return self
-
     def with_labels(self, n_labels: int) -> Self:
         """A search that may also test labels, once `set_label` has given them values."""
         wider = copy(self)
         wider.bins = with_labels(self.bins, n_labels)
-        return wider._use(np.ones(self.n_features + n_labels, bool))
+        wider._usable = np.ones(self.n_features + n_labels, bool)
+        return wider
 
     def set_label(self, label: int, present: int, known: int) -> None:
         set_label(self.bins, self.n_features + label, self.words(known & ~present), self.words(known))
 
     def for_label(self, label: int) -> Self:
-        """A view that cannot test the label it is learning, with a workspace of its own."""
-        usable = self._usable.copy()
-        usable[self.n_features + label : self.n_features + label + 1] = False
-        return copy(self)._use(usable)
+        """A view that cannot test the label it is learning."""
+        if len(self._usable) == self.n_features:
+            return self
+        view = copy(self)
+        view._usable = self._usable.copy()
+        view._usable[self.n_features + label] = False
+        return view
 
     def words(self, rows: int) -> np.ndarray:
         return to_words(rows, self.n_words)
 
     def n_possible_conditions(self, n_examples: int) -> int:
         """Declared values of nominal features, and twice the distinct values of numeric ones."""
-        of_features = self._n_values.sum() + 2 * np.minimum(self._n_distinct, n_examples).sum()
-        return int(of_features + 2 * self._usable[self.n_features :].sum())
+        n_labels = np.count_nonzero(self._usable) - self.n_features
+        return self._n_declared + 2 * int(np.minimum(self._n_distinct, n_examples).sum() + n_labels)
 
-    def grow(self, examples: int, positives: int, min_positives: int) -> list[Test]:
-        found = grow_body(
-            self.bins, self._usable, self.words(examples), self.words(positives), min_positives, self._work
-        )
-        return [Test(f, operator, value, from_words(rows)) for f, operator, value, rows in found]
+    def grow(self, examples: int, positives: np.ndarray, min_positives: int) -> list[Test]:
+        """`positives` are given as words, since they stay the same over many calls."""
+        found = grow_body(self.bins, self._usable, self._log2, self.words(examples), positives, min_positives)
+        lines = self._line.iter_unpack(found.tobytes())
+        return [Test(f, operator, value, int.from_bytes(rows, "little")) for f, operator, value, rows in lines]
 
     def body(self, tests: tuple[Test, ...]) -> Body:
         return tuple(map(self._condition, tests))

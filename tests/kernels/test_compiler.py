@@ -9,7 +9,7 @@ import logging, numpy as np
 logging.basicConfig(level=logging.INFO)
 from mlrules.kernels.random import sample_rows
 chosen = np.zeros(1, np.uint64)
-sample_rows(np.array([7], np.uint64), 3, 3, np.ones(1, np.uint64), chosen)
+sample_rows(np.array([7], np.uint64), np.array([1], np.uint64), 1, 2, np.ones(1, np.uint64), chosen)
 assert chosen[0] == 7
 """
 

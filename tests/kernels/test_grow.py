@@ -3,6 +3,7 @@ import math
 import numpy as np
 from hypothesis import given, settings
 
+from mlrules.data.table import Feature, Table
 from mlrules.kernels.bins import make_bins
 from mlrules.kernels.bits import from_words, to_bits, to_words
 from mlrules.kernels.columns import sort_columns
@@ -46,7 +47,7 @@ def test_growing_agrees_with_brute_force(seed):
     label = np.where(rng.random(len(X)) < 0.3, np.nan, y ^ (rng.random(len(X)) < 0.3))
     search = Search(sort_columns(table)).with_labels(1)
     search.set_label(0, to_bits(label == 1), to_bits(~np.isnan(label)))
-    found = search.grow(to_bits(examples), to_bits(y), min_positives)
+    found = search.grow(to_bits(examples), search.words(to_bits(y)), min_positives)
     nominal = [feature.kind == "nominal" for feature in table.features] + [True]
     expected = naive_grow(np.column_stack([X, label]), nominal, examples, y, min_positives)
     assert [(t.feature, OPERATORS[t.operator], t.value, t.passing & search.every_row) for t in found] == expected
@@ -70,13 +71,20 @@ def test_columns_and_bins_hold_the_table(seed):
 
 
 def test_samples_have_the_exact_size_and_are_uniform():
-    members = np.arange(150) % 3 == 0
+    members, positives = np.arange(150) % 3 == 0, np.arange(150) % 5 == 0
     stream, times = random_stream(1), np.zeros(150)
     for _ in range(2000):
         words = np.zeros(3, np.uint64)
-        sample_rows(to_words(to_bits(members), 3), 50, 20, stream, words)
+        sample_rows(to_words(to_bits(members), 3), to_words(to_bits(positives), 3), 4, 16, stream, words)
         chosen = to_mask(from_words(words), 150)
-        assert chosen.sum() == 20
+        assert (chosen.sum(), chosen[positives].sum()) == (20, 4)
         times += chosen
     assert not times[~members].any()
     assert np.abs(times[members] / 2000 - 0.4).max() < 0.045
+
+
+def test_a_long_body_outgrows_its_first_buffer():
+    X = np.vstack([1 - np.eye(20), np.ones((3, 20))])  # Each negative differs from the positives in one feature.
+    search = Search(sort_columns(Table(X, tuple(Feature(str(f)) for f in range(20)))))
+    found = search.grow(search.every_row, search.words(0b111 << 20), 2)
+    assert [(test.feature, test.value) for test in found] == [(f, 1) for f in range(20)]
