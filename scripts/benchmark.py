@@ -25,11 +25,11 @@ from mlrules.data.loading import load_named
 
 HERE = Path(__file__).parent
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
-# The first contender is ours; the speed of the second is compared with it.
+# The first contender is ours; the speed of the second is compared with it. The last entry is the number of rounds.
 SUITES = {
-    "ripper": (["br_pos", "jrip"], SMALL),
-    "boosting": (["scored_rules", "boomer", "sbr_pos_abstain", "mlrl-seco"], SMALL),
-    "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split]),
+    "ripper": (["br_pos", "jrip"], SMALL, 3),
+    "boosting": (["scored_rules", "boomer", "sbr_pos_abstain", "mlrl-seco"], SMALL, 1),
+    "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split], 5),
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -76,16 +76,25 @@ def measure(arguments: list[str | Path]) -> dict[str, float] | None:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def run_suite(contenders: list[str], datasets: list[str], peer_python: str) -> str:
+def in_turns(commands: dict[str, list[str | Path]], n_rounds: int) -> dict[str, dict[str, float]]:
+    """Each contender's round with the median fit time. Taking turns spreads a machine's busy spells over all."""
+    rounds: dict[str, list[dict[str, float]]] = {}
+    for _ in range(n_rounds):
+        for contender, arguments in commands.items():
+            if result := measure(arguments):
+                rounds.setdefault(contender, []).append(result)
+            else:
+                print(f"{contender} did not run", file=sys.stderr)
+    return {contender: sorted(own, key=lambda r: r["fit"])[len(own) // 2] for contender, own in rounds.items()}
+
+
+def run_suite(contenders: list[str], datasets: list[str], n_rounds: int, peer_python: str) -> str:
     rows, ratios = [], []
     for name in datasets:
         with tempfile.TemporaryDirectory() as folder:
             n_labels = len(prepare(name, Path(folder)).label_names)
-            results = {c: measure(command(c, Path(folder), n_labels, peer_python)) for c in contenders}
+            results = in_turns({c: command(c, Path(folder), n_labels, peer_python) for c in contenders}, n_rounds)
         for contender, r in results.items():
-            if r is None:
-                print(f"{contender} did not run on {name}", file=sys.stderr)
-                continue
             ratio = r["fit"] / results[contenders[0]]["fit"]
             if contender == contenders[1]:
                 ratios.append(ratio)

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_selection import VarianceThreshold
 
 Contender = tuple[Any, Callable[[Any], int]]  # An estimator, and how to count its conditions.
 
@@ -79,10 +80,13 @@ def measure(name: str, folder: Path) -> dict[str, float]:
     make = PEERS.get(name, lambda: ours(name))
     estimator, size = make()
     X, Y, X_test, Y_test = (read(folder, part) for part in ("X", "Y", "X_test", "Y_test"))
+    if name == "boomer":  # It stops at its first rule if it draws only constant features, as on genbase.
+        varying = VarianceThreshold().fit(X)
+        X, X_test = varying.transform(X), varying.transform(X_test)
     if name not in PEERS:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
     times: list[float] = []
-    while sum(times) < 3:
+    while sum(times) < 1.5:
         estimator = make()[0]
         start = time.perf_counter()
         estimator.fit(X, Y)

@@ -31,7 +31,7 @@ def make_foreign(path: str, params: dict[str, Any], folder: Path) -> Any:
     if not callable(getattr(module, class_name, None)):
         raise unknown(f"class in {module_name}:", class_name, [name for name in dir(module) if name[0].isupper()])
     kind = getattr(module, class_name)
-    if isinstance(kind, type) and not (hasattr(kind, "fit") and hasattr(kind, "predict")):
+    if isinstance(kind, type) and not hasattr(kind, "fit"):
         raise InputError(f"{path} is no estimator: it needs the methods fit and predict")
     known = kind._get_param_names() if hasattr(kind, "_get_param_names") else params
     for name in params:

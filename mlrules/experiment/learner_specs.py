@@ -99,6 +99,8 @@ def _value(name: str, value: Any, folder: Path) -> Any:
 
 
 def _check_is_multi_label(kind: str, estimator: Any) -> None:
+    if not hasattr(estimator, "predict"):
+        raise InputError(f"{kind} is no estimator: it needs the methods fit and predict")
     # Only scikit-learn's own plain estimators can be relied on to say.
     if type(estimator).__module__.startswith("sklearn.") and not {"estimator", "steps"} & set(estimator.get_params()):
         tags = get_tags(estimator)

@@ -90,7 +90,7 @@ class BinaryRelevance(RuleLearner):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if self._runs_foreign_code() and not hasattr(self.base_estimator, "fit"):
+        if self._runs_foreign_code() and not all(hasattr(self.base_estimator, m) for m in ("fit", "predict")):
             raise InputError(
                 f"base_estimator cannot be {self.base_estimator!r}: expected a classifier with fit and predict"
             )

@@ -84,10 +84,12 @@ def test_predictions_must_be_0_or_1(cli):
 def test_other_estimators_fit_on_all_rows_and_on_words_beside_missing_values(cli):
     path = str(ROOT / "datasets" / "synthetic_tickets.csv")
     tree = "sklearn.tree.DecisionTreeClassifier"
+    steps = [["varying", {"learner": "sklearn.feature_selection.VarianceThreshold"}], ["tree", {"learner": tree}]]
+    pipeline = {"learner": "sklearn.pipeline.Pipeline", "params": {"steps": [steps]}}
     config = {
         "datasets": [{"path": path, "labels": {"tag_column": "tags"}, "columns": {"subject": "words"}}],
-        "learners": [tree, {"learner": "sbr_pos_default", "params": {"base_estimator": tree}}],
+        "learners": [tree, {"learner": "sbr_pos_default", "params": {"base_estimator": tree}}, pipeline],
         "evaluation": {"folds": 2, "whole_data": True},
     }
-    assert "6 units fitted, 0 reused, 0 failed" in cli("run", write("c.yaml", json.dumps(config)), "--jobs", 1).stderr
+    assert "9 units fitted, 0 reused, 0 failed" in cli("run", write("c.yaml", json.dumps(config)), "--jobs", 1).stderr
     assert "Add train_micro_f1 to" in " ".join(cli("report", "results", "--metric", "train_micro_f1").stdout.split())
