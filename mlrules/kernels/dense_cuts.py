@@ -21,7 +21,6 @@ class Dense(NamedTuple):
     amounts: np.ndarray  # uint16[pairs of targets × rows], a byte each to stay in cache; empty if it does not suit
     terms: np.ndarray  # float64[targets × (weight + 2)]: see `_tabulate`
     order: np.ndarray  # uint32[rows]; this and the rest by rising value
-    values: np.ndarray  # float64[rows]
     below: np.ndarray  # int64[rows]: the weight up to and including this row
     scores: np.ndarray  # float64[rows]: of the cut after this row
 
@@ -32,7 +31,7 @@ def suits(columns: Columns, targets: Targets) -> bool:
 
 def make_dense(n_rows: int, n_targets: int) -> Dense:
     n_cells = min((n_rows + 2) * (n_targets + n_targets % 2), _MOST_CELLS)
-    by_value = np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(n_rows)
+    by_value = np.empty(n_rows, np.uint32), np.empty(n_rows, np.int64), np.empty(n_rows)
     return Dense(np.empty(n_cells // 2, np.uint16), np.empty(n_cells), *by_value)
 
 
@@ -68,13 +67,17 @@ def _tabulate(x_log_x: np.ndarray, total: int, terms: np.ndarray) -> None:
 
 
 @kernel(inner=True, allocates=False)
-def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, criterion: Criterion) -> tuple[float, float]:
-    """The gain and the threshold, the higher on ties, once `gather` and `spread_out` have run."""
-    n, order, values, below, scores = size.n_rows, dense.order, dense.values, dense.below, dense.scores
+def best_dense_cut(
+    columns: Columns, dense: Dense, node: Node, size: Size, criterion: Criterion, to_beat: float
+) -> tuple[float, float]:
+    """The gain (-inf may stand for any up to `to_beat`) and the threshold, the higher on ties.
+
+    Call it once `gather` and `spread_out` have run.
+    """
+    n, order, below, scores = size.n_rows, dense.order, dense.below, dense.scores
     table, weight = criterion.x_log_x, 0
     for j in range(n):
-        e = unsigned(node.entries[j])
-        order[j], values[j], scores[j] = node.position[unsigned(columns.rows[e])], columns.values[e], 0.0
+        order[j], scores[j] = node.position[unsigned(columns.rows[unsigned(node.entries[j])])], 0.0
         weight += signed(node.weight[order[j]])
         below[j] = weight
     # Two labels a pass share its overhead. An odd one out is paired with one that is never present.
@@ -104,9 +107,15 @@ def best_dense_cut(columns: Columns, dense: Dense, node: Node, size: Size, crite
             gain = scores[j] - 2 * n_passes * (table[unsigned(low)] + table[unsigned(high)]) - parent
         else:
             gain = scores[j] / (low * high)
-        scores[j] = gain if (values[j] != values[j + 1]) & (min(low, high) >= criterion.min_weight) else -np.inf
+        scores[j] = gain if min(low, high) >= criterion.min_weight else -np.inf
+        best = max(best, scores[j])
+    if best <= to_beat:  # Then the values, which are seldom in the cache, need no look.
+        return -np.inf, 0.0
+    values, entries, best = columns.values, node.entries, -np.inf
+    for j in range(n - 1):
+        scores[j] = scores[j] if values[unsigned(entries[j])] != values[unsigned(entries[j + 1])] else -np.inf
         best = max(best, scores[j])
     j = n - 2
     while scores[j] < best - TOLERANCE:
         j -= 1
-    return best, values[j]
+    return best, values[entries[j]]

@@ -164,7 +164,7 @@ def _best_feature(
         if is_continuous and not is_tried:
             is_dense, is_tried = spread_out(dense, node, size, criterion), True
         if is_continuous and is_dense:
-            gain, cut = best_dense_cut(columns, dense, node, size, criterion)
+            gain, cut = best_dense_cut(columns, dense, node, size, criterion, best_gain - TOLERANCE)
         else:
             gain, cut, _ = best_test(columns, f, n_entries, node, size, criterion, scratch)
         if gain > best_gain + TOLERANCE or (gain > max(best_gain - TOLERANCE, TOLERANCE) and f < best):
