@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.rules.ripper import Candidate, Ripper, RipperSettings
 from mlrules.rules.search import Search
@@ -99,7 +100,7 @@ class Covering:
         passing = (self.search.every_row ^ self.unset[label] ^ self.predicted[label], self.predicted[label])
         feature = self.search.n_features + label
         tests = (
-            test._replace(passing=passing[int(test.value)]) if test.feature == feature else test for test in rule.tests
+            replace(test, passing=passing[int(test.value)]) if test.feature == feature else test for test in rule.tests
         )
         return Candidate.of(tuple(tests), self.search)
 

@@ -6,6 +6,7 @@ Sets of examples are ints with a bit for each row.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from mlrules.kernels.bits import from_words
@@ -23,7 +24,7 @@ class RipperSettings(NamedTuple):
     min_positives: int = 2
 
 
-class Candidate(NamedTuple):
+class Candidate(msgspec.Struct, frozen=True, gc=False):
     """A rule body during learning."""
 
     tests: tuple[Test, ...]
@@ -114,14 +115,13 @@ class Ripper:
             prune_set &= ~other.covered
         revision = self.prune(self.grow(rule, grow_set), prune_set, by_accuracy=True)
         replacement = self.prune(self.grow(self.empty, grow_set), prune_set, by_accuracy=True)
-        if rule == revision == replacement:
-            return rule
+        versions = [rule, *(version for version in (revision, replacement) if version != rule)]
 
         def bits(version: Candidate) -> float:
             tp, fp, shares = self.shares(later, uncovered & ~version.covered)
             return self.bits.of_rule(len(version.tests)) + self.bits.after_deletions(tp, fp, shares)[1]
 
-        return min(rule, revision, replacement, key=bits)
+        return min(versions, key=bits) if len(versions) > 1 else rule
 
     def split(self, examples: int) -> tuple[int, int]:
         """A random, stratified two thirds to grow on, and the rest to prune on."""
@@ -147,8 +147,8 @@ class Ripper:
         best_length, best_score = 0, (P + 1) / (P + N + 2)
         for length, test in enumerate(tests, 1):
             prune_set &= test.passing
-            p, n = self.count(prune_set)
-            score = (p + N - n) / (P + N) if by_accuracy else (p + 1) / (p + n + 2)
+            p, t = (prune_set & self.positives).bit_count(), prune_set.bit_count()
+            score = (p + N - (t - p)) / (P + N) if by_accuracy else (p + 1) / (t + 2)
             if score > best_score:
                 best_length, best_score = length, score
         return Candidate.of(tests[:best_length], self.search)

@@ -2,8 +2,9 @@
 
 import struct
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Self
 
+import msgspec
 import numpy as np
 
 from mlrules.condition import Condition
@@ -15,7 +16,7 @@ from mlrules.rules.rule import Body
 from mlrules.training import Training
 
 
-class Test(NamedTuple):
+class Test(msgspec.Struct, frozen=True, gc=False):  # Several times quicker to make than a named tuple.
     """A condition during learning."""
 
     feature: int
