@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import multiprocessing
 import os
 import signal
 import threading
@@ -57,6 +58,8 @@ def _start_worker(parent: int) -> None:
 
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
-    with _importing():
-        importlib.import_module("mlrules.experiment.worker")
-    gc.freeze()
+    # The parent is importing too, so the worker that has no core yet leaves that to its first task.
+    number = multiprocessing.current_process().name.rpartition("-")[2]
+    if number.isdigit() and int(number) < joblib.cpu_count():
+        with _importing():
+            importlib.import_module("mlrules.experiment.worker")

@@ -1,10 +1,12 @@
 """Fitting and scoring the units of one task. This is all that runs on a worker."""
 
+import gc
 import hashlib
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from time import perf_counter
 from typing import NamedTuple
 
@@ -31,6 +33,8 @@ class Done(NamedTuple):
 
 def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
     """Failures come back as values, because one exception would end the whole run."""
+    if not is_alone:
+        _freeze_libraries()
     train_rows = np.delete(np.arange(len(data)), task.test_rows)
     results: list[Done | Failure] = []
     training = None
@@ -47,6 +51,12 @@ def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
             message = " ".join(f"{type(error).__name__}: {error}".split())
             results.append(Failure(job.slot, message, traceback.format_exc()))
     return results
+
+
+@cache
+def _freeze_libraries() -> None:
+    """joblib's workers may collect garbage every second, and need not search the libraries' objects for it."""
+    gc.freeze()
 
 
 def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
