@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -116,7 +117,9 @@ def test_a_full_disk_gives_one_message_and_a_store_that_resumes(cli, monkeypatch
 def interrupt(send):
     """Start a long run, stop it part-way, and check that none of its processes is left."""
     command = [sys.executable, "-m", "mlrules", "run", write("c.yaml", LONG), "--jobs", "2", "--output", "cut"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    # A test run in a shell's background ignores Ctrl-C, and would pass that on.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed)
     while len(list(Path("cut/units").glob("*.npz"))) < 4:
         assert process.poll() is None
         time.sleep(0.005)
