@@ -50,6 +50,8 @@ def _importing() -> Iterator[None]:
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # joblib sets only OpenMP's default. BOOMER asks for every core regardless, and then takes twice as long.
+    os.environ.setdefault("OMP_THREAD_LIMIT", os.environ.get("OMP_NUM_THREADS", "1"))
 
     def watch() -> None:
         while os.getppid() == parent:
