@@ -44,7 +44,7 @@ def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool,
     body = [row for row in body if row.cells != header.cells]
     if not body:
         raise InputError(f"has column names in line {header.line}, but no rows below them")
-    if _TOTAL.fullmatch(word := _first_cell(body[-1])) and not any(word in row.cells for row in body[:-1]):
+    if word := _word_for_total(body):
         notices.append(f"line {body[-1].line} starts with {word!r} but adds nothing up, so it was read as a row")
     if skipped:
         notices.append(f"titles, notes, totals or repeated headers were skipped: line {listing(sorted(skipped))}")
@@ -101,13 +101,19 @@ def _first_cell(row: Row) -> str:
     return next(cell for cell in row.cells if cell.strip()).strip()
 
 
+def _word_for_total(body: list[Row]) -> str | None:
+    """The word for a total that starts the last row, unless it is also a value further up."""
+    word = _first_cell(body[-1])
+    return word if _TOTAL.fullmatch(word) and not any(word in row.cells for row in body[:-1]) else None
+
+
 def _is_footer(body: list[Row], header: Row) -> bool:
     last = body[-1]
     first = _first_cell(last)
     if _TOTAL.fullmatch(first):
         # The word can also be a category, such as a brand. A real total has gaps, or adds up.
         is_full = last.n_filled >= min(row.n_filled for row in body[:-1])
-        return not any(first in row.cells for row in body[:-1]) and (not is_full or _adds_up(body))
+        return bool(_word_for_total(body)) and (not is_full or _adds_up(body))
     # A note is a phrase that stands alone and apart.
     is_apart = last.line > body[-2].line + 1 or body[-2].n_filled == 1
     return last.n_filled == 1 and header.n_filled > 2 and " " in first and is_apart and bool(last.cells[0].strip())

@@ -61,8 +61,8 @@ def _freeze_libraries() -> None:
 
 def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
     model, fit_seconds = training.timed(lambda: job.estimator._learn(training, job.seed))
-    start = perf_counter()
     truth = data.Y[task.test_rows]
+    start = perf_counter()
     # A fit on all rows has no test rows, which other people's estimators refuse.
     predicted, scores = model.predict(conform(test, model.features)) if len(test) else (truth, truth.astype(float))
     predict_seconds = perf_counter() - start

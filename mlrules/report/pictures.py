@@ -43,13 +43,13 @@ def trade_offs(study: Study, c: Comparison) -> Iterator[Picture]:
         "time": ("seconds to fit", cell_means(study, "fit_seconds")[0]),
     }
     quality = c.means.loc[c.ranked_on].mean(skipna=False) * (100 if c.metric.is_share else 1)
+    everyone = list(map(study.title, c.means.columns))
     for name, (title, cost) in costs.items():
         means = cost.loc[c.ranked_on].mean(skipna=False).dropna()
         points = {
             study.title(learner): (x, quality[learner]) for learner, x in means.items() if learner in c.average_ranks
         }
         if len(points) > 1:
-            everyone = list(map(study.title, c.means.columns))
             caption = f"{c.metric.title} against {title}; means over {count(len(c.ranked_on), 'data set')}."
             y_title = c.metric.title + ", %" * c.metric.is_share
             yield picture(

@@ -147,8 +147,8 @@ class Ripper:
         best_length, best_score = 0, (P + 1) / (P + N + 2)
         for length, test in enumerate(tests, 1):
             prune_set &= test.passing
-            p, t = (prune_set & self.positives).bit_count(), prune_set.bit_count()
-            score = (p + N - (t - p)) / (P + N) if by_accuracy else (p + 1) / (t + 2)
+            p, n = self.count(prune_set)
+            score = (p + N - n) / (P + N) if by_accuracy else (p + 1) / (p + n + 2)
             if score > best_score:
                 best_length, best_score = length, score
         return Candidate.of(tests[:best_length], self.search)
