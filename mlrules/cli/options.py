@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path)
 data_dir_option = click.option("--data-dir", type=PATH, help="Look for catalog data here first.")
+force_option = click.option(
+    "--force", is_flag=True, help="Replace what is there, even if it is not this command's output."
+)
 column_option = click.option(
     "--column",
     "columns",
