@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint benchmark reproduce-paper reproduce-quick reproduce-seco-large
+.PHONY: install demo test test-oldest lint benchmark reproduce-paper reproduce-quick reproduce-seco-large
 
 install: $(INSTALLED)
 
@@ -18,6 +18,18 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n 2
+
+# The same tests with each library at the lower bound that pyproject.toml gives it.
+OLDEST := $(VENV)/oldest
+$(OLDEST)/.installed: pyproject.toml scripts/oldest.py
+	$(PYTHON) -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/pip install --quiet --disable-pip-version-check packaging
+	$(OLDEST)/bin/python scripts/oldest.py > $(OLDEST)/constraints.txt
+	$(OLDEST)/bin/pip install --quiet --disable-pip-version-check --constraint $(OLDEST)/constraints.txt --editable ".[dev]"
+	touch $@
+
+test-oldest: $(OLDEST)/.installed
+	$(OLDEST)/bin/pytest -q -n 2
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
