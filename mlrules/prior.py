@@ -31,6 +31,7 @@ class PriorModel(Model, frozen=True, tag="prior"):
     def check(self) -> None:
         super().check()
         require(len(self.frequencies) == len(self.predicted) == len(self.labels), "an entry for each label")
+        require(all(0 <= share <= 1 for share in self.frequencies), "frequencies from 0 to 1")
 
     def how_to_read(self) -> str:
         return "This baseline ignores the features and predicts the same labels for every row."

@@ -43,6 +43,10 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
     def all_rules(self) -> tuple[ClusterRule, ...]:
         return (*self.rules, self.default)
 
+    def check(self) -> None:
+        super().check()
+        require(not self.default.body, "a default without conditions")
+
     def first_match(self, table: Table) -> np.ndarray:
         matcher, matches = Matcher(table), np.full(len(table), len(self.rules))
         for position in reversed(range(len(self.rules))):

@@ -32,6 +32,7 @@ class MultiLabelDecisionList(DecidingModel, frozen=True, tag="decision_list"):
     def check(self) -> None:
         super().check()
         require([rule.label for rule in self.defaults] == list(range(len(self.labels))), "a default for each label")
+        require(not any(rule.body for rule in self.defaults), "defaults without conditions")
 
     def how_to_read(self) -> str:
         return (

@@ -62,6 +62,7 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         super().check()
         check_lists(self, self.stacked, may_test_labels=True)
         require(len(self.priors) == len(self.labels) and 0 <= self.seed < 2**32, "a prior for each label, and a seed")
+        require(all(0 <= prior <= 1 for prior in self.priors), "priors from 0 to 1")
         require(
             0 < self.n_samples <= MOST_SAMPLES and 0 <= self.iterations <= MOST_ITERATIONS, "a sane amount of sampling"
         )

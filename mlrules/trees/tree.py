@@ -32,7 +32,10 @@ class Tree(Plain, frozen=True):
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:
             dtype = np.float64 if name in ("threshold", "weight", "amount") else np.int64
-            msgspec.structs.force_setattr(self, name, getattr(self, name).astype(dtype, copy=False))
+            given = getattr(self, name)
+            if dtype is np.int64 and given.dtype.kind == "f":  # The cast would silently cut 1.5 to 1.
+                require(((given == given.round()) & (abs(given) < 2**53)).all(), f"whole numbers in {name}")
+            msgspec.structs.force_setattr(self, name, given.astype(dtype, copy=False))
 
     def check(self, model: Model) -> None:
         n, tests = len(self.feature), np.flatnonzero(self.feature >= 0)
@@ -53,8 +56,21 @@ class Tree(Plain, frozen=True):
         # Level by level, children follow their parents in order; that rules out cycles and shared nodes.
         is_tree = n == 2 * len(tests) + 1 and np.array_equal(self.child[tests], np.arange(1, n, 2))
         require(is_tree and (self.child[tests] > tests).all(), "the nodes to form a tree")
-        of_leaves = self.item[np.repeat(self.feature < 0, np.diff(self.start))]
-        require(((of_leaves >= 0) & (of_leaves < len(model.labels))).all(), "known labels")
+        require(not self.child[self.feature < 0].any(), "leaves without children")
+
+    def check_contents(self, n_labels: int, n_values: np.ndarray) -> None:
+        """Check the labels and nominal values in the nodes. `n_values` is 0 for a feature that is not nominal."""
+        is_leaf = self.feature < 0
+        n_choices = np.full(len(self.feature), n_labels)
+        n_choices[~is_leaf] = n_values[self.feature[~is_leaf]]
+        owner = np.repeat(np.arange(len(self.feature)), np.diff(self.start))
+        require(((self.item >= 0) & (self.item < n_choices[owner])).all(), "known labels and declared values")
+        is_nominal = ~is_leaf & (n_choices > 0)
+        cuts = self.threshold[is_nominal]
+        require(((cuts >= 0) & (cuts < n_choices[is_nominal] - 1)).all(), "thresholds between declared values")
+        # Rows with missing values count in parts, so the sums carry rounding errors.
+        shares = self.amount / self.weight[owner]
+        require(((shares > -1e-6) & (shares < 1 + 1e-6)).all(), "counts between zero and the leaf's weight")
 
     def owned(self, node: int) -> slice:
         return slice(self.start[node], self.start[node + 1])
@@ -109,8 +125,10 @@ class TreeModel(Model, frozen=True, tag="trees"):
         require(
             not self.hierarchy or self.hierarchy.names[: len(self.labels)] == self.labels, "a hierarchy over the labels"
         )
+        n_values = np.array([len(feature.values) for feature in self.features], np.int64)
         for tree in self.trees:
             tree.check(self)
+            tree.check_contents(len(self.labels), n_values)
 
     def size(self) -> dict[str, int]:
         return {"n_splits": sum(int((tree.feature >= 0).sum()) for tree in self.trees)}
