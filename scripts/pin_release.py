@@ -1,0 +1,201 @@
+"""Store what a release promises as test fixtures: models with their predictions, a run, and the public names.
+
+Run it with the release's own code on the path, once, and never edit what it writes:
+
+    PYTHONPATH=path/to/release python scripts/pin_release.py tests/fixtures/release-0.1.0
+"""
+
+import dataclasses
+import inspect
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+
+import mlrules
+from mlrules.cli import main
+
+# A learner for every kind of model and every way in which one predicts.
+LEARNERS = {
+    "baseline": [],
+    "br_pos": [],
+    "br_both": [],
+    "sbr_pos_abstain": [],
+    "sbr_both_default": [],
+    "sbr_y_default": [],
+    "sbr_gibbs": ["--param", "iterations=20"],
+    "seco_pos": [],
+    "seco_both": [],
+    "pcr": [],
+    "tree_single": [],
+    "forest_complete": ["--param", "n_trees=3"],
+    "scored_rules": [],
+}
+FILLERS = ["please", "thanks", "again", "Grüße", "C++", "won't", "订单", "ग्राहक", "e-mail", "v2.1"]
+
+# Uses every key that a config can have.
+CONFIG = """\
+name: pinned
+seed: 3
+datasets:
+  - {name: parcels, path: train.csv, labels: {tag_column: tags}, columns: {note: words}}
+  - {name: joined, train: train.csv, test: train.csv, labels: {tag_column: tags}, columns: {note: ignore}}
+  - {name: planted, optional: true}
+learners:
+  - baseline
+  - {name: ripper, learner: br_pos, params: {pruning: [true, false]}}
+  - {name: tree, learner: br_pos, params: {base_estimator: sklearn.tree.DecisionTreeClassifier}}
+metrics: [micro_f1, hamming_accuracy, average_precision]
+evaluation: {splitter: mulan, folds: 2, repeats: 1, zero_division: mulan, whole_data: true}
+"""
+
+
+def make_parcels(n_rows: int, seed: int) -> pd.DataFrame:
+    """Synthetic parcels whose tags follow a word, a date, a weight and a category."""
+    rng = np.random.default_rng(seed)
+    sent = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(360, size=n_rows), unit="D")
+    weight = rng.uniform(0.1, 30, n_rows).round(1)
+    route = rng.choice(["air", "rail", "road", "sea"], n_rows)
+    topic = rng.choice(["broken", "Late", "fine", "won't open"], n_rows)
+    is_insured = rng.random(n_rows) < 0.4
+    tags = pd.DataFrame(
+        {
+            "damage": (topic == "broken") | (topic == "won't open"),
+            "heavy": weight > 19,
+            "season": sent > "2024-09-15",
+            "claim": ((topic == "broken") & is_insured) | (route == "sea"),
+        }
+    )
+    tags ^= rng.random(tags.shape) < 0.03
+    parcels = pd.DataFrame(
+        {
+            "parcel_id": [f"P-{seed}{row:03}" for row in range(n_rows)],
+            "sent": sent,
+            "weight": weight,
+            "route": route,
+            "insured": np.where(is_insured, "yes", "no"),
+            "note": [" ".join([word, *rng.choice(FILLERS, 3)]) for word in topic],
+            "tags": [", ".join(tags.columns[row]) for row in tags.to_numpy()],
+        }
+    )
+    for column in ("sent", "weight", "route", "note"):
+        parcels[column] = parcels[column].mask(rng.random(n_rows) < 0.08)
+    return parcels
+
+
+def save_as_spreadsheet(parcels: pd.DataFrame, path: str) -> None:
+    """With semicolons, decimal commas, a unit and the day first."""
+    weight = parcels["weight"].map(lambda kg: f"{kg} kg".replace(".", ","), na_action="ignore")
+    parcels.assign(weight=weight).to_csv(path, sep=";", index=False, date_format="%d/%m/%Y")
+
+
+def command(*arguments: str) -> bytes:
+    return subprocess.run([sys.executable, "-m", "mlrules", *arguments], check=True, stdout=subprocess.PIPE).stdout
+
+
+def pin_command_models() -> None:
+    for name, params in LEARNERS.items():
+        model = f"models/{name}.json"
+        reading = ["--tag-column", "tags", "--column", "note=words"]
+        command("fit", "train.csv", *reading, "--learner", name, *params, "--output", model)
+        command("predict", model, "new.csv", "--scores", "--output", f"models/{name}.csv")
+
+
+def pin_python_models(train: pd.DataFrame, new: pd.DataFrame) -> None:
+    """Models saved from Python: of a frame as pandas reads it, and of an array."""
+    train.to_csv("frame-train.csv", index=False)
+    new.to_csv("frame-new.csv", index=False)
+    X = pd.read_csv("frame-train.csv")
+    Y = X.pop("tags").str.get_dummies(", ")
+    rows = pd.read_csv("frame-new.csv")
+    inputs = {"frame": (X, rows), "array": (X[["weight"]].to_numpy(), rows[["weight"]].to_numpy())}
+    expected = {}
+    for source, (fitted_on, applied_to) in inputs.items():
+        for learner in ("br_pos", "scored_rules"):
+            estimator = mlrules.make_learner(learner, random_state=1).fit(fitted_on, Y)
+            mlrules.save_model(estimator, f"python/{source}-{learner}.json")
+            expected[f"{source}-{learner}"] = {
+                "predicted": estimator.predict(applied_to).tolist(),
+                "scores": estimator.predict_proba(applied_to).tolist(),
+            }
+    Path("python-expected.json").write_text(json.dumps(expected), "utf-8")
+    Path("frame-train.csv").unlink()
+
+
+def pin_run() -> None:
+    Path("study.yaml").write_text(CONFIG, "utf-8")
+    command("run", "study.yaml", "--output", "run", "--jobs", "1")
+    Path("run/.lock").unlink(missing_ok=True)
+    Path("report.json").write_bytes(command("report", "run", "--format", "json"))
+
+
+def arguments_of(function: object) -> list[dict[str, str]]:
+    parameters = inspect.signature(function).parameters.values()
+    return [{"name": p.name, "kind": p.kind.name, "default": repr(p.default)} for p in parameters]
+
+
+def flags_of(group: click.Group, prefix: str = "") -> dict[str, list[str]]:
+    flags = {}
+    for name, subcommand in group.commands.items():
+        flags[prefix + name] = [flag for parameter in subcommand.params for flag in parameter.opts]
+        if isinstance(subcommand, click.Group):
+            flags |= flags_of(subcommand, f"{prefix}{name} ")
+    return flags
+
+
+def pin_interface() -> None:
+    from mlrules.experiment.runner import RunSummary
+    from mlrules.learners import LEARNERS as NAMED
+    from mlrules.metrics import METRICS
+
+    callables = [name for name in mlrules.__all__ if name not in ("Dataset", "InputError")]
+    toy = mlrules.load("planted")
+    attributes = {}
+    for name in NAMED:
+        fitted = mlrules.make_learner(name).fit(toy.X[:40], toy.Y[:40])
+        attributes[name] = [attribute for attribute in dir(fitted) if is_ours(fitted, attribute)]
+    interface = {
+        "names": sorted(mlrules.__all__),
+        "arguments": {name: arguments_of(getattr(mlrules, name)) for name in callables},
+        "learners": attributes,
+        "dataset": ["name", "label_names", "feature_names", "X", "Y", "notices", "to_frames"],
+        "run_summary": [field.name for field in dataclasses.fields(RunSummary)],
+        "commands": flags_of(main),
+        "metrics": sorted(METRICS),
+        "config_keys": {
+            "top": ["name", "seed", "datasets", "learners", "metrics", "evaluation"],
+            "datasets": ["name", "path", "train", "test", "labels", "columns", "optional"],
+            "learners": ["name", "learner", "params"],
+            "evaluation": ["splitter", "folds", "repeats", "zero_division", "whole_data"],
+        },
+    }
+    Path("interface.json").write_text(json.dumps(interface, indent=1) + "\n", "utf-8")
+
+
+def is_ours(estimator: object, attribute: str) -> bool:
+    """Public, and not one of the methods that scikit-learn adds and may take away."""
+    return not attribute.startswith(("_", "set_", "get_metadata")) and hasattr(estimator, attribute)
+
+
+def pin(folder: Path) -> None:
+    folder.mkdir()
+    os.chdir(folder)
+    train, new = make_parcels(160, seed=1), make_parcels(30, seed=2).drop(columns="tags")
+    new.loc[0, "route"] = "pigeon"
+    # Only the training file shows that the day comes first.
+    new["sent"] = new["sent"].map(lambda date: date.replace(day=date.day % 12 + 1), na_action="ignore")
+    save_as_spreadsheet(train, "train.csv")
+    save_as_spreadsheet(new, "new.csv")
+    pin_command_models()
+    pin_python_models(train, new)
+    pin_run()
+    pin_interface()
+
+
+if __name__ == "__main__":
+    pin(Path(sys.argv[1]))
