@@ -12,6 +12,8 @@ import msgspec
 from mlrules import progress
 from mlrules.errors import InputError, UnavailableError
 
+_RETRIES = 2  # pooch waits a second before the first, and two before the second.
+
 
 class Entry(msgspec.Struct, frozen=True):
     domain: str
@@ -62,7 +64,7 @@ def fetch(
     for position, file in enumerate(missing):
         try:
             _download(f"{entry.url}/{file}", entry.digests[file], cache / file)
-        except OSError as error:  # The errors of `requests` are among these.
+        except (OSError, ValueError) as error:  # Those of `requests`, and a wrong digest.
             addresses = "".join(f"\n  {entry.url}/{file}" for file in missing[position:])
             raise UnavailableError(
                 f"{name} is not on this machine, and the download failed ({_reason(error)}). Fetch{addresses}\n"
@@ -92,7 +94,7 @@ def _matches(path: Path, digest: str) -> bool:
     return actual.hexdigest() == expected
 
 
-def _reason(error: OSError) -> str:
+def _reason(error: Exception) -> str:
     text = str(error)
     return text if len(text) < 100 else type(error).__name__
 
@@ -124,8 +126,10 @@ def _download(url: str, digest: str, target: Path) -> None:
             pooch.HTTPDownloader(progressbar=_Bar(report), chunk_size=2**16, timeout=30)(url, partial, owner)
         # Checked here, since pooch knows no git blob ids. It moves the file into place only afterwards.
         if not _matches(Path(partial), digest):
-            raise OSError("the downloaded file does not match its digest")
+            raise ValueError("the downloaded file does not match its digest")  # The kind of error that pooch retries.
 
     pooch.get_logger().setLevel("ERROR")
     target.unlink(missing_ok=True)
-    pooch.retrieve(url, None, fname=target.name, path=target.parent, downloader=verified)
+    name = target.name
+    source = pooch.Pooch(target.parent, "", registry={name: None}, urls={name: url}, retry_if_failed=_RETRIES)
+    source.fetch(name, downloader=verified)

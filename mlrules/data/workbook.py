@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import io
+import posixpath
 import re
 import warnings
 import zipfile
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
 
 from mlrules.data import limits
 from mlrules.data.sheet import Row, read_sheet
@@ -24,7 +26,7 @@ def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> So
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheet = _choose(book.worksheets, sheet_name, notices)
-            formula = _UNCOMPUTED.search(zipfile.ZipFile(io.BytesIO(data)).read(sheet._worksheet_path))
+            formula = _UNCOMPUTED.search(_sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title))
             rows = list(_rows(sheet))
     except InputError:
         raise
@@ -35,6 +37,22 @@ def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> So
             f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
         )
     return read_sheet(rows, ".", False, notices)
+
+
+def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    """A sheet as it is stored. Through openpyxl, a formula without a result looks like an empty cell."""
+    types = ElementTree.fromstring(archive.read("[Content_Types].xml"))
+    main_parts = (
+        part.attrib["PartName"] for part in types.iterfind("{*}Override") if ".main+" in part.attrib["ContentType"]
+    )
+    book = next(main_parts, "xl/workbook.xml").lstrip("/")
+    sheets = ElementTree.fromstring(archive.read(book)).iterfind("{*}sheets/{*}sheet")
+    sheet = next(sheet for sheet in sheets if sheet.get("name") == title)
+    link_id = next(value for key, value in sheet.items() if key.endswith("}id"))
+    folder, name = posixpath.split(book)
+    links = ElementTree.fromstring(archive.read(posixpath.join(folder, "_rels", f"{name}.rels")))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
+    return archive.read(posixpath.normpath(posixpath.join(folder, target)).lstrip("/"))
 
 
 def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:

@@ -20,16 +20,19 @@ def server(tmp_path, monkeypatch):
         def do_GET(self):
             httpd.requests.append(self.path)
             content = FILES[self.path[1:]]
-            self.send_response(404 if httpd.fault == "absent" else 200)
+            fault = httpd.passing_faults.pop(0) if httpd.passing_faults else httpd.fault
+            self.send_response({"absent": 404, "busy": 503}.get(fault, 200))
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write({"cut": content[:20], "altered": content[::-1]}.get(httpd.fault, content))
+            self.wfile.write({"cut": content[:20], "altered": content[::-1]}.get(fault, content))
 
         def log_message(self, *arguments):
             pass
 
     httpd = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     httpd.fault, httpd.requests, httpd.cache = None, [], tmp_path / "cache" / "mlrules" / "datasets" / "toy"
+    httpd.passing_faults = []
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
     threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
     xml = FILES["data.xml"]
     digests = {
@@ -66,6 +69,16 @@ def test_a_failed_download_leaves_nothing_and_says_what_to_do(server, fault):
     assert f"{server.server_port}/data.xml" in str(error.value)
     assert str(server.cache) in str(error.value)
     assert not list(server.cache.iterdir())
+
+
+@pytest.mark.parametrize("fault", ["cut", "altered", "busy"])
+def test_a_download_is_tried_three_times(server, fault):
+    server.passing_faults = [fault] * 3
+    with pytest.raises(mlrules.InputError, match="download failed"):
+        mlrules.load("toy")
+    server.passing_faults = [fault] * 2
+    assert len(mlrules.load("toy")) == 5
+    assert server.requests == ["/data.arff"] * 6 + ["/data.xml"]
 
 
 def test_a_data_folder_comes_first_and_is_verified(server, tmp_path):
