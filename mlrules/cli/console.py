@@ -26,6 +26,13 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     click.echo(tabulate([[printable(str(cell)) for cell in row] for row in rows], header, disable_numparse=True))
 
 
+def _set_output_encoding() -> None:
+    """A pipe or a file gets UTF-8 in any locale. A terminal keeps its encoding, and shows codes for what that lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
@@ -35,8 +42,7 @@ class Group(click.Group):
     """Turns the library's errors into one message and an exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        _set_output_encoding()
         notices, level = _Notices(), progress.log.level
         progress.log.addHandler(notices)
         progress.log.setLevel(logging.INFO)

@@ -1,11 +1,13 @@
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mlrules.cli.console import tell
-from mlrules.cli.options import PATH, check_output, column_setting, data_options, load_data
+from mlrules.cli.options import PATH, column_setting, data_files, data_options, force_option, load_data
 from mlrules.errors import InputError, place
+from mlrules.files import OutputKind, check_output, read_start
 from mlrules.text import count
 
 
@@ -14,31 +16,35 @@ from mlrules.text import count
 @click.option("--learner", default="scored_rules", show_default=True, help="One of `mlrules learners`.")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A parameter of the learner; repeatable.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
-def fit(learner: str, params: tuple[str, ...], output: Path, **data: Any) -> None:
+@force_option
+def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data: Any) -> None:
     """Learn a model from all rows of DATA and save it as JSON.
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
     from mlrules.applying import fit_model
     from mlrules.learners import make_learner
-    from mlrules.model_file import FORMAT, write_model
+    from mlrules.model_file import write_model
 
     estimator = make_learner(learner, **dict(map(_parameter, params)))
     if estimator.random_state is None:
         estimator.random_state = 1  # The same command gives the same model.
     if getattr(estimator, "n_jobs", 1) is None:
         estimator.set_params(n_jobs=-1)
-    check_output(output, [data["data"]])
-    if output.is_file() and output.stat().st_size:
-        with output.open("rb") as file:
-            if FORMAT.encode() not in file.read(200):
-                raise InputError(f"{output} exists and is not a model, so it is not overwritten; change --output")
+    check_output(output, OutputKind("a model", _is_model), data_files(data["data"], data["data_dir"]), force)
     dataset = load_data(**data)
     model, origin = fit_model(learner, estimator, dataset, column_setting(data["columns"]))
     write_model(output, model, origin)
     size = "".join(f", {count(n, name[2:-1])}" for name, n in model.size().items())
     labels = count(len(model.labels), "label")
     tell(f"Fitted {learner} on {count(len(dataset), 'row')}: {labels}{size}. Next: mlrules show {output}")
+
+
+def _is_model(path: Path) -> bool:
+    """By its first key alone, so that a damaged model can be fitted again."""
+    from mlrules.model_file import FORMAT
+
+    return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', read_start(path)))
 
 
 def _parameter(setting: str) -> tuple[str, Any]:

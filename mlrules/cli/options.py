@@ -1,15 +1,13 @@
 """Options that several commands take."""
 
 import csv
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mlrules.errors import InputError
-from mlrules.files import check_writable
 
 if TYPE_CHECKING:
     from mlrules.data.dataset import Dataset
@@ -67,12 +65,20 @@ def load_data(
     return load(data, label_setting(labels, tag_column), columns=column_setting(columns), data_dir=data_dir)
 
 
-def check_output(output: Path, *inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work, a file that cannot or must not be written."""
-    if output.is_dir():
-        raise InputError(f"{output} is a folder; give --output a file name")
-    for path in chain(*inputs):
-        for file in (Path(path), Path(str(path).rpartition("#")[0] or path)):
-            if output.exists() and file.exists() and output.samefile(file):
-                raise InputError(f"{output} is an input of this command and would be overwritten; change --output")
-    check_writable(output)
+def data_files(data: str | None, data_dir: Path | None = None) -> Iterator[Path]:
+    """The files that reading DATA may open, which no output must replace."""
+    from mlrules.data.catalog import folders
+    from mlrules.data.loading import is_catalog_name
+
+    if data is None:
+        return
+    if is_catalog_name(data):
+        for folder in folders(data_dir):
+            yield from (folder / data).glob("*")
+        return
+    path = Path(data)
+    yield path
+    yield path.parent / path.name.rpartition("#")[0]  # The workbook or archive, if a part of it is named.
+    for label_file in path.parent.glob("*.[xX][mM][lL]"):
+        if path.name.lower().startswith(label_file.stem.lower()):
+            yield label_file

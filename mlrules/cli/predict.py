@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from mlrules.cli.options import PATH, check_output, column_option, column_setting, data_dir_option
-from mlrules.files import write_atomically
+from mlrules.cli.options import PATH, column_option, column_setting, data_dir_option, data_files, force_option
+from mlrules.files import OutputKind, check_output, write_atomically
 from mlrules.text import printable
 
 
@@ -15,6 +15,7 @@ from mlrules.text import printable
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @column_option
 @data_dir_option
+@force_option
 def predict(
     model: Path,
     data: str,
@@ -23,19 +24,24 @@ def predict(
     scores: bool,
     columns: tuple[str, ...],
     data_dir: Path | None,
+    force: bool,
 ) -> None:
     """Apply a model to the rows of DATA. Columns are matched by name; labels are not needed.
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
     from mlrules.applying import prediction_columns, read_rows
+    from mlrules.data.predictions import PredictionLayout
     from mlrules.data.writing import to_csv, writer_for
     from mlrules.model_file import read_model
 
-    if output:
-        check_output(output, [model, data])
-        write = writer_for(output)
     file = read_model(model)
+    if output:
+        write = writer_for(output)
+        features = [feature.column for feature in file.model.features]
+        layout = PredictionLayout(file.model.labels, features, file.origin.identifiers)
+        kind = OutputKind("a table of this model's predictions", layout.recognises)
+        check_output(output, kind, [model, *data_files(data, data_dir)], force)
     result = prediction_columns(file.model, *read_rows(file, data, column_setting(columns), data_dir), scores, explain)
     if output:
         write_atomically(output, write(result))

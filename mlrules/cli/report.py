@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
-from mlrules.cli.options import PATH, check_output
+from mlrules.cli.options import PATH, force_option
 from mlrules.errors import InputError
-from mlrules.files import write_atomically
+from mlrules.files import check_output, write_atomically
 
 _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
 
@@ -24,20 +24,24 @@ _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html"
 )
 @click.option("--output", type=PATH, help="Write to this file instead of standard output.")
 @click.option("--figures", type=PATH, help="Also write the figures to this folder, as PDF and PNG.")
-def report(folder: Path, style: str | None, output: Path | None, figures: Path | None, **choices: Any) -> None:
+@force_option
+def report(
+    folder: Path, style: str | None, output: Path | None, figures: Path | None, force: bool, **choices: Any
+) -> None:
     """Rank tables and significance tests for a run, or a folder of runs.
 
     Example: mlrules report results/ --format html --output report.html
     """
-    from mlrules.report.render import Choices, render
+    from mlrules.report.recognition import REPORT
+    from mlrules.report.render import Choices, render, result_files
 
     if output:
-        check_output(output, folder.glob("**/scores.csv"), folder.glob("**/run.json"))
+        check_output(output, REPORT, result_files(folder), force)
     suffix = output.suffix.lower() if output else ""
     if not style and suffix and suffix not in _SUFFIXES:
         raise InputError(f"{output}: cannot tell the format; end the name in {', '.join(_SUFFIXES)}, or give --format")
     style = style or _SUFFIXES.get(suffix, "text")
-    text = render(folder, style, Choices(**choices), output, figures)
+    text = render(folder, style, Choices(**choices), output, figures, force)
     if output:
         write_atomically(output, text)
     else:

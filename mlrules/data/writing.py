@@ -10,6 +10,7 @@ from typing import Any
 from mlrules.errors import InputError
 from mlrules.text import printable, to_cell
 
+TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
 Columns = Sequence[tuple[str, Sequence[Any]]]  # Each a name with cells that are all str, all 0/1 int, or all float.
 
 
@@ -32,7 +33,7 @@ def _to_workbook(columns: Columns) -> bytes:
     if len(columns) > 2**14 or len(columns[0][1]) >= 2**20:
         raise InputError("the table is too large for a worksheet; write a .csv file")
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("predictions")
+    sheet = book.create_sheet(TABLE_NAME)
 
     def text_cell(text: str) -> Any:
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda match: printable(match[0]), text))
@@ -56,7 +57,7 @@ def _to_arff(columns: Columns) -> str:
     kinds = {str: "string", int: "{0,1}", float: "numeric"}
     header = [f"@attribute {word(name)} {kinds[type(cells[0])]}" for name, cells in columns]
     rows = [",".join(map(word, row)) for row in _rows(columns)[1:]]
-    return "\n".join(["@relation predictions", "", *header, "", "@data", *rows, ""])
+    return "\n".join([f"@relation {TABLE_NAME}", "", *header, "", "@data", *rows, ""])
 
 
 def _for_spreadsheets(text: str) -> bytes:

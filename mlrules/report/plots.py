@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from mlrules.files import write_atomically
 from mlrules.report.document import Picture
+from mlrules.report.recognition import FIGURE_MAKER
 from mlrules.text import file_name, printable
 from mlrules.trees.hierarchy import TOP, Hierarchy
 
@@ -30,7 +31,12 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+# Without dates, the same figure is the same file.
+_METADATA: dict[str, dict[str, str | None]] = {
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None, "Creator": FIGURE_MAKER},
+    "png": {"Software": FIGURE_MAKER},
+}
 
 
 def render(picture: Picture, *formats: str) -> list[bytes]:
@@ -39,14 +45,20 @@ def render(picture: Picture, *formats: str) -> list[bytes]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = picture.draw()
         for kind in formats:
-            figure.savefig(content := io.BytesIO(), format=kind, dpi=130, bbox_inches="tight", metadata=_UNDATED[kind])
+            figure.savefig(content := io.BytesIO(), format=kind, dpi=130, bbox_inches="tight", metadata=_METADATA[kind])
             contents.append(content.getvalue())
     return contents
 
 
+def figure_files(picture: Picture, folder: Path) -> dict[str, Path]:
+    """Where `save` puts the picture, by format."""
+    return {kind: folder / f"{file_name(picture.name)}.{kind}" for kind in ("pdf", "png")}
+
+
 def save(picture: Picture, folder: Path) -> None:
-    for kind, content in zip(("pdf", "png"), render(picture, "pdf", "png"), strict=True):
-        write_atomically(folder / f"{file_name(picture.name)}.{kind}", content)
+    files = figure_files(picture, folder)
+    for path, content in zip(files.values(), render(picture, *files), strict=True):
+        write_atomically(path, content)
 
 
 def _short(name: str, most: int = 40) -> str:

@@ -1,16 +1,18 @@
 """From a results folder to a report."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mlrules.errors import InputError, unknown
+from mlrules.files import check_output
 from mlrules.report.as_json import to_json
 from mlrules.report.comparison import compare
 from mlrules.report.document import Picture
 from mlrules.report.latex import to_latex
 from mlrules.report.plain import to_markdown, to_text
+from mlrules.report.recognition import FIGURE
 from mlrules.report.study import Study, open_studies
 from mlrules.report.tables import study_blocks
 from mlrules.text import file_name
@@ -25,8 +27,18 @@ class Choices:
     test: str = "nemenyi"
 
 
-def render(folder: Path, style: str, choices: Choices, output: Path | None = None, figures: Path | None = None) -> str:
-    """The report's text. Figures are written to `figures`, which for LaTeX defaults to a folder beside `output`."""
+def render(
+    folder: Path,
+    style: str,
+    choices: Choices,
+    output: Path | None = None,
+    figures: Path | None = None,
+    force: bool = False,
+) -> str:
+    """The report's text. Figures are written to `figures`, which for LaTeX defaults to a folder beside `output`.
+
+    Only with `force` do they replace files that are not our figures.
+    """
     if not 1e-9 <= choices.alpha < 1:
         raise InputError(f"alpha cannot be {choices.alpha:g}: expected a number between 1e-9 and 1, such as 0.05")
     reports = []
@@ -40,11 +52,7 @@ def render(folder: Path, style: str, choices: Choices, output: Path | None = Non
         block for report in reports if needs_blocks for block in study_blocks(*report, with_pictures=bool(figures))
     ]
     if figures:
-        from mlrules.report.plots import save
-
-        for block in blocks:
-            if isinstance(block, Picture):
-                save(block, figures)
+        _save_figures([block for block in blocks if isinstance(block, Picture)], figures, folder, force)
     link = Path(os.path.relpath(figures, output.parent if output else ".")).as_posix() if figures else None
     if style == "html":
         from mlrules.report.html import to_html
@@ -53,6 +61,25 @@ def render(folder: Path, style: str, choices: Choices, output: Path | None = Non
     if style == "json":
         return to_json(reports)
     return to_text(blocks) if style == "text" else {"markdown": to_markdown, "latex": to_latex}[style](blocks, link)
+
+
+def result_files(folder: Path) -> Iterator[Path]:
+    """The files that a report on `folder` may read, which no output must replace."""
+    for pattern in ("run.json", "scores.csv", "units/*"):
+        yield from folder.glob(pattern)
+        yield from folder.glob(f"*/{pattern}")
+
+
+def _save_figures(pictures: Sequence[Picture], figures: Path, results: Path, force: bool) -> None:
+    """All are checked before the first is drawn, so that a refusal changes nothing."""
+    from mlrules.report.plots import figure_files, save
+
+    inputs = list(result_files(results))
+    for picture in pictures:
+        for path in figure_files(picture, figures).values():
+            check_output(path, FIGURE, inputs, force)
+    for picture in pictures:
+        save(picture, figures)
 
 
 def _chosen(studies: list[Study], choices: Choices) -> list[Study]:
