@@ -1,62 +1,114 @@
-"""The one decorator that compiles kernels, and where their machine code is kept."""
+"""The one decorator that compiles kernels."""
 
-import hashlib
-import os
-import tempfile
+import threading
 from collections.abc import Callable
-from functools import cache
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast, get_args
 
 import numba
-import platformdirs
 from numba.core import event
 
+from mlrules.kernels.cache import cache_folder, seal, sound_folder
 from mlrules.progress import log
+from mlrules.threads import HeldInterrupt
 
 _numba: Any = numba  # Its stubs lack the settings used here.
+_compiling = threading.Lock()
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@cache
-def cache_folder() -> Path | None:
-    """A writable folder named after the kernels' sources, or None if there is none.
-
-    Numba itself notices a change only in a kernel's own file, not in those of its callees.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {_numba.config.BOUNDSCHECK}".encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mlrules")
-    folder = Path(root) / "kernels" / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
 
 
 def kernel(*, inner: bool = False, allocates: bool = True) -> Callable[[Function], Function]:
     """Compile a function on first use.
 
     An `inner` kernel is called by other kernels only and is cached as part of them. Every other
-    kernel must always get the same argument types: with two signatures, processes that compile at
-    the same time can corrupt the cache. A kernel that never `allocates` skips reference counting,
-    which for a tuple of arrays costs more than a short loop.
+    kernel is called from Python only, and must always get the same argument types: only the first
+    call's are cached. A kernel that never `allocates` skips reference counting, which for a tuple
+    of arrays costs more than a short loop.
+
+    Numba hands back an array by running Python code, and crashes if Ctrl-C strikes there. So Ctrl-C
+    is held during a kernel unless its annotation says that it returns only numbers. That takes some
+    microseconds, so a kernel that is called very often should fill its caller's arrays instead.
     """
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "no_cpython_wrapper": inner,
+        "no_cfunc_wrapper": True,
+        "forceinline": inner,
+        "_nrt": allocates,  # Private, but Numba refuses to compile with an option that it does not know.
+    }
 
-    def compile_lazily(function: Function) -> Function:
-        folder = None if inner else cache_folder()
-        options = {"no_cpython_wrapper": inner, "no_cfunc_wrapper": True, "_nrt": allocates, "forceinline": inner}
-        config = _numba.config
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
-        try:
-            return _numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)(function)
-        finally:
-            config.CACHE_DIR = usual
+    def decorate(function: Function) -> Function:
+        if inner or _numba.config.DISABLE_JIT:
+            return _numba.njit(**options)(function)
+        return cast(Function, _entry_point(function, options))
 
-    return compile_lazily
+    return decorate
+
+
+def _entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
+    """What Python calls in place of `function`."""
+    result = function.__annotations__["return"]
+    returns_numbers = all(part in (None, bool, int, float) for part in get_args(result) or [result])
+    compiled = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            # LLVM calls back into Python, where an exception would be lost or leave it half done.
+            with _compiling, HeldInterrupt() as held, event.install_listener("numba:run_pass", _Checkpoint(held)):
+                compiled = compiled or _compile(function, options, tuple(map(_numba.typeof, arguments)))
+        if returns_numbers:
+            return compiled(*arguments)
+        with HeldInterrupt():
+            return compiled(*arguments)
+
+    return call
+
+
+def _compile(function: Callable[..., Any], options: dict[str, Any], signature: tuple[Any, ...]) -> Any:
+    """The function's machine code, from the cache if that is sound."""
+    folder = sound_folder(f"{function.__module__}.{function.__name__}")
+    compiled = _dispatcher(function, options, folder)
+    try:
+        compiled.compile(signature)
+    except OSError:
+        # If only the saving failed, as on a full disk, the code is there.
+        return compiled if compiled.signatures else _uncached(function, options, signature)
+    if folder and compiled.stats.cache_misses:
+        seal(folder)
+    return compiled
+
+
+def _uncached(function: Callable[..., Any], options: dict[str, Any], signature: tuple[Any, ...]) -> Any:
+    compiled = _dispatcher(function, options, None)
+    compiled.compile(signature)
+    return compiled
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any], folder: Path | None) -> Any:
+    """Numba's wrapper of the function, with its cache in `folder`."""
+    config = _numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
+    try:
+        return _numba.njit(cache=folder is not None, **options)(function)
+    finally:
+        config.CACHE_DIR = usual
+
+
+class _Checkpoint(event.Listener):
+    """Lets Ctrl-C through between the compiler's passes, so that nobody waits for them all."""
+
+    def __init__(self, held: HeldInterrupt) -> None:
+        self.held = held
+
+    def on_start(self, compiler_pass: event.Event) -> None:
+        self.held.check()
+
+    def on_end(self, compiler_pass: event.Event) -> None:
+        pass
 
 
 class _Announcer(event.Listener):

@@ -34,11 +34,18 @@ class _Workspace(NamedTuple):
 
 @kernel()
 def grow_body(
-    bins: Bins, usable: np.ndarray, log2: np.ndarray, examples: np.ndarray, positives: np.ndarray, min_positives: int
-) -> np.ndarray:
-    """Add the best condition until none of `examples` is covered wrongly or no condition helps.
+    bins: Bins,
+    usable: np.ndarray,
+    log2: np.ndarray,
+    examples: np.ndarray,
+    positives: np.ndarray,
+    min_positives: int,
+    body: np.ndarray,
+) -> int:
+    """Add the best condition until none of `examples` is covered wrongly, no condition helps or `body` is full.
 
-    Returns a line of words for each condition: its feature, operator and value, and all rows that pass it.
+    Returns the number of conditions. Each gets a line of `body` (uint64[lines, 3 + words]): its feature,
+    operator and value, and all rows that pass it.
     On small data, passing the workspace in and a list of arrays out would add a tenth to a fit.
     """
     (n_words, n_columns), n_bins = bins.bits.shape, len(bins.value)
@@ -51,21 +58,19 @@ def grow_body(
         np.empty(len(log2)),
         log2,
     )
-    covered, body, length = examples.copy(), np.empty((8, 3 + n_words), np.uint64), 0
-    while _may_improve(covered, positives, min_positives):
+    covered, length = examples.copy(), 0
+    while length < len(body) and _may_improve(covered, positives, min_positives):
         count_covered(bins.bits, covered, positives, work)
         n_promising, floor = _bound_bins(bins, usable, work)
         p, feature, b, operator, value = _best_condition(bins, covered, positives, n_promising, floor, work)
         if p < min_positives:
             break
-        if length == len(body):
-            body = np.concatenate((body, body))
         line, length = body[length], length + 1
         line[0], line[1], line[2] = feature, operator, np.float64(value).view(np.uint64)
         passing_rows(bins, feature, b, operator, value, line[3:])
         for w in range(n_words):
             covered[w] &= line[3 + w]
-    return body[:length]
+    return length
 
 
 @kernel(inner=True, allocates=False)

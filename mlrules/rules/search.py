@@ -15,6 +15,8 @@ from mlrules.kernels.grow import LINE, OPERATORS, grow_body
 from mlrules.rules.rule import Body
 from mlrules.training import Training
 
+_USUAL_LINES = 64  # Room for the conditions of nearly any rule.
+
 
 class Test(msgspec.Struct, frozen=True, gc=False):  # Several times quicker to make than a named tuple.
     """A condition during learning."""
@@ -72,8 +74,14 @@ class Search:
 
     def grow(self, examples: int, positives: np.ndarray, min_positives: int) -> list[Test]:
         """`positives` are given as words, since they stay the same over many calls."""
-        found = grow_body(self.bins, self._usable, self._log2, self.words(examples), positives, min_positives)
-        lines = self._line.iter_unpack(found.tobytes())
+        words, n_lines = self.words(examples), _USUAL_LINES
+        while True:
+            body = np.empty((n_lines, 3 + len(words)), np.uint64)
+            length = grow_body(self.bins, self._usable, self._log2, words, positives, min_positives, body)
+            if length < n_lines:
+                break
+            n_lines *= 4  # It may have been cut short.
+        lines = self._line.iter_unpack(body[:length].tobytes())
         return [Test(f, operator, value, int.from_bytes(rows, "little")) for f, operator, value, rows in lines]
 
     def body(self, tests: tuple[Test, ...]) -> Body:

@@ -3,6 +3,7 @@ import math
 import numpy as np
 from hypothesis import given, settings
 
+import mlrules
 from mlrules.data.table import Feature, Table
 from mlrules.kernels.bins import make_bins
 from mlrules.kernels.bits import from_words, to_bits, to_words
@@ -88,3 +89,10 @@ def test_a_long_body_outgrows_its_first_buffer():
     search = Search(sort_columns(Table(X, tuple(Feature(str(f)) for f in range(20)))))
     found = search.grow(search.every_row, search.words(0b111 << 20), 2)
     assert [(test.feature, test.value) for test in found] == [(f, 1) for f in range(20)]
+
+
+def test_a_body_that_outgrows_its_array_is_grown_again(planted, monkeypatch):
+    X, Y = planted.to_frames()
+    usual = mlrules.make_learner("br_pos", random_state=0).fit(X, Y).predict(X)
+    monkeypatch.setattr("mlrules.rules.search._USUAL_LINES", 1)
+    np.testing.assert_array_equal(mlrules.make_learner("br_pos", random_state=0).fit(X, Y).predict(X), usual)
