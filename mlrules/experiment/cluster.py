@@ -1,35 +1,21 @@
-"""Running tasks on a Dask cluster, through joblib's back end. Workers need mlrules, but none of our files."""
+"""Running tasks on a Dask cluster. Workers need mlrules, but none of our files."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
-from typing import Any
 
 import cloudpickle
 from distributed import Client, KilledWorker
-from joblib import delayed, parallel_config
-from joblib._dask import DaskDistributedBackend
 
 from mlrules import __version__
 from mlrules.data.dataset import Dataset
 from mlrules.errors import InputError, WorkError
-from mlrules.experiment.dispatch import run_despite_deaths
+from mlrules.experiment.dispatch import Results, perform_pickled, run_despite_deaths
 from mlrules.experiment.plan import Task
-from mlrules.experiment.worker import Done, perform
+from mlrules.experiment.worker import Done
 from mlrules.progress import log
 from mlrules.store import Failure
-
-
-class _Backend(DaskDistributedBackend):
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return n_jobs  # joblib's own answer for a cluster of one core would run the tasks here instead.
-
-    def submit(self, func: Any, callback: Any = None) -> Any:
-        # joblib does not call back when Dask gives up on a task, and would then wait for ever.
-        future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        return future
 
 
 @contextmanager
@@ -48,11 +34,6 @@ def connect(address: str) -> Iterator[Client]:
         yield client
 
 
-def _perform_sealed(task: bytes, data: Dataset) -> list[Done | Failure]:
-    # Dask would send a user's own classes by name, and the workers do not have their files.
-    return perform(cloudpickle.loads(task), data, is_alone=False)
-
-
 def run_on_cluster(
     client: Client, tasks: Sequence[Task], datasets: Mapping[str, Dataset], n_jobs: int
 ) -> Iterator[Done | Failure]:
@@ -64,13 +45,14 @@ def run_on_cluster(
             for name in dict.fromkeys(task.dataset for task in tasks)
         }
 
-    def call(task: Task) -> Any:
-        return delayed(_perform_sealed)(cloudpickle.dumps(task), held[task.dataset])
+    executor = client.get_executor(pure=False)
 
-    n_jobs = max(2, n_jobs, sum(client.nthreads().values()))
+    def start(pickled: bytes, dataset: str) -> Future[Results]:
+        return executor.submit(perform_pickled, pickled, held[dataset], False)
+
+    # Each worker has its next task at hand while a result travels.
+    n_at_once = 2 * max(1, n_jobs, sum(client.nthreads().values()))
     try:
-        yield from run_despite_deaths(
-            tasks, call, n_jobs, lambda: parallel_config(_Backend(client=client)), KilledWorker
-        )
+        yield from run_despite_deaths(tasks, start, n_at_once, KilledWorker)
     except (CancelledError, OSError) as error:
         raise WorkError(f"the cluster was lost ({error}); finished work is kept, so repeat the command") from None
