@@ -46,7 +46,7 @@ class Worker:
         self._call: Future[Any] | None = None
 
     def is_busy(self) -> bool:
-        return self._call is not None and not self._call.done()
+        return self.has_worked and self._call is not None and not self._call.done()
 
     def start(self) -> None:
         """Start the process ahead of its first call, and let it import its libraries."""
@@ -57,17 +57,19 @@ class Worker:
         """Start a call. Its future raises BrokenProcessPool if the process dies."""
         self.has_worked = True
         try:
-            self._call = self._submit(function, *arguments)
+            return self._submit(function, *arguments)
         except BrokenProcessPool:  # It died before this call.
             self.stop()
-            self._call = self._submit(function, *arguments)
-        return self._call
+            return self._submit(function, *arguments)
 
     def stop(self) -> None:
         """Kill the process, whatever it is doing. The next call gets a new one."""
-        executor, self._executor, self._call = self._executor, None, None
-        if executor:
-            executor.shutdown(kill_workers=True)
+        # loky's own thread fails if it is shut down before it has taken up the last call.
+        while self._call and not (self._call.running() or self._call.done()):
+            time.sleep(0.001)
+        if self._executor:
+            self._executor.shutdown(kill_workers=True)
+        self._executor = self._call = None
 
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         with HeldInterrupt():  # A process that is half started could not be stopped.
@@ -79,7 +81,8 @@ class Worker:
                 env=_thread_limits(self.n_jobs),
             )
             with _children_deaf_to_ctrl_c():
-                return self._executor.submit(function, *arguments)
+                self._call = self._executor.submit(function, *arguments)
+        return self._call
 
 
 @contextmanager

@@ -213,7 +213,15 @@ def _spread(count: float, weight: float) -> float:
     return -count * np.log2(count / weight) - rest * np.log2(rest / weight) if min(count, rest) > 1e-12 else 0.0
 
 
-@kernel()
+class Offers(NamedTuple):
+    """Each feature's best test."""
+
+    scores: np.ndarray  # float64[features]; -inf for a feature without a test
+    thresholds: np.ndarray  # float64[features]
+    sides: np.ndarray  # bool[features]
+    subsets: np.ndarray  # bool[values]: the nominal features' subsets, one after the other
+
+
 def offer_tests(
     columns: Columns,
     places: Places,
@@ -223,14 +231,34 @@ def offer_tests(
     criterion: Criterion,
     scratch: Scratch,
     enough: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each feature's best test on `rows`, stopping at the first whose score is `enough`.
-
-    Returns the scores, thresholds and sides, and the features' subsets one after the other.
-    """
+) -> Offers:
+    """Each feature's best test on `rows`, stopping at the first whose score is `enough`."""
     n_features = len(columns.common)
-    scores, thresholds, sides = np.full(n_features, -np.inf), np.zeros(n_features), np.zeros(n_features, np.bool_)
-    subsets, offset = np.zeros(columns.n_values.sum(), np.bool_), 0
+    offers = Offers(
+        np.empty(n_features), np.zeros(n_features), np.zeros(n_features, bool), np.zeros(columns.n_values.sum(), bool)
+    )
+    _fill_offers(columns, places, targets, rows, node, criterion, scratch, enough, *offers)
+    return offers
+
+
+@kernel()
+def _fill_offers(
+    columns: Columns,
+    places: Places,
+    targets: Targets,
+    rows: np.ndarray,
+    node: Node,
+    criterion: Criterion,
+    scratch: Scratch,
+    enough: float,
+    scores: np.ndarray,
+    thresholds: np.ndarray,
+    sides: np.ndarray,
+    subsets: np.ndarray,
+) -> None:
+    """Write the last four arrays, which `Offers` describes."""
+    n_features, offset = len(columns.common), 0
+    scores[:] = -np.inf
     size = load(node, targets, rows, np.ones(len(rows)))
     for f in range(n_features):
         n_entries = gather(node, rows, columns, places, f)
@@ -242,4 +270,3 @@ def offer_tests(
         if scores[f] >= enough:
             break
     unload(node, rows)
-    return scores, thresholds, sides, subsets

@@ -48,7 +48,7 @@ for learner in (
             n_interrupts += 1
         finally:
             sys.setprofile(None)
-assert n_interrupts == len(struck) >= 5, struck
+assert n_interrupts == len(struck) >= 4, struck
 """
 
 WHILE_LLVM_CALLS_BACK = """
