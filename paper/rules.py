@@ -172,13 +172,15 @@ def tests(evidence: Evidence) -> Iterator[Block]:
             c = compare(study, metric, ALPHA)
             printed = evidence.rule_scores.loc[metric].theirs.unstack().reindex(c.ranked_on)[c.means.columns].dropna()
             theirs = friedman(rank_rows(printed.to_numpy(), True)) if len(printed) > 1 else None
-            p_values = " / ".join(f"{test.p_value:.1e}" if test else MISSING for test in (c.friedman, theirs))
+            p_values = " / ".join(
+                f"{test.chi_square_p_value:.1e}" if test else MISSING for test in (c.friedman, theirs)
+            )
             rows.append([Cell(c.metric.title), Cell(p_values), Cell(" ".join(significant(study, c)) or "none")])
         yield Heading(title, 3)
         yield Paragraph(
             f"At α = {ALPHA}, over {len(c.ranked_on)} data sets, the critical distance is "
             f"{beside(c.critical_distance or math.nan, distance, digits=2, scale=1).text}; it depends only on the "
             "numbers of learners and data sets. The paper's p is computed from its printed scores on the same sets, "
-            "as far as they are readable."
+            "as far as they are readable. Both are from the χ² approximation; our pairs rest on the report's own test."
         )
         yield Grid(["Metric", "Friedman p", "Our significant pairs"], rows, 3)

@@ -25,6 +25,7 @@ class Metric(NamedTuple):
     # None for what is recorded during the fit instead of computed from predictions.
     compute: Callable[[Outcome, ZeroDivision], float] | None
     is_share: bool = True  # Between 0 and 1, and shown in percent.
+    uses_scores: bool = False  # Computed from the scores, not from the 0/1 predictions.
 
 
 def _averaged(average: str, measure: str) -> Metric:
@@ -42,10 +43,14 @@ def _of_scores(
         matrices = [outcome.truth, outcome.scores] + [outcome.predicted] * (as_clus is clus.one_error)
         return as_clus(*(matrix if outcome.order is None else matrix[:, outcome.order] for matrix in matrices))
 
+    def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
+        return textbook(outcome.truth, outcome.scores)
+
     is_share = textbook is not ranking.coverage
+    metric = Metric(title, higher_is_better, compute, is_share, uses_scores=True)
     return {
-        textbook.__name__: Metric(title, higher_is_better, lambda o, _: textbook(o.truth, o.scores), is_share),
-        f"clus_{textbook.__name__}": Metric(f"{title} as in CLUS", higher_is_better, compute_as_clus, is_share),
+        textbook.__name__: metric,
+        f"clus_{textbook.__name__}": metric._replace(title=f"{title} as in CLUS", compute=compute_as_clus),
     }
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mlrules.metrics import Metric, get_metric
-from mlrules.report.significance import Friedman, critical_distance, friedman, rank_rows, wilcoxon_holm
+from mlrules.report.decision import Decision, decide
+from mlrules.report.significance import Friedman, critical_distance, rank_rows
 from mlrules.report.study import Study
 
 
@@ -23,50 +24,80 @@ class Comparison:
     ranks: pd.DataFrame
     ranked_on: list[str]  # The data sets that every ranked learner completed.
     average_ranks: pd.Series  # Best first.
+    decision: Decision | None  # None without two learners that share a data set.
     friedman: Friedman | None
-    critical_distance: float | None
+    critical_distance: float | None  # Nemenyi's, if that test was asked for; see `applied_distance`.
     test: str  # Of pairs: "nemenyi" or "wilcoxon".
     p_values: dict[tuple[str, str], float]  # Wilcoxon's, corrected.
     significant_pairs: list[tuple[str, str]]  # Better, worse.
 
+    @property
+    def applied_distance(self) -> float | None:
+        """The critical distance, if it is what picked the significant pairs."""
+        if self.test == "nemenyi" and self.decision and self.decision.learners_differ:
+            return self.critical_distance
+        return None
+
     def groups(self) -> list[tuple[float, float]]:
         """The average ranks at the ends of each longest run of learners with no significant pair among them."""
-        order, differ = list(self.average_ranks.index), set(map(frozenset, self.significant_pairs))
-        groups, reached = [], 0
-        for first in range(len(order)):
-            last = first
-            while last + 1 < len(order) and not any(
-                {own, order[last + 1]} in differ for own in order[first : last + 1]
-            ):
-                last += 1
-            if last > max(first, reached):
-                groups.append((self.average_ranks.iloc[first], self.average_ranks.iloc[last]))
-                reached = last
-        return groups
+        return [(self.average_ranks[run[0]], self.average_ranks[run[-1]]) for run in self._runs()]
+
+    def ungrouped_pairs(self) -> list[tuple[str, str]]:
+        """The pairs that share no group, though not significant. Wilcoxon's test need not follow the average ranks."""
+        grouped = {pair for run in self._runs() for pair in combinations(run, 2)}
+        pairs = combinations(self.average_ranks.index, 2)
+        return [pair for pair in pairs if pair not in grouped and not self._differ(*pair)]
+
+    def _differ(self, a: str, b: str) -> bool:
+        return (a, b) in self.significant_pairs or (b, a) in self.significant_pairs
+
+    def _runs(self) -> list[list[str]]:
+        order = list(self.average_ranks.index)
+        runs: list[list[str]] = []
+        for position, first in enumerate(order):
+            run = [first]
+            for learner in order[position + 1 :]:
+                if any(self._differ(member, learner) for member in run):
+                    break
+                run.append(learner)
+            is_in_previous_run = bool(runs) and run[-1] in runs[-1]
+            if len(run) > 1 and not is_in_previous_run:
+                runs.append(run)
+        return runs
 
 
 def compare(study: Study, name: str, alpha: float, test: str = "nemenyi") -> Comparison:
+    """Rank and test the learners by the metric `name`. Two learners get Wilcoxon's test, whatever `test` is."""
     metric = get_metric(name)
     means, spreads = cell_means(study, name)
     complete = means.dropna(axis=1, how="all").dropna(axis=0)
-    n, k = complete.shape
-    average = _ranks(complete, metric).mean().dropna().sort_values(kind="stable")
-    overall, distance, p_values, pairs = None, None, {}, []
-    if n >= 2 and k >= 2:
-        overall = friedman(_ranks(complete, metric).to_numpy())
+    n_datasets, n_learners = complete.shape
+    learners = list(complete.columns)
+    decision, distance, p_values, pairs = None, None, {}, []
+    if n_datasets >= 1 and n_learners >= 2:
+        scores = complete if metric.higher_is_better else -complete
+        decision = decide(scores.to_numpy(), alpha, test)
+    if decision and n_datasets >= 2:
+        p_values = {(learners[a], learners[b]): p_value for (a, b), p_value in decision.p_values.items()}
+        pairs = [(learners[a], learners[b]) for a, b in decision.significant_pairs]
         if test == "nemenyi":
-            distance = critical_distance(k, n, alpha)
-            pairs = [(a, b) for a, b in combinations(average.index, 2) if average[b] - average[a] > distance]
-        else:
-            by_position = wilcoxon_holm(complete.to_numpy() * (1 if metric.higher_is_better else -1))
-            p_values = {(complete.columns[a], complete.columns[b]): p for (a, b), p in by_position.items()}
-            pairs = [pair for pair, p in p_values.items() if p < alpha]
-    # Pairs count only once Friedman's test has found a difference; Wilcoxon's on a single pair stands alone.
-    if not (overall and overall.p_value < alpha) and not (test == "wilcoxon" and k == 2):
-        pairs = []
-    ranks, ranked_on = _ranks(means, metric), list(complete.index) if k else []
+            distance = critical_distance(n_learners, n_datasets, alpha)
+        test = decision.pair_test
     return Comparison(
-        name, metric, alpha, means, spreads, ranks, ranked_on, average, overall, distance, test, p_values, pairs
+        name=name,
+        metric=metric,
+        alpha=alpha,
+        means=means,
+        spreads=spreads,
+        ranks=_ranks(means, metric),
+        ranked_on=list(complete.index) if learners else [],
+        average_ranks=_ranks(complete, metric).mean().dropna().sort_values(kind="stable"),
+        decision=decision,
+        friedman=decision.friedman if decision else None,
+        critical_distance=distance,
+        test=test,
+        p_values=p_values,
+        significant_pairs=pairs,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from mlrules.report.comparison import Comparison, cell_means
 from mlrules.report.document import Picture
 from mlrules.report.study import Study
+from mlrules.report.verdicts import too_few_datasets
 from mlrules.rules.analysis import dependency_counts
 from mlrules.rules.rule import RuleModel
 from mlrules.text import count
@@ -21,18 +22,23 @@ def picture(name: str, caption: str, plot: str, *arguments: Any) -> Picture:
 def rank_diagram(study: Study, c: Comparison) -> Iterator[Picture]:
     if c.friedman:
         ranks = {study.title(learner): rank for learner, rank in c.average_ranks.items()}
-        caption = (
-            f"{c.metric.title}: average ranks over {count(len(c.ranked_on), 'data set')}; 1 is best. A bar joins "
-            f"learners that do not differ significantly ({c.test.capitalize()}, α = {c.alpha:g})."
-        )
-        yield picture(
-            f"{study.manifest.name}-{c.name}-ranks",
-            caption,
-            "critical_difference",
-            ranks,
-            c.groups(),
-            c.critical_distance,
-        )
+        name, caption = f"{study.manifest.name}-{c.name}-ranks", _rank_caption(study, c)
+        yield picture(name, caption, "critical_difference", ranks, c.groups(), c.applied_distance)
+
+
+def _rank_caption(study: Study, c: Comparison) -> str:
+    assert c.decision
+    tests = c.decision.deciding_test.capitalize()
+    if c.decision.deciding_test == "friedman" and c.decision.learners_differ:
+        tests += f", then {c.test.capitalize()}"
+    sentences = [f"{c.metric.title}: average ranks over {count(len(c.ranked_on), 'data set')}; 1 is best."]
+    if c.decision.has_too_few_datasets:
+        sentences += ["The bar joins all learners.", too_few_datasets(c, c.decision)]
+    else:
+        sentences.append(f"A bar joins learners that do not differ significantly ({tests}, α = {c.alpha:g}).")
+    if pairs := [f"{study.title(a)} and {study.title(b)}" for a, b in c.ungrouped_pairs()]:
+        sentences.append(f"Nor do these, which no bar can join: {'; '.join(pairs)}.")
+    return " ".join(sentences)
 
 
 def trade_offs(study: Study, c: Comparison) -> Iterator[Picture]:

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from mlrules.errors import InputError, place
-from mlrules.metrics import METRICS, evaluate_stored, get_metric
+from mlrules.metrics import METRICS, TRAINING, evaluate_stored, get_metric
 from mlrules.model import Model
 from mlrules.model_file import decode_model
 from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
@@ -51,7 +52,12 @@ class Study:
         slots = [slot for slot in old.slots if slot.dataset in own_datasets and slot.learner in own_learners]
         failures = [f for f in old.failures if f.slot.dataset in own_datasets and f.slot.learner in own_learners]
         manifest = msgspec.structs.replace(
-            old, datasets=own_datasets, learners=own_learners, slots=slots, failures=failures
+            old,
+            datasets=own_datasets,
+            learners=own_learners,
+            slots=slots,
+            failures=failures,
+            without_scores=[name for name in old.without_scores if name in own_learners],
         )
         return Study(
             self.store,
@@ -86,16 +92,24 @@ def open_studies(folder: Path) -> list[Study]:
 def _open(store: Store) -> Study:
     manifest = store.read_manifest() if store.manifest_path.is_file() else None
     with place(store.scores_path):
-        scores = _read_scores(store.scores_path)
-    return Study(store, manifest or _implied_manifest(store.folder.resolve().name, scores), scores)
+        scores, is_missing = _read_scores(store.scores_path)
+    if manifest is None:
+        manifest = _implied_manifest(store.folder.resolve().name, scores)
+        is_missing |= scores.value.isna() & ~_is_undefined(scores)
+    # Without its row a fold is missing, and its cell gets no mean. A NaN would only be skipped.
+    return Study(store, manifest, scores[~is_missing])
 
 
-def _read_scores(path: Path) -> pd.DataFrame:
+def _read_scores(path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    """All rows, and which of them have a blank value."""
     if not path.is_file():
-        return pd.DataFrame(columns=SCORE_COLUMNS)
+        return pd.DataFrame(columns=SCORE_COLUMNS), pd.Series(dtype=bool)
     try:
-        scores = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")[list(SCORE_COLUMNS)]
-        scores = scores.replace({"value": {"": "nan"}}).astype({"repeat": int, "fold": int, "value": float})
+        cells = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")[list(SCORE_COLUMNS)]
+        cells = cells.fillna("")
+        is_blank = cells.value.str.strip() == ""
+        cells.loc[is_blank, "value"] = "nan"
+        scores = cells.astype({"repeat": int, "fold": int, "value": float})
     except (ValueError, KeyError, OSError) as error:
         raise InputError(
             f"expected the columns {','.join(SCORE_COLUMNS)} ({error}); `mlrules run` writes the file anew"
@@ -104,7 +118,16 @@ def _read_scores(path: Path) -> pd.DataFrame:
         scores[column] = scores[column].map(from_cell)
     if scores.duplicated(list(SCORE_COLUMNS[:-1])).any():
         raise InputError("gives the same score twice; `mlrules run` writes the file anew")
-    return scores
+    if len(infinite := cells[np.isinf(scores.value)]):
+        raise InputError(f"the row {','.join(infinite.iloc[0])} has no finite value; give one, or leave it blank")
+    return scores, is_blank
+
+
+def _is_undefined(scores: pd.DataFrame) -> pd.Series:
+    """The rows of folds on which a metric has no value because of the fold's labels, and so for no learner."""
+    n_values = scores.groupby(["dataset", "repeat", "fold", "metric"]).value.transform("count")
+    may_be_undefined = [name for name, metric in METRICS.items() if metric.uses_scores]
+    return (n_values == 0) & scores.metric.str.removeprefix(TRAINING).isin(may_be_undefined)
 
 
 def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:

@@ -45,6 +45,8 @@ def protocol(study: Study) -> Iterator[str]:
     manifest, evaluation = study.manifest, study.manifest.evaluation
     if not evaluation:
         yield "These scores come without a run.json, so the splits and the 0/0 convention are unknown."
+        if study.scores.metric.isin(manifest.metrics).sum() < len(manifest.slots) * len(manifest.metrics):
+            yield f"Some values are blank or absent. A cell that lacks a fold has no mean and shows {MISSING}."
         return
     if study.fold_slots:
         yield (

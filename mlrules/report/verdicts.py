@@ -1,13 +1,15 @@
 """What a comparison does and does not show, in words."""
 
-import math
 from collections.abc import Sequence
 
 from mlrules.errors import listing
 from mlrules.metrics import TRAINING
 from mlrules.report.comparison import Comparison
+from mlrules.report.decision import Decision
 from mlrules.report.study import Study
 from mlrules.text import count
+
+_FRIEDMAN_METHODS = {"exact": "exact", "permutation": "by permutation", "chi-square": "by the χ² approximation"}
 
 
 def verdict(study: Study, comparison: Comparison) -> list[str]:
@@ -16,17 +18,19 @@ def verdict(study: Study, comparison: Comparison) -> list[str]:
         is_unasked = c.name.startswith(TRAINING) and c.name not in study.manifest.metrics
         remedy = [f"Add {c.name} to the config's metrics and run it again."] if is_unasked else []
         return ["There are no complete results for this metric, so nothing can be concluded.", *remedy]
-    sentences = _gaps(study, c)
+    sentences = _gaps(study, c) + _without_scores(study, c)
     if not c.ranked_on:
         return [*sentences, "No data set has results for all learners, so there are no average ranks and no test."]
-    if len(c.average_ranks) < 2:
+    if c.decision is None:
         return [*sentences, "There is only one learner, so there is nothing to compare."]
     sentences.append(leader(study, c))
     if len(c.ranked_on) < 2:
-        return [*sentences, "With one data set no test applies: the order may not hold on other data."]
-    if c.friedman is None:
-        return [*sentences, "No test applies."]
-    return [*sentences, *_tests(study, c)]
+        sentences.append("With one data set no test applies: the order may not hold on other data.")
+    elif c.friedman is None:
+        sentences.append("No test applies.")
+    else:
+        sentences += _tests(c, c.decision)
+    return sentences + (significant(study, c) or [_no_pair(c, c.decision)])
 
 
 def leader(study: Study, c: Comparison) -> str:
@@ -51,45 +55,74 @@ def _gaps(study: Study, c: Comparison) -> list[str]:
     return sentences
 
 
-def _tests(study: Study, c: Comparison) -> list[str]:
+def _without_scores(study: Study, c: Comparison) -> list[str]:
+    ranked = c.means.columns[c.means.notna().any()]
+    titles = [study.title(learner) for learner in ranked if learner in study.manifest.without_scores]
+    if not titles or not c.metric.uses_scores:
+        return []
+    if len(titles) == 1:
+        return [f"{titles[0]} gives no scores, so it is ranked on its 0/1 predictions."]
+    return [f"{', '.join(titles)} give no scores, so they are ranked on their 0/1 predictions."]
+
+
+def _tests(c: Comparison, decision: Decision) -> list[str]:
+    """The deciding test, and the test of pairs if it came to that."""
+    result = f"p = {_p_value_text(decision.p_value, c.alpha)}, against α = {c.alpha:g}"
+    if decision.deciding_test == "wilcoxon":
+        return [f"With two learners, Wilcoxon's signed-rank test decides: {result}."]
     assert c.friedman
-    test, k, n = c.friedman, len(c.average_ranks), len(c.ranked_on)
-    corrected = (
-        f"Iman-Davenport F = {test.iman_davenport:.2f}, p = {test.iman_davenport_p_value:.3g}"
-        if math.isfinite(test.iman_davenport)
-        else "Iman-Davenport's F is unbounded, as all data sets agree"
-    )
-    sentences = [f"Friedman χ²({k - 1}) = {test.statistic:.2f}, p = {test.p_value:.3g}; {corrected}."]
-    if c.critical_distance is not None:
-        sentences.append(f"Nemenyi critical distance at α = {c.alpha:g}: {c.critical_distance:.2f}.")
-        if k == 2:
-            sentences.append("With two learners these tests only count wins; --test wilcoxon also weighs them.")
-        is_powerless = c.critical_distance >= k - 1
+    method = _FRIEDMAN_METHODS[c.friedman.method]
+    statistic = f"χ²({len(c.average_ranks) - 1}) = {c.friedman.statistic:.2f}"
+    sentences = [f"Friedman's test ({method}) decides whether any learners differ: {statistic}, {result}."]
+    if not decision.learners_differ:
+        return sentences
+    if c.applied_distance is not None:
+        pair_test = f"Nemenyi's critical distance, {c.applied_distance:.2f}"
     else:
-        name = "Wilcoxon" if k == 2 else "Smallest Wilcoxon-Holm"
-        smallest = f"{name} p = {min(c.p_values.values()):.3g}, against α = {c.alpha:g}."
-        sentences = [smallest] if k == 2 else [*sentences, smallest]
-        is_powerless = len(c.p_values) * 2.0 ** (1 - n) >= c.alpha
-    if is_powerless:
-        sentences.append(f"No pair can be significant on {n} data sets: it takes more to show a difference.")
-    if c.significant_pairs:
-        return sentences + significant(study, c)
-    if test.p_value < c.alpha and k > 2:
-        return [*sentences, "The learners differ, but no single pair does significantly."]
-    return [*sentences, "No significant difference was found, which does not show that the learners are equal."]
+        smallest = _p_value_text(min(c.p_values.values()), c.alpha)
+        pair_test = f"Wilcoxon's signed-rank test with Holm's correction (smallest p = {smallest})"
+    return [*sentences, f"They do, so pairs are compared by {pair_test}."]
+
+
+def _p_value_text(p_value: float, alpha: float) -> str:
+    """Three digits, or as many as it takes to show on which side of α it lies."""
+    digits = 3
+    while (float(f"{p_value:.{digits}g}") < alpha) != (p_value < alpha):
+        digits += 1
+    return f"{p_value:.{digits}g}"
+
+
+def _no_pair(c: Comparison, decision: Decision) -> str:
+    """Why no pair is significant."""
+    if decision.has_too_few_datasets:
+        return too_few_datasets(c, decision)
+    if decision.learners_differ:
+        return "The learners differ, but no single pair does significantly."
+    return "No significant difference was found, which does not show that the learners are equal."
+
+
+def too_few_datasets(c: Comparison, decision: Decision) -> str:
+    goal = f"There are too few data sets to tell any two learners apart at α = {c.alpha:g}"
+    if decision.n_untied == len(c.ranked_on):
+        return f"{goal}: that needs at least {decision.n_needed} data sets, not {decision.n_untied}."
+    return (
+        f"{goal}: that needs at least {decision.n_needed} data sets on which the scores differ, "
+        f"and they differ on {decision.n_untied} of {len(c.ranked_on)}."
+    )
 
 
 def summary(study: Study, comparisons: Sequence[Comparison]) -> list[str]:
     """A line for each metric: who leads, and what is significant."""
     lines = []
     for c in comparisons:
-        if len(c.average_ranks) < 2:
+        if c.decision is None:
             lines.append(f"{c.metric.title}: too few complete results for a comparison.")
             continue
-        found = significant(study, c)
-        rest = [f"In all, {count(len(c.significant_pairs), 'pair')} differ significantly."] if len(found) > 1 else []
-        no_pair = "No pair differs significantly." if c.friedman else "No test applies."
-        lines.append(" ".join([f"{c.metric.title}: {leader(study, c)}", *(found[:1] + rest or [no_pair])]))
+        found = significant(study, c) or [_no_pair(c, c.decision)]
+        sentences = [leader(study, c), found[0]]
+        if len(found) > 1:
+            sentences.append(f"In all, {count(len(c.significant_pairs), 'pair')} differ significantly.")
+        lines.append(" ".join([f"{c.metric.title}:", *sentences, *_without_scores(study, c)]))
     return lines or ["This run has no test folds, so it compares no learners."]
 
 

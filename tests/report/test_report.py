@@ -82,7 +82,7 @@ def test_names_stay_text(cli):
 def test_wilcoxon_serves_two_learners_in_the_metrics_direction(cli):
     folder = scores({f"d{i}": {"a": [0.5], "b": [0.4 - i / 100]} for i in range(6)}, "hamming_loss")
     assert as_json(cli, folder, "--test", "wilcoxon")["hamming_loss"]["significant_pairs"] == [["b", "a"]]
-    assert "No pair can be significant on 6" in " ".join(
+    assert "needs at least 8 data sets, not 6" in " ".join(
         cli("report", folder, "--test", "wilcoxon", "--alpha", 0.01).stdout.split()
     )
     assert "<table" in cli("report", folder, "--format", "html").stdout
