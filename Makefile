@@ -46,7 +46,7 @@ reproduce-quick: $(INSTALLED)
 # The SeCo rows that the rules paper lacks.
 reproduce-seco-large: $(INSTALLED)
 	$(BIN)/mlrules run configs/seco-large.yaml
-	$(BIN)/mlrules report results/seco-large --output results/seco-large.md \
+	$(BIN)/mlrules report results/seco-large --force --output results/seco-large.md \
 		--metric micro_f1 --metric micro_precision --metric micro_recall --metric fit_seconds
 	cp results/seco-large/scores.csv results/scores/seco-large.csv
 

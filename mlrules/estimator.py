@@ -1,5 +1,6 @@
 """The scikit-learn side of every learner."""
 
+import inspect
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, ClassVar, Self, cast, get_type_hints
@@ -36,6 +37,10 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _learn(self, training: Training, seed: int) -> Model:
         raise NotImplementedError
+
+    @classmethod
+    def _parameter_names(cls) -> list[str]:
+        return sorted(inspect.signature(cls).parameters)
 
     def _sharing_key(self) -> Hashable:
         """Learners with the same key have costly work in common, so a run fits them together."""
@@ -153,4 +158,4 @@ def _numbered_features(n_features: int) -> tuple[Feature, ...]:
 @cache
 def _annotations(estimator: Any) -> dict[str, Any]:
     hints = get_type_hints(estimator.__init__, include_extras=True)
-    return {name: hints[name] for name in estimator._get_param_names() if name in hints}
+    return {name: hints[name] for name in estimator._parameter_names() if name in hints}

@@ -73,7 +73,7 @@ def make_learner(name: str, /, **params: Any) -> Learner:
     if name not in LEARNERS:
         raise unknown("learner", name, LEARNERS)
     named = LEARNERS[name]
-    known = named.estimator._get_param_names()
+    known = named.estimator._parameter_names()
     for parameter in params:
         if parameter not in known:
             raise unknown("parameter", parameter, known)

@@ -1,7 +1,9 @@
 """The result store: all that the runner and the report share. docs/formats.md describes its files."""
 
 import csv
+import errno
 import io
+import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,12 +17,14 @@ import numpy as np
 
 from mlrules.errors import InputError, place
 from mlrules.files import write_atomically, write_error
+from mlrules.progress import log
 from mlrules.text import to_cell
 from mlrules.versions import check_format
 
 RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
+_REMEDY = "change --output, or pass --force"
 
 
 class Slot(msgspec.Struct, frozen=True):
@@ -37,6 +41,7 @@ class LearnerInfo(msgspec.Struct, frozen=True):
     title: str
     estimator: str = ""
     params: dict[str, Any] = {}
+    code: dict[str, str] = {}  # Behind its import paths: the digests of the user's files, and packages' versions.
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -58,6 +63,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     config: str = ""  # As it was written.
     versions: dict[str, str] = {}
     unavailable: list[str] = []  # Optional data sets that could not be fetched.
+    config_path: str = ""  # Relative to the run's folder.
+    without_scores: list[str] = []  # Learners that gave only 0/1 predictions.
     failures: list[Failure] = []
     slots: list[Slot] = []
 
@@ -95,23 +102,47 @@ class Store:
         self.scores_path = folder / "scores.csv"
 
     def check_is_ours(self) -> None:
-        """Refuse a folder in which writing would destroy something."""
+        """Refuse a folder whose run.json or scores.csv is somebody else's file."""
         if self.manifest_path.exists():
             self.read_manifest()
-        elif self.scores_path.exists():
-            raise InputError(f"{self.scores_path} is not part of a run and would be overwritten; change --output")
+        elif self.scores_path.exists() and self.scores_path.stat().st_size:
+            raise InputError(f"{self.scores_path} is not part of a run and would be overwritten; {_REMEDY}")
+
+    def check_is_same_study(self, new: Manifest) -> None:
+        """Refuse a run that would replace the scores of another study. An edited config is still the same study."""
+        if not self.manifest_path.exists():
+            return
+        old = self.read_manifest()
+        kept = {slot.key for slot in new.slots}
+        lost = [slot for slot in old.slots if slot.key not in kept and self.unit_path(slot.key).exists()]
+        if lost and old.name != new.name:
+            raise InputError(f"{self.folder} holds the study {old.name!r}, whose scores would be replaced; {_REMEDY}")
+        # A copied config keeps its name. It shows by its original being still there, with other things in it.
+        original = Path(os.path.normpath(self.folder.resolve() / old.config_path))
+        is_copy = old.config_path != new.config_path and original.is_file()
+        if is_copy and any(slot.dataset not in new.datasets or slot.learner not in new.learners for slot in lost):
+            raise InputError(f"{self.folder} holds the study in {original}, whose scores would be replaced; {_REMEDY}")
+
+    def relative(self, path: Path) -> str:
+        """`path` as seen from this folder, so that it holds if both are moved together."""
+        try:
+            return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
+        except ValueError:  # On another drive.
+            return path.resolve().as_posix()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder for writing. The system frees the lock if the process dies."""
-        lock = filelock.FileLock(self.folder / ".lock")
+        lock = filelock.FileLock(self.folder / ".lock", fallback_to_soft=False)  # A marker would outlive a kill.
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0)
         except filelock.Timeout:
             raise InputError(f"{self.folder} is in use by another run; wait for it, or change --output") from None
         except OSError as error:
-            raise write_error(self.folder, error) from None
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise write_error(self.folder, error) from None
+            log.warning("warning: the file system of %s has no locks; do not start two runs in it at once", self.folder)
         try:
             for pattern in (".run.json.*.partial", ".scores.csv.*.partial", "units/.*.partial"):
                 for leftover in self.folder.glob(pattern):
@@ -131,6 +162,9 @@ class Store:
                 return msgspec.json.decode(data, type=Manifest)
             except (OSError, msgspec.DecodeError) as error:
                 raise InputError(f"cannot be read ({error}); delete it and scores.csv, then run again") from None
+
+    def clear_scores(self) -> None:
+        self.write_scores([])
 
     def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> None:
         text = io.StringIO()

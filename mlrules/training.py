@@ -1,11 +1,12 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from mlrules.data.categories import narrowed_features
 from mlrules.data.matching import conform
 from mlrules.data.table import Table
 from mlrules.data.words import with_word_features
@@ -23,9 +24,16 @@ class _Part(NamedTuple):
 
 class Training:
     def __init__(
-        self, table: Table, Y: np.ndarray, labels: tuple[str, ...], parents: Mapping[str, str] | None = None
+        self,
+        table: Table,
+        Y: np.ndarray,
+        labels: tuple[str, ...],
+        parents: Mapping[str, str] | None = None,
+        inferred: Collection[str] = (),
     ) -> None:
-        # The words come from these rows alone, so that no test row has a say in them.
+        # Categories and words come from these rows alone, so that no test row has a say in them.
+        if narrowed := narrowed_features(table, slice(None), inferred):
+            table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
         self.table = conform(table, with_word_features(table)) if table.texts else table
         self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
         self.labels = labels

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from mlrules.cli.console import echo_table, tell
-from mlrules.cli.options import PATH, data_dir_option
+from mlrules.cli.options import PATH, data_dir_option, force_option
 from mlrules.text import count
 
 
@@ -14,8 +14,19 @@ from mlrules.text import count
 @data_dir_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 @click.option("--dry-run", is_flag=True, help="Check everything and show the plan, without fitting.")
+@click.option(
+    "--refit", multiple=True, metavar="LEARNER", help="Fit this learner again though it is stored; repeatable."
+)
+@force_option
 def run(
-    config: Path, output: Path | None, jobs: int | None, data_dir: Path | None, scheduler: str | None, dry_run: bool
+    config: Path,
+    output: Path | None,
+    jobs: int | None,
+    data_dir: Path | None,
+    scheduler: str | None,
+    dry_run: bool,
+    refit: tuple[str, ...],
+    force: bool,
 ) -> None:
     """Run the study in a YAML config, or what is left of it.
 
@@ -27,15 +38,18 @@ def run(
         from mlrules.experiment import runner
 
     if dry_run:
-        plan, store = runner.prepare(config, output, data_dir)
+        plan, store = runner.prepare(config, output, data_dir, force)
+        stored_scores, _ = runner.what_is_left(plan, store, refit)
         cells: dict[tuple[str, str], list[bool]] = {}
         for slot in plan.manifest.slots:
-            cells.setdefault((slot.dataset, slot.learner), []).append(store.unit_path(slot.key).is_file())
+            cells.setdefault((slot.dataset, slot.learner), []).append(slot in stored_scores)
         rows = [(*cell, len(stored), sum(stored), stored.count(False)) for cell, stored in cells.items()]
         echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
         tell(f"{count(sum(row[-1] for row in rows), 'unit')} would be fitted into {store.folder}")
         return
-    summary = runner.run(config, output=output, jobs=jobs, data_dir=data_dir, scheduler=scheduler)
+    summary = runner.run(
+        config, output=output, jobs=jobs, data_dir=data_dir, scheduler=scheduler, refit=refit, force=force
+    )
     for failure in summary.failures[:20]:
         tell(f"Failed: {failure}")
     tell(

@@ -45,7 +45,7 @@ def read_arff(text: str, notices: list[str]) -> Source:
         table, n_nodes, parents = expand_hierarchy(table, *header.hierarchical.popitem(), lines_of_rows)
         labels = {"last": n_nodes}
     names = [feature.name for feature in table.features]
-    return Source(names, lines_of_rows, lambda kinds: table, labels, parents, notices=notices)
+    return Source(names, lines_of_rows, lambda kinds: table, labels, parents, declares_categories=True, notices=notices)
 
 
 def _meka_labels(relation: str) -> dict[str, int] | None:

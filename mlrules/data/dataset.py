@@ -33,6 +33,7 @@ class Dataset:
     habits: Mapping[str, Habit] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
+    inferred: frozenset[str] = frozenset()  # The nominal features whose categories the file does not declare.
 
     def __len__(self) -> int:
         return len(self.Y)

@@ -140,6 +140,7 @@ def _read(
     table = source.to_table(hints | dict.fromkeys(label_columns, "text"))
     Y, label_names = read_labels(table, selection, source.lines, source.notices)
     features = _as_kinds(table.select(sorted(set(range(len(source.names))) - set(selection.columns))), hints)
+    declared = {feature.name for feature in table.features if feature.values and source.declares_categories}
     data = Dataset(
         name,
         features,
@@ -148,6 +149,7 @@ def _read(
         selection.parents or source.parents,
         habits=source.habits,
         notices=tuple(source.notices),
+        inferred=frozenset(feature.name for feature in features.features if feature.values) - declared,
     )
     return data, kinds, (source.absent_is_zero, source.absent_is_zero or selection.holds_tags)
 

@@ -43,6 +43,7 @@ class Source:
     # Before `to_table`, those of the training file, to settle doubts; after it, this file's own.
     habits: dict[str, Habit] = field(default_factory=dict)
     has_skipped_rows: bool = False  # Between the header and the last row.
+    declares_categories: bool = False
     absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
     notices: list[str] = field(default_factory=list)
 

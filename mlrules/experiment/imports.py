@@ -2,7 +2,10 @@
 
 import hashlib
 import importlib
+import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,91 +14,133 @@ import cloudpickle
 from sklearn.base import clone
 
 from mlrules.errors import InputError, unknown
+from mlrules.experiment.sources import Sources, find_sources
 
-# The modules that were imported from beside a config, and their sources' digests.
-_own_modules: dict[str, str] = {}
+# The user's modules that this config has imported afresh, each with the module that it displaced.
+_displaced: dict[str, ModuleType | None] = {}
+_sent_by_value: dict[str, ModuleType] = {}
 
 
 def forget_own_modules() -> None:
-    """So that the next config gets its own files, as they are now."""
-    for name in _own_modules:
-        if module := sys.modules.pop(name, None):
-            cloudpickle.unregister_pickle_by_value(module)
-    _own_modules.clear()
+    """Undo the config's imports, so that the next one gets its own files, as they are then."""
+    for module in _sent_by_value.values():
+        cloudpickle.unregister_pickle_by_value(module)
+    for name, earlier in _displaced.items():
+        sys.modules.pop(name, None)
+        if earlier is not None:
+            sys.modules[name] = earlier
+    _sent_by_value.clear()
+    _displaced.clear()
 
 
-def make_foreign(path: str, params: dict[str, Any], folder: Path) -> Any:
-    """An instance of `module.Class`, where the module may be a file in `folder`."""
-    module_name, _, class_name = path.replace(".py:", ".").replace(":", ".").rpartition(".")
-    module = _import(module_name.replace("/", ".").lstrip("."), folder.resolve())
-    if not callable(getattr(module, class_name, None)):
-        raise unknown(f"class in {module_name}:", class_name, [name for name in dir(module) if name[0].isupper()])
-    kind = getattr(module, class_name)
-    if isinstance(kind, type) and not hasattr(kind, "fit"):
+def is_import_path(name: str) -> bool:
+    return "." in name or ":" in name
+
+
+def dotted(path: str) -> str:
+    """An import path in its one form.
+
+    >>> dotted("./methods/mine.py:Forest")
+    'methods.mine.Forest'
+    """
+    return path.replace(".py:", ".").replace(":", ".").replace("/", ".").lstrip(".")
+
+
+def make_foreign(path: str, params: dict[str, Any], folder: Path) -> tuple[Any, Sources]:
+    """An instance of `module.Class`, where the module may be a file in `folder`; and the code behind it."""
+    module_name, _, class_name = dotted(path).rpartition(".")
+    with _importing_from(folder.resolve()):
+        sources = find_sources(module_name)
+        _displace(sources)
+        factory = getattr(_import(module_name), class_name, None)
+        if not callable(factory):
+            classes = [name for name in dir(sys.modules[module_name]) if name[0].isupper()]
+            raise unknown(f"class in {module_name}:", class_name, classes)
+        estimator = _build(path, factory, params)
+    if module_name == "__main__":
+        # A script's or notebook's code has no file to go by. Its pickle holds the code itself.
+        sources.files[module_name] = hashlib.sha256(cloudpickle.dumps(factory)).hexdigest()
+    return estimator, sources
+
+
+def check_is_estimator(path: str, candidate: Any, method: str) -> None:
+    if not hasattr(candidate, method):
         raise InputError(f"{path} is no estimator: it needs the methods fit and predict")
-    known = kind._get_param_names() if hasattr(kind, "_get_param_names") else params
-    for name in params:
-        if name not in known:
-            raise unknown("parameter", name, known)
+
+
+def _build(path: str, factory: Any, params: dict[str, Any]) -> Any:
+    if isinstance(factory, type):
+        check_is_estimator(path, factory, "fit")
+    _check_parameter_names(factory, params)
     try:
-        estimator = kind(**params)
+        estimator = factory(**params)
         if hasattr(estimator, "get_params"):
             clone(estimator)  # Each fold gets a clone, which needs every parameter stored under its own name.
-        if hasattr(estimator, "_parameter_constraints"):
+        # scikit-learn has no public way to check parameters without fitting. Should this private one go, a test
+        # fails, and users get the same message from their first unit.
+        if hasattr(estimator, "_parameter_constraints") and hasattr(estimator, "_validate_params"):
             estimator._validate_params()
     except Exception as error:
         raise InputError(f"cannot make {path}: {error}") from None
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"{path} gives no estimator: it needs the methods fit and predict")
+    check_is_estimator(path, estimator, "fit")
     return estimator
 
 
-def _import(name: str, folder: Path) -> ModuleType:
-    before, wrote_bytecode = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
-    # Cached bytecode goes by the second, and so could hide an edit.
-    sys.dont_write_bytecode = True
-    importlib.invalidate_caches()
+def _check_parameter_names(factory: Any, params: dict[str, Any]) -> None:
+    try:
+        known = inspect.signature(factory).parameters
+    except ValueError:  # Compiled classes may have no signature.
+        return
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
+        return
+    for name in params:
+        if name not in known:
+            raise unknown("parameter", name, known)
+
+
+def _displace(sources: Sources) -> None:
+    """Have the user's modules imported afresh: one that was imported before an edit would not match its digest."""
+    for cached in sources.bytecode:
+        with suppress(OSError):
+            cached.unlink()  # It goes by the file's size and second, and so could hide an edit.
+    for name in sources.files:
+        earlier = sys.modules.get(name)
+        is_compiled = not str(getattr(earlier, "__file__", ".py")).endswith(".py")  # It cannot be loaded twice.
+        if name not in _displaced and name != "__main__" and not is_compiled:
+            _displaced[name] = sys.modules.pop(name, None)
+
+
+def _import(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         raise InputError(f"cannot import {name}: {error}; install it, or put its file beside the config") from None
     except Exception as error:
         raise InputError(f"importing {name} failed: {type(error).__name__}: {error}") from None
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    before, wrote_bytecode = dict(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True  # The config's folder is left as it is.
+    importlib.invalidate_caches()
+    try:
+        yield
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = wrote_bytecode
-        for new in set(sys.modules) - before:
-            _adopt(new, folder)
+        for name, module in list(sys.modules.items()):
+            if module is not before.get(name) and _lies_in(folder, name, module):
+                # The workers cannot import it, so they are sent its code.
+                cloudpickle.register_pickle_by_value(module)
+                _sent_by_value[name] = module
+                _displaced.setdefault(name, None)
 
 
-def _adopt(name: str, folder: Path) -> None:
-    """If the module lies beside the config, send its code to the workers, which cannot import it."""
-    module, top = sys.modules[name], folder / name.partition(".")[0]
-    file = Path(getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")).absolute()
-    if not name.startswith("mlrules.") and (file == top.with_suffix(".py") or file.is_relative_to(top)):
-        _own_modules[name] = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
-        cloudpickle.register_pickle_by_value(module)
-
-
-def describe(value: Any) -> Any:
-    """A parameter's value as JSON that changes whenever the value, or the code behind it, does."""
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, list | tuple):
-        return list(map(describe, value))
-    if isinstance(value, dict):
-        return {str(key): describe(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    kind = value if hasattr(value, "__qualname__") else type(value)
-    package = sys.modules.get(kind.__module__.partition(".")[0])
-    is_own = kind.__module__ in _own_modules
-    code = sorted(_own_modules.values()) if is_own else str(getattr(package, "__version__", ""))
-    if kind is value:
-        params: Any = {}
-    elif hasattr(value, "get_params"):
-        params = value.get_params(deep=False)
-    else:
-        params = getattr(value, "__dict__", repr(value))
-    return {"class": f"{kind.__module__}.{kind.__qualname__}", "code": code, "params": describe(params)}
+def _lies_in(folder: Path, name: str, module: ModuleType) -> bool:
+    """Whether the module was imported from `folder` itself, and not from an environment that is kept there."""
+    top = folder / name.partition(".")[0]
+    location = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")
+    file = Path(location).absolute()
+    return not name.startswith("mlrules.") and (file == top.with_suffix(".py") or file.is_relative_to(top))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.utils import get_tags
 
@@ -13,8 +13,9 @@ from mlrules.data import limits
 from mlrules.data.mulan_xml import read_label_xml
 from mlrules.errors import InputError, place
 from mlrules.estimator import Learner
-from mlrules.experiment.imports import describe, make_foreign
+from mlrules.experiment.imports import check_is_estimator, dotted, is_import_path, make_foreign
 from mlrules.experiment.sections import as_name, as_path, keys_of
+from mlrules.experiment.sources import Sources
 from mlrules.foreign import Foreign
 from mlrules.learners import LEARNERS, make_learner
 from mlrules.parameters import checked
@@ -37,18 +38,19 @@ def learner_specs(entry: Any, folder: Path) -> list[LearnerSpec]:
     specs = []
     for params, varied in _grid(checked("params", keys.get("params", {}), dict[str, Any])):
         name = as_name(keys.get("name", kind)) + (f"[{', '.join(varied)}]" if varied else "")
-        estimator = _make(kind, params, folder)
-        if not isinstance(estimator, Learner):
-            _check_is_multi_label(kind, estimator)
-            estimator = Foreign(estimator)
         title = LEARNERS[kind].title if kind in LEARNERS and name == kind and not params else name
-        # The number of threads cannot change a result, so it is no part of a learner's identity.
-        settings = {key: value for key, value in estimator.get_params(deep=False).items() if key != "n_jobs"}
-        code = {} if type(estimator).__module__.startswith("mlrules.") else {"code": describe(type(estimator))}
-        specs.append(
-            LearnerSpec(name, estimator, LearnerInfo(title, type(estimator).__name__, describe(settings) | code))
-        )
+        specs.append(_spec(name, title, kind, params, folder))
     return specs
+
+
+def _spec(name: str, title: str, kind: str, params: dict[str, Any], folder: Path) -> LearnerSpec:
+    code: dict[str, str] = {}
+    estimator, setting = _make(kind, params, folder, code)
+    if not isinstance(estimator, Learner):
+        _check_is_multi_label(kind, estimator)
+        estimator = Foreign(estimator)
+    settings = {"estimator": setting} if is_import_path(kind) else setting["params"]
+    return LearnerSpec(name, estimator, LearnerInfo(title, type(estimator).__name__, settings, code))
 
 
 def _grid(params: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[str]]]:
@@ -80,27 +82,66 @@ def _choices(name: str, item: Any, whole: Any) -> Iterator[tuple[Any, list[str]]
         yield {"learner": item["learner"], "params": inner}, texts + varied
 
 
-def _make(kind: str, params: dict[str, Any], folder: Path) -> Any:
-    params = {name: _value(name, value, folder) for name, value in params.items()}
-    if "." in kind or ":" in kind:
-        return make_foreign(kind, params, folder)
-    if isinstance(params.get("parents"), str):  # Read now, so that a changed file changes the units' keys.
-        params["parents"] = read_label_xml(as_path(params["parents"], folder))[1]
-    return make_learner(kind, **params)
+class _Made(NamedTuple):
+    """A value, and the plain data that it was made from. Only the latter is fit for a unit's key."""
+
+    value: Any
+    setting: Any
 
 
-def _value(name: str, value: Any, folder: Path) -> Any:
+def _make(kind: str, params: dict[str, Any], folder: Path, code: dict[str, str]) -> _Made:
+    """The estimator. What identifies the code behind any import path is added to `code`."""
+    if isinstance(params.get("parents"), str) and not is_import_path(kind):
+        # Read now, so that a changed file changes the units' keys.
+        params = params | {"parents": read_label_xml(as_path(params["parents"], folder))[1]}
+    parts = {name: _parameter(name, value, folder, code) for name, value in params.items()}
+    values = {name: part.value for name, part in parts.items()}
+    settings = {name: part.setting for name, part in parts.items()}
+    if is_import_path(kind):
+        estimator, sources = make_foreign(kind, values, folder)
+        code.update(_identify(sources))
+        return _Made(estimator, {"learner": dotted(kind), "params": settings})
+    learner = make_learner(kind, **values)
+    # With the defaults, so that writing one out changes nothing. The number of threads cannot change a result.
+    settings = learner.get_params(deep=False) | settings
+    settings.pop("n_jobs", None)
+    return _Made(learner, {"learner": type(learner).__name__, "version": learner._version, "params": settings})
+
+
+def _parameter(name: str, value: Any, folder: Path, code: dict[str, str]) -> _Made:
     if name in ("estimator", "base_estimator") and isinstance(value, str):
         value = {"learner": value}
     if isinstance(value, dict) and "learner" in value:
         with place(name):
-            return _make(as_name(value["learner"]), checked("params", value.get("params", {}), dict[str, Any]), folder)
-    return [_value(name, item, folder) for item in value] if isinstance(value, list) else value
+            params = checked("params", value.get("params", {}), dict[str, Any])
+            return _make(as_name(value["learner"]), params, folder, code)
+    if isinstance(value, list):
+        items = [_parameter(name, item, folder, code) for item in value]
+        return _Made([item.value for item in items], [item.setting for item in items])
+    return _Made(value, _with_text_keys(value))
+
+
+def _with_text_keys(value: Any) -> Any:
+    """JSON has no other keys, but YAML has, as in class_weight: {0: 1, 1: 5}."""
+    if isinstance(value, list):
+        return [_with_text_keys(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return value
+
+
+def _identify(sources: Sources) -> dict[str, str]:
+    """For each file and package, what changes when it does."""
+    code = {f"module {name}": digest for name, digest in sources.files.items()}
+    code |= {f"package {name}": version for name, version in sources.packages.items()}
+    if sources.uses_mlrules:
+        versions = {named.estimator.__name__: named.estimator._version for named in LEARNERS.values()}
+        code["package mlrules"] = ", ".join(f"{name} {version}" for name, version in sorted(versions.items()))
+    return code
 
 
 def _check_is_multi_label(kind: str, estimator: Any) -> None:
-    if not hasattr(estimator, "predict"):
-        raise InputError(f"{kind} is no estimator: it needs the methods fit and predict")
+    check_is_estimator(kind, estimator, "predict")
     # Only scikit-learn's own plain estimators can be relied on to say.
     if type(estimator).__module__.startswith("sklearn.") and not {"estimator", "steps"} & set(estimator.get_params()):
         tags = get_tags(estimator)

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from mlrules import __version__
+from mlrules.data.categories import narrowed_features
 from mlrules.data.dataset import Dataset
 from mlrules.data.folds import make_folds
 from mlrules.data.loading import load_files, load_named
@@ -20,6 +21,7 @@ from mlrules.data.summary import summarize
 from mlrules.errors import InputError, UnavailableError, place
 from mlrules.estimator import Learner
 from mlrules.experiment.config import Config, DatasetSpec, Evaluation
+from mlrules.experiment.learner_specs import LearnerSpec
 from mlrules.metrics import TRAINING
 from mlrules.progress import log
 from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
@@ -114,7 +116,9 @@ def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarra
 def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
     for repeat, fold, rows in _splits(config, data):
         scores_training = fold != WHOLE and any(metric.startswith(TRAINING) for metric in config.metrics)
-        split = hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest() + TRAINING * scores_training
+        split = _split_digest(data, rows)
+        if scores_training:
+            split += TRAINING
         # On the whole data, a run gives the model that random_state=seed gives in Python.
         fold_seed = (
             config.seed if fold == WHOLE else np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0]
@@ -122,7 +126,7 @@ def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
         groups: dict[Any, list[Job]] = {}
         for spec in config.learners:
             seed = int(fold_seed if spec.estimator.random_state is None else spec.estimator.random_state)
-            key = _digest(data.digest, split, spec.info.estimator, spec.info.params, seed, spec.estimator._version)
+            key = _unit_key(data, split, spec, seed)
             job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
             groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
@@ -130,7 +134,21 @@ def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
             yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
 
 
-def _digest(*parts: Any) -> str:
+def _split_digest(data: Dataset, test_rows: np.ndarray) -> str:
+    """Of the test rows, and of the categories that training goes without."""
+    digest = hashlib.sha256(test_rows.astype(np.int64).tobytes())
+    training_rows = np.delete(np.arange(len(data)), test_rows)
+    for feature in narrowed_features(data.table, training_rows, data.inferred).values():
+        digest.update(msgspec.json.encode(feature))
+    return digest.hexdigest()
+
+
+def _unit_key(data: Dataset, split: str, learner: LearnerSpec, seed: int) -> str:
+    """Changes with everything that can change a unit's result, and with nothing else."""
+    info = learner.info
+    parts = [data.digest, split, info.estimator, info.params, seed, learner.estimator._version]
+    if info.code:
+        parts.append(info.code)
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:24]
 
 

@@ -18,6 +18,7 @@ from mlrules.data.matching import conform
 from mlrules.data.table import Table
 from mlrules.estimator import Learner
 from mlrules.experiment.plan import Job, Task, versions
+from mlrules.foreign import ForeignModel
 from mlrules.kernels.compiler import cache_folder
 from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
 from mlrules.model_file import AnyModel, Origin, encode_model
@@ -29,6 +30,7 @@ class Done(NamedTuple):
     slot: Slot
     content: bytes  # The unit's file.
     values: dict[str, float]
+    gives_scores: bool
 
 
 def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
@@ -44,7 +46,7 @@ def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
                 job.estimator.n_jobs = 1  # The other cores have workers of their own.
             warm_up(job.estimator)
             training = training or Training(
-                data.table.take(train_rows), data.Y[train_rows], data.label_names, data.parents
+                data.table.take(train_rows), data.Y[train_rows], data.label_names, data.parents, data.inferred
             )
             results.append(_fit(job, task, training, data.table.take(task.test_rows), data))
         except (Exception, SystemExit) as error:
@@ -72,6 +74,8 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
         provenance={
             "estimator": job.info.estimator,
             "params": job.info.params,
+            "code": job.info.code,
+            "gives_scores": not isinstance(model, ForeignModel) or model.gives_scores(),
             "algorithm_version": job.estimator._version,
             "seed": job.seed,
             "data_digest": data.digest,
@@ -93,10 +97,12 @@ def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -
         own = zip(("truth", "predicted", "scores"), (training.Y, *model.predict(training.table)), strict=True)
         unit.arrays.update((TRAINING + name, array) for name, array in own)
     values = score_unit(unit, task.metrics, task.evaluation.zero_division)
-    origin = Origin(job.info.estimator, job.info.params, job.slot.learner, data.name, len(training.Y))
-    return Done(
-        job.slot, encode_unit(unit, encode_model(model, origin) if isinstance(model, AnyModel) else None), values
-    )
+    stored_model = None
+    if isinstance(model, AnyModel):
+        params = {name: value for name, value in job.estimator.get_params(deep=False).items() if name != "n_jobs"}
+        origin = Origin(job.info.estimator, params, job.slot.learner, data.name, len(training.Y))
+        stored_model = encode_model(model, origin)
+    return Done(job.slot, encode_unit(unit, stored_model), values, record.provenance["gives_scores"])
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:

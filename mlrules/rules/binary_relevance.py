@@ -98,7 +98,7 @@ class BinaryRelevance(RuleLearner):
     def _learn(self, training: Training, seed: int) -> Model:
         if self._runs_foreign_code():
             base = self._classifiers(training, "features", seed)
-            return PerLabelModel(training.table.features, training.labels, self.base_estimator, base)
+            return PerLabelModel.of(training, self.base_estimator, base)
         lists = self._lists(training, "features", seed)
         return BinaryRelevanceModel(training.table.features, training.labels, lists)
 

@@ -86,7 +86,9 @@ class StackedBinaryRelevance(BinaryRelevance):
         names, iterations = (training.table.features, training.labels), int(self.iterations)
         if self._runs_foreign_code():
             stages = [self._classifiers(training, inputs, seed) for inputs in ("features", self.inputs)]
-            return PerLabelModel(*names, self.base_estimator, stages[0], stages[1], self.inputs, iterations)
+            return PerLabelModel.of(
+                training, self.base_estimator, stages[0], stacked=stages[1], inputs=self.inputs, iterations=iterations
+            )
         stacked = self._lists(training, self.inputs, seed)
         if self.start == "gibbs":
             priors = tuple(training.Y.mean(axis=0).tolist())

@@ -1,0 +1,79 @@
+"""Why units that an earlier run has stored are fitted again."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mlrules.errors import InputError, listing, unknown
+from mlrules.experiment.plan import Job, Plan, Task
+from mlrules.store import Slot, Store, Unit
+
+
+def learners_named(names: Sequence[str], plan: Plan) -> set[str]:
+    """The learners that `--refit` means. A grid's name stands for all its members."""
+    grids = {learner: learner.partition("[")[0] for learner in plan.manifest.learners}
+    chosen = set()
+    for name in names:
+        members = {learner for learner, grid in grids.items() if name in (learner, grid)}
+        if not members:
+            raise unknown("learner to refit", name, [*grids.values(), *grids])
+        chosen |= members
+    return chosen
+
+
+def explain_refits(tasks: Sequence[Task], plan: Plan, store: Store, asked: set[str]) -> Iterator[str]:
+    """A sentence for each learner and cause, given the tasks that are about to be run."""
+    try:
+        earlier = {_place(slot): slot.key for slot in store.read_manifest().slots}
+    except InputError:  # No run is stored here.
+        return
+    causes: dict[tuple[str, str], list[str]] = {}
+    explained = set()
+    for task in tasks:
+        for job in task.jobs:
+            key = earlier.get(_place(job.slot))
+            cell = (job.slot.learner, task.dataset)
+            if key is None or cell in explained or not store.unit_path(key).exists():
+                continue
+            explained.add(cell)
+            if job.slot.learner in asked:
+                cause = "you asked for it"
+            else:
+                cause = _cause(store.read_unit(key), job, task, plan.datasets[task.dataset].digest)
+            causes.setdefault((job.slot.learner, cause), []).append(task.dataset)
+    for (learner, cause), datasets in causes.items():
+        yield f"Refitting {learner} on {listing(sorted(datasets), 4)}: {cause}."
+
+
+def _place(slot: Slot) -> tuple[str, str, int, int]:
+    return slot.dataset, slot.learner, slot.repeat, slot.fold
+
+
+def _cause(stored: Unit | None, job: Job, task: Task, data_digest: str) -> str:
+    if stored is None:
+        return "a stored unit is damaged"
+    before = stored.record.provenance
+    causes = []
+    if before["data_digest"] != data_digest:
+        causes.append("the data changed")
+    elif not np.array_equal(stored.arrays["rows"], task.test_rows):
+        causes.append("the folds changed")
+    elif before["seed"] != job.seed:
+        causes.append("the seed changed")
+    if "code" not in before and job.info.code:
+        return "its units were stored without a record of its code"
+    if before["estimator"] != job.info.estimator:
+        causes.append("it is another learner now")
+    elif settings := _changed(before["params"], msgspec.json.decode(msgspec.json.encode(job.info.params))):
+        causes.append(f"its settings changed ({listing(settings, 4)})")
+    elif code := _changed(before.get("code", {}), job.info.code):
+        causes.append(f"its code changed ({listing(code, 4)})")
+    if task.scores_training and "train_truth" not in stored.arrays:
+        causes.append("a metric needs predictions for the training rows")
+    return " and ".join(causes) or "this release of mlrules can give other results"
+
+
+def _changed(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
