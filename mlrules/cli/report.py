@@ -17,7 +17,11 @@ _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html"
 @click.option("--learner", "learners", multiple=True, help="Only this learner; repeatable.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="Significance level.")
 @click.option(
-    "--test", type=click.Choice(["nemenyi", "wilcoxon"]), default="nemenyi", show_default=True, help="For pairs."
+    "--test",
+    type=click.Choice(["nemenyi", "wilcoxon"]),
+    default="nemenyi",
+    show_default=True,
+    help="For pairs among three or more learners; two always get Wilcoxon's.",
 )
 @click.option(
     "--format", "style", type=click.Choice(list(_SUFFIXES.values())), help="[default: by the output's name, or text]"

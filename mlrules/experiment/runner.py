@@ -1,7 +1,6 @@
 """Running a study: fit what the store lacks, and keep its scores current."""
 
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -154,8 +153,7 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
 def _collect(results: Iterator[Done | Failure], tasks: list[Task], plan: Plan, store: Store, scores: Scores) -> None:
     costs = {job.slot: task.cost / len(task.jobs) for task in tasks for job in task.jobs}
     done, total, next_write = 0.0, sum(costs.values()), 0.0
-    with progress.task(f"Fitting {count(len(costs), 'unit')}") as report, warnings.catch_warnings(), closing(results):  # type: ignore[type-var]
-        warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # joblib, when we stop early.
+    with progress.task(f"Fitting {count(len(costs), 'unit')}") as report, closing(results):  # type: ignore[type-var]
         for result in results:
             if isinstance(result, Failure):
                 plan.manifest.failures.append(result)

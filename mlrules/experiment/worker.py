@@ -19,7 +19,7 @@ from mlrules.data.table import Table
 from mlrules.estimator import Learner
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.foreign import ForeignModel
-from mlrules.kernels.compiler import cache_folder
+from mlrules.kernels.cache import cache_folder
 from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
 from mlrules.model_file import AnyModel, Origin, encode_model
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
