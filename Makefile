@@ -38,10 +38,10 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 reproduce-paper: $(INSTALLED)
-	$(BIN)/python -m paper
+	$(BIN)/python -m scripts.paper
 
 reproduce-quick: $(INSTALLED)
-	$(BIN)/python -m paper --quick
+	$(BIN)/python -m scripts.paper --quick
 
 # The SeCo rows that the rules paper lacks.
 reproduce-seco-large: $(INSTALLED)

@@ -10,21 +10,21 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that the command line starts without NumPy, scikit-learn or Numba.
 _HOMES = {
-    "Baseline": "baseline",
-    "BinaryRelevance": "rules.binary_relevance",
+    "Baseline": "learners.baseline",
+    "BinaryRelevance": "learners.ripper.binary_relevance",
     "Dataset": "data.dataset",
-    "InputError": "errors",
-    "MultiLabelSeCo": "rules.seco",
-    "PredictiveClusteringRules": "rules.clustering",
-    "PredictiveClusteringTrees": "trees.forest",
-    "ScoredRules": "rules.scored",
-    "StackedBinaryRelevance": "rules.stacking",
-    "load": "data.loading",
-    "load_model": "saving",
-    "make_learner": "learners",
-    "rank_features": "trees.ranking",
+    "InputError": "base.errors",
+    "MultiLabelSeCo": "learners.ripper.seco",
+    "PredictiveClusteringRules": "learners.trees.clustering_rules",
+    "PredictiveClusteringTrees": "learners.trees.forest",
+    "ScoredRules": "learners.scored.scored_rules",
+    "StackedBinaryRelevance": "learners.ripper.stacking",
+    "load": "reading.loading",
+    "load_model": "learners.saving",
+    "make_learner": "learners.named",
+    "rank_features": "learners.trees.ranking",
     "run": "experiment.runner",
-    "save_model": "saving",
+    "save_model": "learners.saving",
 }
 __all__ = list(_HOMES)
 

@@ -15,11 +15,11 @@ import filelock
 import msgspec
 import numpy as np
 
-from mlrules.errors import InputError, place
-from mlrules.files import write_atomically, write_error
-from mlrules.progress import log
-from mlrules.text import to_cell
-from mlrules.versions import check_format
+from mlrules.base.errors import InputError, place
+from mlrules.base.files import write_atomically, write_error
+from mlrules.base.progress import log
+from mlrules.base.text import to_cell
+from mlrules.base.versions import check_format
 
 RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.

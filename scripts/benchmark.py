@@ -18,10 +18,10 @@ import numpy as np
 from scipy import sparse
 from tabulate import tabulate
 
-from mlrules.data.catalog import CATALOG
 from mlrules.data.dataset import Dataset
-from mlrules.data.folds import mulan_folds
-from mlrules.data.loading import load_named
+from mlrules.experiment.folds import mulan_folds
+from mlrules.reading.catalog import CATALOG
+from mlrules.reading.loading import load_named
 
 HERE = Path(__file__).parent
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]

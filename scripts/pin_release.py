@@ -150,7 +150,7 @@ def flags_of(group: click.Group, prefix: str = "") -> dict[str, list[str]]:
 
 def pin_interface() -> None:
     from mlrules.experiment.runner import RunSummary
-    from mlrules.learners import LEARNERS as NAMED
+    from mlrules.learners.named import LEARNERS as NAMED
     from mlrules.metrics import METRICS
 
     callables = [name for name in mlrules.__all__ if name not in ("Dataset", "InputError")]

@@ -11,7 +11,7 @@ from pathlib import Path
 import arff
 
 import mlrules
-from mlrules.data.catalog import fetch
+from mlrules.reading.catalog import fetch
 
 
 def seconds(read: Callable[[], object], repeats: int = 7) -> float:

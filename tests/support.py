@@ -8,8 +8,8 @@ import pytest
 from hypothesis import strategies as st
 from scipy import sparse
 
-from mlrules.data import catalog
 from mlrules.data.table import Feature, Table
+from mlrules.reading import catalog
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -25,7 +25,7 @@ def require(*names):
 
 
 def published(name):
-    return pd.read_csv(ROOT / "paper" / "published" / f"{name}.csv")
+    return pd.read_csv(ROOT / "scripts" / "paper" / "published" / f"{name}.csv")
 
 
 def awkward_table(rng, most_rows=150, missing=True):

@@ -7,8 +7,8 @@ import sys
 import numpy as np
 
 import mlrules
-from mlrules.rules.analysis import analyze
-from mlrules.training import Training
+from mlrules.learners.training import Training
+from mlrules.models.analysis import analyze
 from tests.support import LARGE, ROOT, SMALL, published, read_scores, require, write
 
 
@@ -71,7 +71,7 @@ def test_trees_and_forests(tmp_path):
 
 def test_the_reproduction_writes_its_pages(tmp_path):
     require("emotions", "genbase")
-    command = [sys.executable, "-m", "paper", "--quick", "emotions", "genbase", "--output", tmp_path]
+    command = [sys.executable, "-m", "scripts.paper", "--quick", "emotions", "genbase", "--output", tmp_path]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     summary, tables = ((tmp_path / name).read_text("utf-8") for name in ("README.md", "rules-paper.md"))
     assert re.search(r"genbase has almost no dependencies +\| Holds ", summary)

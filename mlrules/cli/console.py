@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from mlrules import progress
-from mlrules.errors import InputError, WorkError
-from mlrules.text import printable
+from mlrules.base import progress
+from mlrules.base.errors import InputError, WorkError
+from mlrules.base.text import printable
 
 
 def tell(message: str) -> None:

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from mlrules.base.errors import InputError, unknown
 from mlrules.cli.console import echo_table, tell
 from mlrules.cli.options import data_dir_option
-from mlrules.errors import InputError, unknown
 
 
 @click.group(invoke_without_command=True)
@@ -19,8 +19,8 @@ def datasets(context: click.Context) -> None:
 @data_dir_option
 def list_datasets(data_dir: Path | None) -> None:
     """Show the catalog, with credits, and what is on this machine."""
-    from mlrules.data.builtin import BUILTIN
-    from mlrules.data.catalog import CATALOG, is_present
+    from mlrules.reading.builtin import BUILTIN
+    from mlrules.reading.catalog import CATALOG, is_present
 
     rows = [(name, entry.domain, "built in", "", entry.credit) for name, entry in BUILTIN.items()]
     for name, entry in CATALOG.items():
@@ -37,7 +37,7 @@ def fetch(names: tuple[str, ...], data_dir: Path | None) -> None:
 
     Example: mlrules datasets fetch emotions yeast
     """
-    from mlrules.data import catalog
+    from mlrules.reading import catalog
 
     for name in names:
         if name not in catalog.CATALOG:

@@ -20,7 +20,7 @@ def describe(show_all: bool, as_json: bool, **data: Any) -> None:
 
     DATA is a catalog name or a path. Example: mlrules describe tickets.csv --tag-column tags
     """
-    from mlrules.data.summary import describe_columns, summarize
+    from mlrules.reading.summary import describe_columns, summarize
 
     dataset = load_data(**data)
     summary, columns = summarize(dataset), describe_columns(dataset)

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from mlrules.base.errors import InputError, place
+from mlrules.base.files import OutputKind, check_output, read_start
+from mlrules.base.text import count
 from mlrules.cli.console import tell
 from mlrules.cli.options import PATH, column_setting, data_files, data_options, force_option, load_data
-from mlrules.errors import InputError, place
-from mlrules.files import OutputKind, check_output, read_start
-from mlrules.text import count
 
 
 @click.command()
@@ -22,9 +22,9 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
-    from mlrules.applying import fit_model
-    from mlrules.learners import make_learner
-    from mlrules.model_file import write_model
+    from mlrules.applying.predicting import fit_model
+    from mlrules.learners.named import make_learner
+    from mlrules.models.file import write_model
 
     estimator = make_learner(learner, **dict(map(_parameter, params)))
     if estimator.random_state is None:
@@ -42,7 +42,7 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data
 
 def _is_model(path: Path) -> bool:
     """By its first key alone, so that a damaged model can be fitted again."""
-    from mlrules.model_file import FORMAT
+    from mlrules.models.file import FORMAT
 
     return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', read_start(path)))
 

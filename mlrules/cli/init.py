@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from mlrules.base.files import OutputKind, check_output, check_writable, write_atomically
 from mlrules.cli.console import tell
 from mlrules.cli.options import (
     PATH,
@@ -12,7 +13,6 @@ from mlrules.cli.options import (
     label_options,
     label_setting,
 )
-from mlrules.files import OutputKind, check_output, check_writable, write_atomically
 
 
 @click.command()

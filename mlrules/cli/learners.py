@@ -12,7 +12,7 @@ def learners(name: str | None) -> None:
     """
     import inspect
 
-    from mlrules.learners import LEARNERS, make_learner
+    from mlrules.learners.named import LEARNERS, make_learner
 
     if name is None:
         echo_table(["name", "in reports", "what it is"], [(key, n.title, n.about) for key, n in LEARNERS.items()])

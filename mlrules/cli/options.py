@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlrules.errors import InputError
+from mlrules.base.errors import InputError
 
 if TYPE_CHECKING:
     from mlrules.data.dataset import Dataset
@@ -49,7 +49,7 @@ def label_setting(labels: str | None, tag_column: str | None) -> dict[str, Any] 
 
 
 def column_setting(columns: Sequence[str]) -> dict[str, str]:
-    from mlrules.data.loading import check_columns
+    from mlrules.reading.loading import check_columns
 
     for setting in columns:
         if "=" not in setting:
@@ -60,15 +60,15 @@ def column_setting(columns: Sequence[str]) -> dict[str, str]:
 def load_data(
     data: str, labels: str | None, tag_column: str | None, columns: Sequence[str], data_dir: Path | None
 ) -> "Dataset":
-    from mlrules.data.loading import load
+    from mlrules.reading.loading import load
 
     return load(data, label_setting(labels, tag_column), columns=column_setting(columns), data_dir=data_dir)
 
 
 def data_files(data: str | None, data_dir: Path | None = None) -> Iterator[Path]:
     """The files that reading DATA may open, which no output must replace."""
-    from mlrules.data.catalog import folders
-    from mlrules.data.loading import is_catalog_name
+    from mlrules.reading.catalog import folders
+    from mlrules.reading.loading import is_catalog_name
 
     if data is None:
         return

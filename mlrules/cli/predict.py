@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from mlrules.base.files import OutputKind, check_output, write_atomically
+from mlrules.base.text import printable
 from mlrules.cli.options import PATH, column_option, column_setting, data_dir_option, data_files, force_option
-from mlrules.files import OutputKind, check_output, write_atomically
-from mlrules.text import printable
 
 
 @click.command()
@@ -30,10 +30,10 @@ def predict(
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
-    from mlrules.applying import prediction_columns, read_rows
-    from mlrules.data.predictions import PredictionLayout
-    from mlrules.data.writing import to_csv, writer_for
-    from mlrules.model_file import read_model
+    from mlrules.applying.predicting import prediction_columns, read_rows
+    from mlrules.applying.recognition import PredictionLayout
+    from mlrules.applying.writing import to_csv, writer_for
+    from mlrules.models.file import read_model
 
     file = read_model(model)
     if output:

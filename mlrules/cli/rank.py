@@ -15,7 +15,7 @@ def rank(top: int, seed: int, **data: Any) -> None:
 
     Example: mlrules rank emotions --top 3
     """
-    from mlrules.trees.ranking import rank_features
+    from mlrules.learners.trees.ranking import rank_features
 
     dataset = load_data(**data)
     dataset.require_features()

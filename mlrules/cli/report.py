@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from mlrules.base.errors import InputError
+from mlrules.base.files import check_output, write_atomically
 from mlrules.cli.options import PATH, force_option
-from mlrules.errors import InputError
-from mlrules.files import check_output, write_atomically
 
 _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
 

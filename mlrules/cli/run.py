@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from mlrules.base.text import count
 from mlrules.cli.console import echo_table, tell
 from mlrules.cli.options import PATH, data_dir_option, force_option
-from mlrules.text import count
 
 
 @click.command()

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from mlrules.base.errors import unknown
+from mlrules.base.text import count, printable
 from mlrules.cli.options import PATH
-from mlrules.errors import unknown
-from mlrules.text import count, printable
 
 
 @click.command()
@@ -17,7 +17,7 @@ def show(path: Path, label: str | None, style: str) -> None:
     Example: mlrules show model.json --label refund
     """
     from mlrules.data.names import match_names
-    from mlrules.model_file import read_model
+    from mlrules.models.file import read_model
     from mlrules.report.listing import model_as_markdown
 
     file = read_model(path)

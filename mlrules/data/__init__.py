@@ -1,1 +1,1 @@
-"""Data sets: reading, label selection, the catalog and folds."""
+"""Rows in memory, and the schema that says how they were read."""

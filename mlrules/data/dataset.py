@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from mlrules.data.source import Habit
+from mlrules.base.errors import InputError, listing
 from mlrules.data.table import Table
-from mlrules.errors import InputError, listing
+from mlrules.reading.source import Habit
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,10 +7,10 @@ import pandas as pd
 from pandas.api import types
 from scipy import sparse
 
-from mlrules.data.dates import to_seconds
+from mlrules.base.errors import InputError
 from mlrules.data.table import Feature, Table, from_columns
 from mlrules.data.words import is_free_text
-from mlrules.errors import InputError
+from mlrules.reading.dates import to_seconds
 
 
 def to_frame(table: Table) -> pd.DataFrame:

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
+from mlrules.base.errors import InputError, listing
 from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.table import Feature, Table, from_columns
 from mlrules.data.words import rows_by_word
-from mlrules.errors import InputError, listing
 
 
 def conform(

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from mlrules.errors import unknown
+from mlrules.base.errors import unknown
 
 YES = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
 NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}

@@ -9,12 +9,12 @@ import cloudpickle
 from distributed import Client, KilledWorker
 
 from mlrules import __version__
+from mlrules.base.errors import InputError, WorkError
+from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
-from mlrules.errors import InputError, WorkError
 from mlrules.experiment.dispatch import Results, perform_pickled, run_despite_deaths
 from mlrules.experiment.plan import Task
 from mlrules.experiment.worker import Done
-from mlrules.progress import log
 from mlrules.store import Failure
 
 

@@ -7,17 +7,17 @@ from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
-from mlrules.data import limits
-from mlrules.data.labels import check_setting
-from mlrules.data.loading import default_name
-from mlrules.data.source import decode, read_bytes
-from mlrules.errors import InputError, place
+from mlrules.base import limits
+from mlrules.base.errors import InputError, place
+from mlrules.base.parameters import Seed, checked
 from mlrules.experiment.imports import forget_own_modules
 from mlrules.experiment.learner_specs import LearnerSpec, learner_specs
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.strict_yaml import parse_yaml
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
-from mlrules.parameters import Seed, checked
+from mlrules.reading.labels import check_setting
+from mlrules.reading.loading import default_name
+from mlrules.reading.source import decode, read_bytes
 
 T = TypeVar("T")
 

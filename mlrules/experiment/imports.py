@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 from sklearn.base import clone
 
-from mlrules.errors import InputError, unknown
+from mlrules.base.errors import InputError, unknown
 from mlrules.experiment.sources import Sources, find_sources
 
 # The user's modules that this config has imported afresh, each with the module that it displaced.

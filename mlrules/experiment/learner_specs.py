@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 from sklearn.utils import get_tags
 
-from mlrules.data import limits
-from mlrules.data.mulan_xml import read_label_xml
-from mlrules.errors import InputError, place
-from mlrules.estimator import Learner
+from mlrules.base import limits
+from mlrules.base.errors import InputError, place
+from mlrules.base.parameters import checked
 from mlrules.experiment.imports import check_is_estimator, dotted, is_import_path, make_foreign
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.sources import Sources
-from mlrules.foreign import Foreign
-from mlrules.learners import LEARNERS, make_learner
-from mlrules.parameters import checked
+from mlrules.learners.estimator import Learner
+from mlrules.learners.foreign import Foreign
+from mlrules.learners.named import LEARNERS, make_learner
+from mlrules.reading.formats.mulan_xml import read_label_xml
 from mlrules.store import LearnerInfo
 
 

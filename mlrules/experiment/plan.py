@@ -13,17 +13,17 @@ import msgspec
 import numpy as np
 
 from mlrules import __version__
+from mlrules.base.errors import InputError, UnavailableError, place
+from mlrules.base.progress import log
 from mlrules.data.categories import narrowed_features
 from mlrules.data.dataset import Dataset
-from mlrules.data.folds import make_folds
-from mlrules.data.loading import load_files, load_named
-from mlrules.data.summary import summarize
-from mlrules.errors import InputError, UnavailableError, place
-from mlrules.estimator import Learner
 from mlrules.experiment.config import Config, DatasetSpec, Evaluation
+from mlrules.experiment.folds import make_folds
 from mlrules.experiment.learner_specs import LearnerSpec
+from mlrules.learners.estimator import Learner
 from mlrules.metrics import TRAINING
-from mlrules.progress import log
+from mlrules.reading.loading import load_files, load_named
+from mlrules.reading.summary import summarize
 from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
 
 

@@ -15,8 +15,8 @@ from typing import Any
 import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from mlrules.errors import InputError
-from mlrules.threads import HeldInterrupt
+from mlrules.base.errors import InputError
+from mlrules.base.threads import HeldInterrupt
 
 _IDLE_SECONDS = 300  # After this a worker's process ends; its next call starts another.
 _THREAD_LIMITS = (

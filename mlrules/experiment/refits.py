@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from mlrules.errors import InputError, listing, unknown
+from mlrules.base.errors import InputError, listing, unknown
 from mlrules.experiment.plan import Job, Plan, Task
 from mlrules.store import Slot, Store, Unit
 

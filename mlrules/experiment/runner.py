@@ -6,9 +6,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlrules import progress
+from mlrules.base import progress
+from mlrules.base.errors import InputError, WorkError, listing
+from mlrules.base.text import count, file_name
 from mlrules.data.dataset import Dataset
-from mlrules.errors import InputError, WorkError, listing
 from mlrules.experiment.config import read_config
 from mlrules.experiment.dispatch import run_locally
 from mlrules.experiment.imports import forget_own_modules
@@ -18,7 +19,6 @@ from mlrules.experiment.refits import explain_refits, learners_named
 from mlrules.experiment.worker import Done, compile_once, score_unit
 from mlrules.metrics import get_metric
 from mlrules.store import Failure, Slot, Store
-from mlrules.text import count, file_name
 
 Scores = dict[Slot, dict[str, float]]
 Executor = Callable[[list[Task], Mapping[str, Dataset]], Iterator[Done | Failure]]

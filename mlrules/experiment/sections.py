@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from mlrules.errors import InputError, unknown
+from mlrules.base.errors import InputError, unknown
 
 
 def keys_of(section: Any, allowed: Collection[str]) -> dict[str, Any]:

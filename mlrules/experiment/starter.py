@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from mlrules.data.formats import read_source
-from mlrules.data.labels import guess_labels
-from mlrules.data.loading import UnnamedLabelsError, is_catalog_name, load
-from mlrules.progress import log
+from mlrules.base.progress import log
+from mlrules.reading.formats.choice import read_source
+from mlrules.reading.labels import guess_labels
+from mlrules.reading.loading import UnnamedLabelsError, is_catalog_name, load
 
 _TEMPLATE = """\
 # Run with `mlrules run`, then read the results with `mlrules report results/`.

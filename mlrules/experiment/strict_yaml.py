@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from mlrules.data import limits
-from mlrules.errors import InputError
+from mlrules.base import limits
+from mlrules.base.errors import InputError
 
 
 class _Loader(yaml.SafeLoader):

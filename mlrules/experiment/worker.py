@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.data.builtin import make_planted
 from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
 from mlrules.data.table import Table
-from mlrules.estimator import Learner
 from mlrules.experiment.plan import Job, Task, versions
-from mlrules.foreign import ForeignModel
 from mlrules.kernels.cache import cache_folder
+from mlrules.learners.estimator import Learner
+from mlrules.learners.foreign import ForeignModel
+from mlrules.learners.training import Training
 from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
-from mlrules.model_file import AnyModel, Origin, encode_model
+from mlrules.models.file import AnyModel, Origin, encode_model
+from mlrules.reading.builtin import make_planted
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
-from mlrules.training import Training
 
 
 class Done(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast, get_args
 import numba
 from numba.core import event
 
+from mlrules.base.progress import log
+from mlrules.base.threads import HeldInterrupt
 from mlrules.kernels.cache import cache_folder, seal, sound_folder
-from mlrules.progress import log
-from mlrules.threads import HeldInterrupt
 
 _numba: Any = numba  # Its stubs lack the settings used here.
 _compiling = threading.Lock()

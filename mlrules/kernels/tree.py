@@ -25,7 +25,7 @@ class Limits(NamedTuple):
 
 
 class Branches(NamedTuple):
-    """A tree as `mlrules.trees.tree.Tree` describes it."""
+    """A tree as `mlrules.models.tree.Tree` describes it."""
 
     feature: np.ndarray
     threshold: np.ndarray

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.errors import unknown
+from mlrules.base.errors import unknown
 from mlrules.metrics import areas, bipartition, clus, ranking
 from mlrules.metrics.bipartition import ZeroDivision
 

@@ -6,7 +6,9 @@ from typing import Any
 
 import jinja2
 
-from mlrules.model import Model
+from mlrules.base.text import printable
+from mlrules.models.model import Model
+from mlrules.models.rule import RuleModel
 from mlrules.report import pictures, plots, tables
 from mlrules.report.comparison import Comparison
 from mlrules.report.document import Picture
@@ -14,8 +16,6 @@ from mlrules.report.models import model_blocks
 from mlrules.report.per_label import label_table
 from mlrules.report.study import Study
 from mlrules.report.verdicts import summary
-from mlrules.rules.rule import RuleModel
-from mlrules.text import printable
 
 _MOST_TREE_LINES = 400
 

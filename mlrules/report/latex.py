@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from mlrules.base.text import file_name, printable
 from mlrules.report.document import Block, Cell, Grid, Heading, Picture
-from mlrules.text import file_name, printable
 
 _ROWS_ON_A_PAGE = 44
 _GREEK = {mark: unicodedata.name(mark).split()[-1].lower() for mark in "αβγδεζηθικμνξπρστυφχψω"} | {"λ": "lambda"}

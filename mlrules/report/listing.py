@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mlrules.model import Model
+from mlrules.models.model import Model
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.plain import to_markdown
 

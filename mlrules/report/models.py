@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from mlrules.models.analysis import analyze, dependency_counts
+from mlrules.models.rule import RuleModel
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.study import Study
-from mlrules.rules.analysis import analyze, dependency_counts
-from mlrules.rules.rule import RuleModel
 from mlrules.store import WHOLE
 
 # Numbered as in the rules paper's Tables 5 and 6.

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from mlrules.base.text import count
+from mlrules.models.analysis import dependency_counts
+from mlrules.models.rule import RuleModel
+from mlrules.models.tree import TreeModel
 from mlrules.report.comparison import Comparison, cell_means
 from mlrules.report.document import Picture
 from mlrules.report.study import Study
 from mlrules.report.verdicts import too_few_datasets
-from mlrules.rules.analysis import dependency_counts
-from mlrules.rules.rule import RuleModel
-from mlrules.text import count
-from mlrules.trees.tree import TreeModel
 
 
 def picture(name: str, caption: str, plot: str, *arguments: Any) -> Picture:

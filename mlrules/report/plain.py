@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
+from mlrules.base.text import file_name, markdown, printable
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph, Picture
-from mlrules.text import file_name, markdown, printable
 
 
 def to_text(blocks: Iterable[Block]) -> str:

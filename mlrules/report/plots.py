@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from mlrules.files import write_atomically
+from mlrules.base.files import write_atomically
+from mlrules.base.text import file_name, printable
+from mlrules.models.hierarchy import TOP, Hierarchy
 from mlrules.report.document import Picture
 from mlrules.report.recognition import FIGURE_MAKER
-from mlrules.text import file_name, printable
-from mlrules.trees.hierarchy import TOP, Hierarchy
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#555555"
 _COLOURS = [BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]

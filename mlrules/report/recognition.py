@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from mlrules.files import OutputKind, read_start
+from mlrules.base.files import OutputKind, read_start
 
 FIGURE_MAKER = "mlrules with Matplotlib"  # In the metadata of every figure's file.
 

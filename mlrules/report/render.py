@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mlrules.errors import InputError, unknown
-from mlrules.files import check_output
+from mlrules.base.errors import InputError, unknown
+from mlrules.base.files import check_output
+from mlrules.base.text import file_name
 from mlrules.report.as_json import to_json
 from mlrules.report.comparison import compare
 from mlrules.report.document import Picture
@@ -15,7 +16,6 @@ from mlrules.report.plain import to_markdown, to_text
 from mlrules.report.recognition import FIGURE
 from mlrules.report.study import Study, open_studies
 from mlrules.report.tables import study_blocks
-from mlrules.text import file_name
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from mlrules.errors import InputError, place
+from mlrules.base.errors import InputError, place
+from mlrules.base.text import from_cell
 from mlrules.metrics import METRICS, TRAINING, evaluate_stored, get_metric
-from mlrules.model import Model
-from mlrules.model_file import decode_model
+from mlrules.models.file import decode_model
+from mlrules.models.model import Model
 from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
-from mlrules.text import from_cell
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from mlrules.base.text import count
 from mlrules.metrics import Metric
 from mlrules.metrics.bipartition import CONVENTIONS
 from mlrules.report import pictures
@@ -13,7 +14,6 @@ from mlrules.report.models import model_blocks
 from mlrules.report.study import Study
 from mlrules.report.verdicts import verdict
 from mlrules.store import WHOLE
-from mlrules.text import count
 
 _SPLITTERS = {
     "stratified": "{folds}-fold cross-validation with iterative stratification",

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from mlrules.errors import listing
+from mlrules.base.errors import listing
+from mlrules.base.text import count
 from mlrules.metrics import TRAINING
 from mlrules.report.comparison import Comparison
 from mlrules.report.decision import Decision
 from mlrules.report.study import Study
-from mlrules.text import count
 
 _FRIEDMAN_METHODS = {"exact": "exact", "permutation": "by permutation", "chi-square": "by the χ² approximation"}
 

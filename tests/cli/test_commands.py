@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from mlrules.learners import LEARNERS
+from mlrules.learners.named import LEARNERS
 from tests.support import write
 
 

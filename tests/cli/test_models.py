@@ -16,8 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mlrules
-from mlrules.learners import LEARNERS
-from mlrules.model_file import decode_model
+from mlrules.learners.named import LEARNERS
+from mlrules.models.file import decode_model
 from tests.support import FIXTURES, ROOT, write
 
 TICKETS = ROOT / "datasets" / "synthetic_tickets.csv"

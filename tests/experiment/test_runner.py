@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import mlrules
-from mlrules.learners import LEARNERS, Named
+from mlrules.learners.named import LEARNERS, Named
 from mlrules.store import Store
 from tests.support import FIXTURES, read_scores, write
 

@@ -10,7 +10,7 @@ from mlrules.kernels.bits import from_words, to_bits, to_words
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.grow import OPERATORS
 from mlrules.kernels.random import random_stream, sample_rows
-from mlrules.rules.search import Search
+from mlrules.learners.ripper.search import Search
 from tests.support import awkward_table, seeds
 
 
@@ -94,5 +94,5 @@ def test_a_long_body_outgrows_its_first_buffer():
 def test_a_body_that_outgrows_its_array_is_grown_again(planted, monkeypatch):
     X, Y = planted.to_frames()
     usual = mlrules.make_learner("br_pos", random_state=0).fit(X, Y).predict(X)
-    monkeypatch.setattr("mlrules.rules.search._USUAL_LINES", 1)
+    monkeypatch.setattr("mlrules.learners.ripper.search._USUAL_LINES", 1)
     np.testing.assert_array_equal(mlrules.make_learner("br_pos", random_state=0).fit(X, Y).predict(X), usual)

@@ -1,0 +1,134 @@
+"""Telling the predictions that `mlrules predict` wrote from tables of data, which may have the same label columns."""
+
+import csv
+import io
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from mlrules.applying.writing import TABLE_NAME
+from mlrules.base.errors import InputError
+from mlrules.base.files import read_start
+from mlrules.base.text import from_cell
+from mlrules.data.names import fold
+from mlrules.reading.formats.choice import read_source
+from mlrules.reading.screening import IDENTIFIER, unusable_columns
+
+_TextColumns = dict[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class PredictionLayout:
+    """The names that a model knows.
+
+    Predictions are identifier columns, then a 0/1 column for each label, then perhaps scores and an
+    explanation, and nothing else.
+    """
+
+    labels: Sequence[str]
+    features: Sequence[str]
+    identifiers: Sequence[str]
+
+    def recognises(self, path: Path) -> bool:
+        """Whether the file holds predictions, of this model or another. In doubt it does not."""
+        is_delimited = path.suffix.lower() in (".csv", ".tsv")
+        columns = _read_delimited(path) if is_delimited else _read_signed(path)
+        names = list(columns)
+        leading = list(takewhile(lambda name: not self._holds_label(name, columns[name]), names))
+        labels = list(takewhile(lambda name: _is_binary(columns[name]), names[len(leading) :]))
+        if not labels or not self._are_identifiers(leading, path):
+            return False
+        others = [name for name in leading + labels if name not in self.labels]
+        if set(map(fold, others)) & set(map(fold, self.features)):
+            return False
+        added = names[len(leading) + len(labels) :]
+        if added and added[-1].rstrip("_") == "explanation" and _explains(columns[added[-1]], labels):
+            added.pop()
+        if added:
+            return [name.rstrip("_") for name in added] == [f"{label} score" for label in labels]
+        # With no scores or signature to go by, 0/1 columns that the model does not know may be someone's features.
+        return not is_delimited or set(labels) <= set(self.labels)
+
+    def _holds_label(self, name: str, cells: Sequence[str]) -> bool:
+        # In a table of one or two rows, an identifier may be 0 or 1 too.
+        may_be_identifier = len(cells) <= 2 and name not in self.labels
+        return _is_binary(cells) and not may_be_identifier
+
+    def _are_identifiers(self, names: list[str], path: Path) -> bool:
+        known = set(map(fold, self.identifiers))
+        doubtful = [name for name in names if fold(name) not in known]
+        if not doubtful:
+            return True
+        reasons = _unusable(path)
+        return all(reasons.get(name) == IDENTIFIER for name in doubtful)
+
+
+def _is_binary(cells: Sequence[str]) -> bool:
+    return set(cells) <= {"0", "1"}
+
+
+def _explains(cells: Sequence[str], labels: Sequence[str]) -> bool:
+    openings = tuple(f"{label}: " for label in labels)
+    return all(cell.startswith(openings) for cell in cells if cell)
+
+
+def _unusable(path: Path) -> dict[str, str]:
+    """The columns that are no features, by the rule with which `predict` finds identifiers in new rows."""
+    try:
+        source = read_source(path)
+        return unusable_columns(source.to_table(dict.fromkeys(source.names, "text")))
+    except InputError:
+        return {}
+
+
+def _read_delimited(path: Path) -> _TextColumns:
+    """The columns, or none unless the file is encoded, and its lines end, as we write them."""
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+        if "\r" in text:
+            return {}
+        csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+        header, *rows = csv.reader(io.StringIO(text), delimiter=separator)
+        columns = zip(header, zip(*rows, strict=True), strict=True)
+        return {from_cell(name): list(map(from_cell, cells)) for name, cells in columns}
+    except (ValueError, csv.Error):
+        return {}
+
+
+def _read_signed(path: Path) -> _TextColumns:
+    """The columns of a workbook or an ARFF file, or none unless it bears the name that we give it."""
+    if path.suffix.lower() == ".xlsx":
+        return _read_workbook(path)
+    if not read_start(path).startswith(f"@relation {TABLE_NAME}\n\n@attribute "):
+        return {}
+    try:
+        source = read_source(path)
+        table = source.to_table({})
+    except InputError:
+        return {}
+    return {name: table.strings(index).tolist() for index, name in enumerate(source.names)}
+
+
+def _read_workbook(path: Path) -> _TextColumns:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"), closing(openpyxl.load_workbook(path, read_only=True)) as book:
+            # A spreadsheet program notes who saved the file, and that person may have corrected it.
+            if book.sheetnames != [TABLE_NAME] or book.properties.lastModifiedBy:
+                return {}
+            header, *rows = book[TABLE_NAME].values
+    except Exception:  # A file that is no workbook makes openpyxl raise nearly anything.
+        return {}
+    if any(len(row) > len(header) for row in rows):
+        return {}
+    # Empty cells at the end of a row are not stored.
+    return {str(name): [_cell(row, index) for row in rows] for index, name in enumerate(header)}
+
+
+def _cell(row: Sequence[object], index: int) -> str:
+    return "" if index >= len(row) or row[index] is None else str(row[index])

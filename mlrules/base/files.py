@@ -1,0 +1,130 @@
+"""Writing a file so that it is either whole or untouched, and so that nobody's work is lost."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from mlrules.base.errors import InputError, WorkError
+
+
+class OutputKind(NamedTuple):
+    """What a command writes, and so may replace."""
+
+    name: str  # Completes "... exists and is not", such as "a model".
+    recognises: Callable[[Path], bool]  # Judges a file that is not empty, by its content.
+
+
+def check_output(path: Path, kind: OutputKind, inputs: Iterable[Path] = (), force: bool = False) -> None:
+    """Refuse, before any work, a file that cannot or must not be written.
+
+    An empty file or one of the same `kind` may be replaced. With `force` any other may too,
+    except for the command's `inputs` and a read-only file.
+    """
+    check_writable(path, inputs)
+    try:
+        if force or not path.is_file() or path.stat().st_size == 0 or kind.recognises(path):
+            return
+    except OSError as error:
+        raise InputError(
+            f"{path} exists and cannot be read ({error.strerror}); choose another name, or replace it with --force"
+        ) from None
+    raise InputError(f"{path} exists and is not {kind.name}; choose another name, or replace it with --force")
+
+
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """The part of `check_output` that holds whatever the file contains."""
+    try:
+        existing = _status(path)
+    except OSError as error:
+        raise write_error(path, error) from None
+    if existing:
+        if stat.S_ISDIR(existing.st_mode):
+            raise InputError(f"{path} is a folder; give a file name")
+        if not stat.S_ISREG(existing.st_mode):
+            return  # A device or a pipe has nothing to lose.
+        if any(_is_same_file(path, file) for file in inputs):
+            raise InputError(f"{path} is an input of this command and would be overwritten; choose another name")
+        _refuse_read_only(path, existing)
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(
+            f"{path}: cannot write here, as {folder} is no folder that you may write to; choose another place"
+        )
+
+
+def read_start(path: Path, n_characters: int = 2**16) -> str:
+    """The beginning of a file as text, for telling its kind without reading all of it."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(n_characters)
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Text is written as UTF-8. A symbolic link is written through, and a replaced file keeps its mode."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        existing = _status(path)
+        if existing and not stat.S_ISREG(existing.st_mode):
+            path.write_bytes(data)  # A device or a pipe must be written to, never replaced.
+            return
+        if existing:
+            _refuse_read_only(path, existing)
+        _replace(path.resolve(), data, existing)
+    except OSError as error:
+        raise write_error(path, error) from None
+
+
+def _replace(target: Path, data: bytes, existing: os.stat_result | None) -> None:
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if existing:  # Before the content, which may be private.
+            partial.touch(0o600)
+            _copy_permissions(existing, partial)
+        partial.write_bytes(data)
+        partial.replace(target)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _copy_permissions(existing: os.stat_result, path: Path) -> None:
+    # Some file systems have neither groups nor modes, and a user cannot give a file to every group.
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(path, -1, existing.st_gid)
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(existing.st_mode))
+
+
+def _status(path: Path) -> os.stat_result | None:
+    """Of the file that `path` leads to, or None if there is none yet."""
+    try:
+        return path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:  # An input that is out of reach is reported when it is read.
+        return False
+
+
+def _refuse_read_only(path: Path, existing: os.stat_result) -> None:
+    # Renaming over a file needs no permission on it. The mode is asked too, as `access` allows root everything.
+    if not existing.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) or not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only; choose another name, or make it writable")
+
+
+def write_error(path: Path, error: OSError) -> Exception:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return WorkError(
+            f"{path}: no room left on the disk ({error.strerror}). Free some space and repeat the "
+            "command; finished work is kept."
+        )
+    return InputError(f"{path}: cannot write here ({error.strerror}); choose another place")

@@ -1,0 +1,1 @@
+"""The algorithms, each as a scikit-learn estimator. `named` lists them."""

@@ -1,0 +1,152 @@
+"""Binary relevance: RIPPER once for each label."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from mlrules.base.errors import InputError
+from mlrules.base.parameters import Count, PositiveCount
+from mlrules.base.threads import Jobs, for_each
+from mlrules.kernels.columns import sort_columns
+from mlrules.kernels.random import random_stream
+from mlrules.learners.estimator import RuleLearner
+from mlrules.learners.foreign import PerLabelModel, fit_per_label
+from mlrules.learners.ripper.covering import Covering, CoveringSettings, Heads
+from mlrules.learners.ripper.ripper import Candidate, Ripper, RipperSettings, make_rule
+from mlrules.learners.ripper.search import Search, label_rows
+from mlrules.learners.training import Training
+from mlrules.models.model import Model
+from mlrules.models.per_label import BinaryRelevanceModel
+from mlrules.models.rule import RuleList
+
+
+class BinaryRelevance(RuleLearner):
+    """One RIPPER rule list for each label, learned from the features alone.
+
+    The rules describe a label's rarer value, and rows that no rule covers get the other.
+
+    Parameters
+    ----------
+    heads : "positive" for RIPPER's lists (BR⁺), or "both" for lists that mix rules for a label's presence
+        and its absence (BR±), learned by separate-and-conquer on that label alone.
+    pruning : prune each rule on a third of the examples. Without it there is no optimisation either.
+    optimizations : RIPPER's optimisation passes.
+    min_positives : the fewest positive examples that a condition must keep.
+    base_estimator : a scikit-learn classifier to use for each label in place of RIPPER. The model then
+        has no rules and cannot be saved.
+    n_jobs : threads, which share out the labels; -1 for all cores.
+    random_state : seeds the splits into growing and pruning examples.
+
+    Examples
+    --------
+    >>> X = [[x] for x in range(30)]
+    >>> model = BinaryRelevance(pruning=False).fit(X, [[x >= 20, x <= 4] for [x] in X])
+    >>> model.predict([[2], [12], [25]]).astype(int).tolist()
+    [[0, 1], [0, 0], [1, 0]]
+
+    References
+    ----------
+    Loza Mencía and Janssen (2016), Learning rules for multi-label classification.
+    """
+
+    def __init__(
+        self,
+        *,
+        heads: Heads = "positive",
+        pruning: bool = True,
+        optimizations: Count = 2,
+        min_positives: PositiveCount = 2,
+        base_estimator: Any = None,
+        n_jobs: Jobs = None,
+        random_state: Any = None,
+    ) -> None:
+        self.heads = heads
+        self.pruning = pruning
+        self.optimizations = optimizations
+        self.min_positives = min_positives
+        self.base_estimator = base_estimator
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _settings(self) -> RipperSettings:
+        return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
+
+    def _sharing_key(self) -> Hashable:
+        return repr(self.base_estimator) if self._runs_foreign_code() else (self.heads, self._settings())
+
+    def _runs_foreign_code(self) -> bool:
+        return self.base_estimator is not None
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self._runs_foreign_code() and not all(hasattr(self.base_estimator, m) for m in ("fit", "predict")):
+            raise InputError(
+                f"base_estimator cannot be {self.base_estimator!r}: expected a classifier with fit and predict"
+            )
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        if self._runs_foreign_code():
+            base = self._classifiers(training, "features", seed)
+            return PerLabelModel.of(training, self.base_estimator, base)
+        lists = self._lists(training, "features", seed)
+        return BinaryRelevanceModel(training.table.features, training.labels, lists)
+
+    def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Any]:
+        return training.shared(
+            (cloudpickle.dumps(self.base_estimator), inputs, seed),
+            lambda: fit_per_label(self.base_estimator, training, inputs, seed, self.n_jobs),
+        )
+
+    def _lists(self, training: Training, inputs: str, seed: int) -> tuple[RuleList, ...]:
+        """A rule list for each label, over the features, the other labels' true values, or both."""
+
+        def learn() -> tuple[RuleList, ...]:
+            search, having = _search(training, inputs), label_rows(training)
+            learn_list = _ripper_list if self.heads == "positive" else _mixed_list
+
+            def learn_one(label: int) -> RuleList:
+                stream = random_stream(seed, _INPUTS.index(inputs), label)
+                return learn_list(search.for_label(label), label, having[label], self._settings(), stream)
+
+            return tuple(for_each(learn_one, len(having), self.n_jobs))
+
+        return training.shared(("lists", self.heads, inputs, self._settings(), seed), learn)
+
+
+_INPUTS = ("features", "features_and_labels", "labels")
+# The default of the authors' framework. The paper's 0.01 does not reproduce its BR± rows.
+_MIN_REMAINING = 0.05
+
+
+def _ripper_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
+    everyone = search.every_row
+    target = int(2 * present.bit_count() <= everyone.bit_count())
+    rules = Ripper(search, everyone, present if target else everyone ^ present, settings, stream).learn()
+    return _rule_list(search, label, present, [(rule, target) for rule in rules], 1 - target)
+
+
+def _mixed_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
+    covering = Covering(search, {label: present}, CoveringSettings("both", settings, _MIN_REMAINING), stream)
+    return _rule_list(search, label, present, [(step.candidate, step.value) for step in covering.steps()], 0)
+
+
+def _search(training: Training, inputs: str) -> Search:
+    if inputs == "features":
+        return Search.of(training)
+    base = Search(sort_columns(training.table.select([]))) if inputs == "labels" else Search.of(training)
+    search = base.with_labels(len(training.labels))
+    for label, present in enumerate(label_rows(training)):
+        search.set_label(label, present, known=search.every_row)
+    return search
+
+
+def _rule_list(
+    search: Search, label: int, present: int, learned: Iterable[tuple[Candidate, int]], default: int
+) -> RuleList:
+    rules, undecided = [], search.every_row
+    for candidate, value in [*learned, (Candidate((), undecided), default)]:
+        rules.append(make_rule(search, candidate, label, value, undecided, present))
+        undecided &= ~candidate.covered
+    return RuleList(tuple(rules[:-1]), rules[-1])

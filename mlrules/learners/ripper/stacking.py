@@ -1,0 +1,96 @@
+"""Stacked binary relevance: rules that may test the other labels."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from mlrules.base.errors import InputError
+from mlrules.base.parameters import Count, PositiveCount
+from mlrules.base.threads import Jobs
+from mlrules.learners.foreign import PerLabelModel
+from mlrules.learners.ripper.binary_relevance import BinaryRelevance
+from mlrules.learners.ripper.covering import Heads
+from mlrules.learners.training import Training
+from mlrules.models.gibbs import MOST_SAMPLES, GibbsModel
+from mlrules.models.model import Model
+from mlrules.models.per_label import MOST_ITERATIONS, StackedModel
+
+
+class StackedBinaryRelevance(BinaryRelevance):
+    """Binary relevance, followed by a second rule list for each label that also sees the other labels.
+
+    The second lists are learned from the labels' true values. In prediction they revise the first
+    lists' guess several times (bootstrapping).
+
+    Parameters
+    ----------
+    inputs : what the second lists may test: "features_and_labels", or "labels" alone (SBR_y).
+    start : what a label counts as when no rule of its first list fires: unknown ("abstain", SBR_?)
+        or the list's default ("default", SBR_d). With "gibbs" there are no first lists: `n_samples`
+        guesses are drawn from the labels' frequencies, each is revised, and they vote.
+    iterations : the most rounds of bootstrapping.
+    heads, pruning, optimizations, min_positives, base_estimator, n_jobs, random_state : as in `BinaryRelevance`.
+        Another base classifier always decides, so `start` makes no difference with it.
+
+    Examples
+    --------
+    >>> import mlrules
+    >>> X, Y = mlrules.load("planted").to_frames()
+    >>> "[cause]" in str(StackedBinaryRelevance(random_state=1).fit(X, Y).rules_)
+    True
+
+    References
+    ----------
+    Loza Mencía and Janssen (2016), section 3. Unlike in its Figure 2, a label for which no stacked
+    rule fires keeps its value, which is what reproduces the paper's tables.
+    """
+
+    def __init__(
+        self,
+        *,
+        inputs: Literal["features_and_labels", "labels"] = "features_and_labels",
+        start: Literal["abstain", "default", "gibbs"] = "abstain",
+        iterations: Annotated[int, msgspec.Meta(ge=0, le=MOST_ITERATIONS)] = 10,
+        n_samples: Annotated[int, msgspec.Meta(ge=1, le=MOST_SAMPLES)] = 1000,
+        heads: Heads = "positive",
+        pruning: bool = True,
+        optimizations: Count = 2,
+        min_positives: PositiveCount = 2,
+        base_estimator: Any = None,
+        n_jobs: Jobs = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            heads=heads,
+            pruning=pruning,
+            optimizations=optimizations,
+            min_positives=min_positives,
+            base_estimator=base_estimator,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.inputs = inputs
+        self.start = start
+        self.iterations = iterations
+        self.n_samples = n_samples
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self._runs_foreign_code() and self.start == "gibbs":
+            raise InputError("Gibbs sampling works only with rules; leave base_estimator out")
+
+    def _cost(self) -> float:
+        return 2
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        names, iterations = (training.table.features, training.labels), int(self.iterations)
+        if self._runs_foreign_code():
+            stages = [self._classifiers(training, inputs, seed) for inputs in ("features", self.inputs)]
+            return PerLabelModel.of(
+                training, self.base_estimator, stages[0], stacked=stages[1], inputs=self.inputs, iterations=iterations
+            )
+        stacked = self._lists(training, self.inputs, seed)
+        if self.start == "gibbs":
+            priors = tuple(training.Y.mean(axis=0).tolist())
+            return GibbsModel(*names, stacked, priors, int(self.n_samples), iterations, seed)
+        return StackedModel(*names, self._lists(training, "features", seed), stacked, self.start, iterations)

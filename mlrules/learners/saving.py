@@ -1,0 +1,34 @@
+"""Saving a fitted estimator, and getting it back."""
+
+from pathlib import Path
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from mlrules.base.errors import InputError
+from mlrules.learners.estimator import Learner
+from mlrules.learners.named import LEARNERS
+from mlrules.models.file import Origin, read_model, write_model
+
+
+def save_model(estimator: Learner, path: str | Path) -> None:
+    """Write a fitted built-in learner as JSON, as `mlrules fit` does."""
+    check_is_fitted(estimator, "model_")
+    params = {
+        name: None if isinstance(value, np.random.RandomState) else value
+        for name, value in estimator.get_params().items()
+    }
+    write_model(Path(path), estimator.model_, Origin(type(estimator).__name__, params))
+
+
+def load_model(path: str | Path) -> Learner:
+    """The fitted estimator in a model file. Loading runs no code from the file."""
+    file = read_model(Path(path))
+    estimators = {named.estimator.__name__: named.estimator for named in LEARNERS.values()}
+    try:
+        estimator = estimators[file.origin.estimator](**file.origin.params)
+    except (KeyError, TypeError) as error:
+        raise InputError(
+            f"{path}: names an estimator or parameter that this release lacks ({error}); upgrade mlrules"
+        ) from None
+    return estimator._adopt(file.model)

@@ -1,0 +1,1 @@
+"""Scored rules: rules that add up points."""

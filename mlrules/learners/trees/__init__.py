@@ -1,0 +1,1 @@
+"""Predictive clustering: trees, forests and rules, and the label hierarchies that guide them."""

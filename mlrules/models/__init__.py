@@ -1,0 +1,1 @@
+"""Fitted models: plain data that predicts, explains and prints itself."""

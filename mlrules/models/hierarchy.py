@@ -1,0 +1,88 @@
+"""A hierarchy over labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mlrules.base.errors import InputError, unknown
+from mlrules.models.model import Line, Plain
+
+TOP = -1
+# A group is a label's position, or a list of groups.
+Group = int | list["Group"]
+
+
+class Hierarchy(Plain, frozen=True):
+    """Nodes are the labels and then the meta-labels. The root is implied, and is the parent TOP."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]
+    walk: tuple[int, ...]  # The nodes depth-first.
+
+    def __post_init__(self) -> None:
+        seen = {TOP}
+        if len(self.parents) != len(self.names) or sorted(self.walk) != list(range(len(self.names))):
+            raise ValueError("a hierarchy must list each node once")
+        for node in self.walk:
+            if self.parents[node] not in seen:
+                raise ValueError("a hierarchy must list parents before their children")
+            seen.add(node)
+
+    def depths(self) -> np.ndarray:
+        """0 for the top level."""
+        depths = np.zeros(len(self.names), int)
+        for node in self.walk:
+            depths[node] = 0 if self.parents[node] == TOP else depths[self.parents[node]] + 1
+        return depths
+
+    def close(self, Y: np.ndarray) -> np.ndarray:
+        """A column for each node, which is present wherever a node below it is."""
+        closed = np.zeros((len(self.names), len(Y)), np.uint8)
+        closed[: Y.shape[1]] = Y.T
+        for node in reversed(self.walk):
+            if self.parents[node] != TOP:
+                closed[self.parents[node]] |= closed[node]
+        return closed.T
+
+    def lines(self) -> Iterator[Line]:
+        depths = self.depths()
+        return (Line(self.names[node], depth=int(depths[node])) for node in self.walk)
+
+    def __str__(self) -> str:
+        return "\n".join("|  " * line.depth + line.text for line in self.lines())
+
+
+def from_groups(root: Group, labels: Sequence[str]) -> Hierarchy:
+    """Every list but the outermost becomes a meta-label."""
+    names, parents, walk = list(labels), [TOP] * len(labels), []
+    pending = [(group, TOP) for group in reversed(root if isinstance(root, list) else [root])]
+    while pending:
+        group, parent = pending.pop()
+        node = len(names) if isinstance(group, list) else group
+        if isinstance(group, list):
+            names.append(f"(group {node - len(labels) + 1})")
+            parents.append(TOP)
+            pending.extend((member, node) for member in reversed(group))
+        parents[node] = parent
+        walk.append(node)
+    return Hierarchy(tuple(names), tuple(parents), tuple(walk))
+
+
+def from_parents(parent_of: Mapping[str, str], labels: Sequence[str]) -> Hierarchy:
+    """A user's hierarchy. A parent that is not a label is a meta-label; a label that is not named is at the top."""
+    names = list(dict.fromkeys([*labels, *parent_of.values()]))
+    position = {name: index for index, name in enumerate(names)}
+    for child in parent_of:
+        if child not in position:
+            raise unknown("label in the hierarchy:", child, labels)
+    parents = [position[parent_of[name]] if name in parent_of else TOP for name in names]
+    children: dict[int, list[int]] = {}
+    for node, parent in enumerate(parents):
+        children.setdefault(parent, []).append(node)
+    walk, pending = [], children.get(TOP, [])[::-1]
+    while pending:
+        walk.append(pending.pop())
+        pending += reversed(children.get(walk[-1], []))
+    if len(walk) < len(names):
+        raise InputError(f"the hierarchy has a cycle at or above {names[min(set(position.values()) - set(walk))]!r}")
+    return Hierarchy(tuple(names), tuple(parents), tuple(walk))

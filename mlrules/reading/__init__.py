@@ -1,0 +1,1 @@
+"""From a name, a file or a frame to a data set."""

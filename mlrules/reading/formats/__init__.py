@@ -1,0 +1,1 @@
+"""One module for each format. `choice` tells which one a file has."""

@@ -1,0 +1,38 @@
+"""Mulan's label file: the labels' names, nested if they form a hierarchy."""
+
+import re
+from pathlib import Path
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from mlrules.base import limits
+from mlrules.base.errors import InputError, place
+from mlrules.reading.source import decode, read_bytes
+
+
+def read_label_xml(path: Path) -> tuple[list[str], dict[str, str]]:
+    """The labels' names, and the parent of each nested one."""
+    with place(path):
+        # Editors change the encoding without changing the declaration, so it is not to be trusted.
+        text = re.sub(r"^\s*<\?xml[^>]*\?>", "", decode(read_bytes(path, limits.XML_BYTES), []))
+        try:
+            root = ElementTree.fromstring(text)
+        except DefusedXmlException:
+            raise InputError("defines XML entities, which are not accepted; write the names out") from None
+        except ElementTree.ParseError as error:
+            raise InputError(f"is not valid XML ({error})") from None
+        parents: dict[str, str] = {}
+        pending = [(element, "", 1) for element in reversed(root)]
+        while pending:
+            element, parent, depth = pending.pop()
+            limits.check(depth, limits.NESTING, "levels of nesting")
+            name = element.get("name")
+            if element.tag.rpartition("}")[2].lower() != "label" or not name:
+                raise InputError('expected only <label name="..."> elements inside <labels>')
+            if name in parents:
+                raise InputError(f"lists the label {name!r} twice")
+            parents[name] = parent
+            pending.extend((child, name, depth + 1) for child in reversed(element))
+        if not parents:
+            raise InputError('lists no labels; add <label name="..."/> elements')
+        return list(parents), {name: parent for name, parent in parents.items() if parent}

@@ -1,0 +1,97 @@
+"""Excel workbooks."""
+
+import io
+import posixpath
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+from xml.etree import ElementTree
+
+from mlrules.base import limits
+from mlrules.base.errors import InputError, listing, unknown
+from mlrules.reading.formats.sheet import Row, read_sheet
+from mlrules.reading.source import Source
+
+_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+
+
+def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> Source:
+    import openpyxl
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            sheet = _choose(book.worksheets, sheet_name, notices)
+            formula = _UNCOMPUTED.search(_sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title))
+            rows = list(_rows(sheet))
+    except InputError:
+        raise
+    except Exception as error:  # A damaged workbook makes openpyxl raise nearly anything.
+        raise InputError(f"is not a readable workbook ({error!s:.100}); save it again as xlsx or CSV") from None
+    if formula:
+        raise InputError(
+            f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
+        )
+    return read_sheet(rows, ".", False, notices)
+
+
+def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    """A sheet as it is stored. Through openpyxl, a formula without a result looks like an empty cell."""
+    types = ElementTree.fromstring(archive.read("[Content_Types].xml"))
+    main_parts = (
+        part.attrib["PartName"] for part in types.iterfind("{*}Override") if ".main+" in part.attrib["ContentType"]
+    )
+    book = next(main_parts, "xl/workbook.xml").lstrip("/")
+    sheets = ElementTree.fromstring(archive.read(book)).iterfind("{*}sheets/{*}sheet")
+    sheet = next(sheet for sheet in sheets if sheet.get("name") == title)
+    link_id = next(value for key, value in sheet.items() if key.endswith("}id"))
+    folder, name = posixpath.split(book)
+    links = ElementTree.fromstring(archive.read(posixpath.join(folder, "_rels", f"{name}.rels")))
+    target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
+    return archive.read(posixpath.normpath(posixpath.join(folder, target)).lstrip("/"))
+
+
+def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
+    by_name = {sheet.title: sheet for sheet in sheets}
+    if name is not None:
+        if name not in by_name:
+            raise unknown("sheet", name, by_name)
+        return by_name[name]
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    tables = [sheet for sheet in visible if sum(row.n_filled > 1 for row in islice(_rows(sheet), 50)) > 1]
+    if len(tables) > 1:
+        names = listing(sheet.title for sheet in tables)
+        raise InputError(f"has tables on several sheets ({names}); choose one by adding #{tables[0].title} to the path")
+    sheet = (tables or visible)[0]
+    if len(visible) > 1:
+        notices.append(f"only the sheet {sheet.title!r} was read")
+    return sheet
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
+    n_cells = 0
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        n_cells += len(cells)
+        limits.check(n_cells, limits.SHEET_CELLS, "cells")
+        limits.check(line, 2**20, "rows for a worksheet")
+        yield Row(line, list(map(_text, cells)) if any(cell.value is not None for cell in cells) else [])
+
+
+def _text(cell: Any) -> str:
+    """The cell as a CSV export would have it, but with all its digits."""
+    value, unit = cell.value, ""
+    if value is None or isinstance(value, bool):
+        return "" if value is None else "TRUE" if value else "FALSE"
+    if isinstance(value, int | float):
+        if cell.number_format.endswith("%") and '"' not in cell.number_format:
+            value, unit = float(Decimal(repr(value)) * 100), "%"
+        elif isinstance(value, int) and re.fullmatch("00+", cell.number_format):
+            return str(value).zfill(len(cell.number_format))
+    text = str(value)
+    # A stored number's point is a decimal point, whatever the text cells use; a fourth digit shows that.
+    return text + "0" * (isinstance(value, float) and text[-4:-3] == "." and "e" not in text) + unit

@@ -1,1 +1,0 @@
-"""Rule models, and the algorithms that learn them."""

@@ -1,1 +1,0 @@
-"""Predictive clustering trees and forests, and the label hierarchies that guide them."""

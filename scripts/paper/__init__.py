@@ -1,0 +1,1 @@
+"""The reproduction of both papers: `python -m scripts.paper` runs the configs and writes results/."""

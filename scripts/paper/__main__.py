@@ -1,0 +1,68 @@
+import argparse
+import logging
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from mlrules.base.files import write_atomically
+from mlrules.report.document import Picture
+from mlrules.report.plain import to_markdown
+from mlrules.report.plots import save
+from scripts.paper import hierarchy, rules, summary
+from scripts.paper.evidence import RUNS, Evidence
+
+CONFIGS = Path(__file__).parents[2] / "configs"
+QUICK = ("emotions", "yeast", "genbase", "medical")
+
+
+def run(name: str, folder: Path, only: list[str] | None) -> int:
+    config = CONFIGS / f"{name}.yaml"
+    if only:
+        settings = yaml.safe_load(config.read_text("utf-8"))
+        settings["datasets"] = [entry for entry in settings["datasets"] if _name(entry) in only]
+        config = folder / name / "config.yaml"
+        write_atomically(config, yaml.safe_dump(settings, sort_keys=False))
+    return subprocess.call([sys.executable, "-m", "mlrules", "run", config, "--output", folder / name])
+
+
+def _name(entry: str | dict[str, str]) -> str:
+    return entry if isinstance(entry, str) else entry["name"]
+
+
+def write(folder: Path) -> None:
+    evidence = Evidence(folder)
+    pages = {"README": summary.blocks, "rules-paper": rules.blocks, "hierarchy-paper": hierarchy.blocks}
+    for name, content in pages.items():
+        blocks = list(content(evidence))
+        write_atomically(folder / f"{name}.md", to_markdown(blocks, "figures"))
+        for block in blocks:
+            if isinstance(block, Picture):
+                save(block, folder / "figures")
+    (folder / "scores").mkdir(exist_ok=True)
+    for name, study in evidence.studies.items():
+        if len(study.scores):
+            shutil.copyfile(study.store.scores_path, folder / "scores" / f"{name}.csv")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m scripts.paper", description="Reproduce both papers.")
+    parser.add_argument("--output", type=Path, help="results/, or results/quick/ for a subset")
+    parser.add_argument("--quick", nargs="*", metavar="DATASET", help=f"only these, by default {', '.join(QUICK)}")
+    options = parser.parse_args()
+    only = None if options.quick is None else options.quick or list(QUICK)
+    folder = options.output or Path("results/quick" if only else "results")
+    status = 0
+    for name in RUNS:
+        if (status := max(status, run(name, folder, only))) > 1:
+            return status
+    logging.disable(logging.WARNING)  # The runs have given the data sets' notices already.
+    write(folder)
+    print(f"Wrote {folder / 'README.md'}")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,38 @@
+import numpy as np
+from hypothesis import given
+
+from mlrules.data.table import Feature, Table
+from mlrules.models.condition import Condition
+from mlrules.models.gibbs import GibbsModel
+from mlrules.models.rule import Rule, RuleList
+from tests.support import seeds
+
+
+@given(seeds)
+def test_packed_samples_agree_with_revising_each_one_to_the_end(seed):
+    rng = np.random.default_rng(seed)
+
+    def rule(label):
+        tests = [Condition(int(other), "=", int(rng.integers(2)), True) for other in rng.choice(4, rng.integers(3))]
+        return Rule((Condition(0, ">=", rng.random()), *tests), label, int(rng.integers(2)))
+
+    lists = tuple(RuleList(tuple(rule(i) for _ in range(rng.integers(4))), Rule((), i, i % 2)) for i in range(4))
+    n_samples, iterations = int(rng.integers(1, 80)), int(rng.integers(9))
+    model = GibbsModel((Feature("x"),), tuple("abcd"), lists, tuple(rng.random(4)), n_samples, iterations, seed)
+
+    def revised(x, state):
+        def fits(c):
+            return state[c.index] == c.value if c.on_label else x >= c.value
+
+        return [next(rule.value for rule in own if all(map(fits, rule.body))) for own in lists]
+
+    X = rng.random((3, 1))
+    votes = np.zeros((3, 4))
+    for row, (x,) in enumerate(X):
+        for state in model.starts().T:
+            for _ in range(iterations):
+                state = revised(x, state)
+            votes[row] += state
+    prediction = model.predict(Table(X, model.features))
+    np.testing.assert_allclose(prediction.scores, (votes + 1) / (n_samples + 2))
+    np.testing.assert_array_equal(prediction.labels, votes > n_samples / 2)
