@@ -5,38 +5,47 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.models.model import Model, Prediction, Section, require
+from mlrules.models.model import MOST_ROWS, Model, Prediction, Section, require
 from mlrules.models.rule import AnyRule, Matcher, RuleModel
 
 
 class ClusterRule(AnyRule, frozen=True):
+    """Predicts the labels that at least half of its `covered` training rows have."""
+
     covered: int
-    counts: tuple[tuple[int, int], ...]  # Each label that occurs among the covered rows, and how often.
+    counts: tuple[tuple[int, int], ...]  # Each label among the covered rows, and how often.
+
+    def majority(self) -> list[tuple[int, int]]:
+        """The part of `counts` that the rule predicts."""
+        return [(label, count) for label, count in self.counts if 2 * count >= self.covered]
 
     def predicted_labels(self) -> list[int]:
-        return [label for label, count in self.counts if 2 * count >= self.covered]
+        return [label for label, _ in self.majority()]
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
         return range(n_labels)
 
     def check(self, model: Model) -> None:
         super().check(model)
-        require(
-            0 < self.covered < 2**53 and not any(c.on_label for c in self.body), "a rule on features that covers rows"
-        )
-        require(
-            all(0 <= label < len(model.labels) and 0 < n <= self.covered for label, n in self.counts), "valid counts"
-        )
+        covers_rows = 0 < self.covered < MOST_ROWS
+        require(covers_rows and not self.tests_labels(), "a rule on features that covers rows")
+        for label, count in self.counts:
+            require(0 <= label < len(model.labels) and 0 < count <= self.covered, "valid counts")
 
     def head_text(self, model: Model) -> str:
         return ", ".join(model.labels[label] for label in self.predicted_labels()) or "no label"
 
     def note(self) -> str:
-        hits = [count for _, count in self.counts if 2 * count >= self.covered]
-        return f"covers {self.covered}" + (f", precision {sum(hits) / len(hits) / self.covered:.0%}" if hits else "")
+        hits = [count for _, count in self.majority()]
+        if not hits:
+            return f"covers {self.covered}"
+        precision = sum(hits) / len(hits) / self.covered
+        return f"covers {self.covered}, precision {precision:.0%}"
 
 
 class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
+    """The first rule that covers a row gives all its labels; if none does, the default."""
+
     rules: tuple[ClusterRule, ...]
     default: ClusterRule
 
@@ -48,17 +57,25 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
         require(not self.default.body, "a default without conditions")
 
     def first_match(self, table: Table) -> np.ndarray:
-        matcher, matches = Matcher(table), np.full(len(table), len(self.rules))
+        """For each row, the position of the rule that decides it."""
+        matcher = Matcher(table)
+        matches = np.full(len(table), len(self.rules))
+        # Backwards, so that earlier rules overwrite later ones.
         for position in reversed(range(len(self.rules))):
             matches[matcher.by_features(self.rules[position].body)] = position
         return matches
 
     def predict(self, table: Table) -> Prediction:
-        counts = np.zeros((len(self.rules) + 1, len(self.labels)))
-        for own, rule in zip(counts, self.all_rules(), strict=True):
-            own[[label for label, _ in rule.counts]] = [count for _, count in rule.counts]
-        covered, matches = np.array([[rule.covered] for rule in self.all_rules()]), self.first_match(table)
-        return Prediction((2 * counts >= covered).astype(np.uint8)[matches], ((counts + 1) / (covered + 2))[matches])
+        rules = self.all_rules()
+        counts = np.zeros((len(rules), len(self.labels)))
+        for position, rule in enumerate(rules):
+            for label, count in rule.counts:
+                counts[position, label] = count
+        covered = np.array([[rule.covered] for rule in rules])
+        labels_by_rule = (2 * counts >= covered).astype(np.uint8)
+        scores_by_rule = (counts + 1) / (covered + 2)  # Laplace's smoothing.
+        matches = self.first_match(table)
+        return Prediction(labels_by_rule[matches], scores_by_rule[matches])
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         reasons = [

@@ -8,15 +8,27 @@ import numpy as np
 from mlrules.data.table import Feature
 from mlrules.models.model import Model, Plain, require
 
-_TESTS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater, "=": np.equal, "in": np.isin}
+Operator = Literal["<=", ">=", ">", "=", "in"]
+
+_LABEL_AS_FEATURE = Feature("", "nominal", ("0", "1"))
+_TESTS = {
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+    ">": np.greater,
+    "=": np.equal,
+    "in": np.isin,
+}
 _OPPOSITES = {"<=": ">", ">=": "<", ">": "<=", "=": "!=", "in": "not in"}
 
 
 class Condition(Plain, frozen=True):
-    """A test of the feature, or with `on_label` the label, at `index`. Nominal values are positions."""
+    """A test of the feature at `index`, or with `on_label` of the label there.
+
+    A nominal value is given by its position among the feature's declared values.
+    """
 
     index: int
-    operator: Literal["<=", ">=", ">", "=", "in"]
+    operator: Operator
     value: float | tuple[int, ...]
     on_label: bool = False
 
@@ -25,33 +37,45 @@ class Condition(Plain, frozen=True):
         return _TESTS[self.operator](values, self.value)  # type: ignore[operator]
 
     def text(self, model: Model, negated: bool = False) -> str:
-        is_yes = bool(self.value) != negated
+        """The condition in words, or with `negated` its opposite."""
+        asks_for_presence = bool(self.value) != negated  # Of a label or a word.
         if self.on_label:
-            return f"[{'' if is_yes else 'not '}{model.labels[self.index]}]"
-        feature, operator = model.features[self.index], _OPPOSITES[self.operator] if negated else self.operator
+            label = model.labels[self.index]
+            return f"[{label}]" if asks_for_presence else f"[not {label}]"
+        feature = model.features[self.index]
         if feature.word:
-            return f'{feature.word[0]} {"mentions" if is_yes else "does not mention"} "{feature.word[1]}"'
+            column, word = feature.word
+            verb = "mentions" if asks_for_presence else "does not mention"
+            return f'{column} {verb} "{word}"'
+        operator = _OPPOSITES[self.operator] if negated else self.operator
         if isinstance(self.value, tuple):
-            return f"{feature.name} {operator} {{{', '.join(map(feature.show, self.value))}}}"
+            values = ", ".join(map(feature.show, self.value))
+            return f"{feature.name} {operator} {{{values}}}"
         if negated and len(feature.values) == 2:
-            return f"{feature.name} = {feature.show(1 - self.value)}"
+            other_value = 1 - self.value
+            return f"{feature.name} = {feature.show(other_value)}"
         return f"{feature.name} {operator} {feature.show(self.value)}"
 
     def check(self, model: Model) -> None:
-        require(0 <= self.index < len(model.labels if self.on_label else model.features), "conditions on known columns")
-        feature = Feature("", "nominal", ("0", "1")) if self.on_label else model.features[self.index]
-        values = self.value if isinstance(self.value, tuple) else (self.value,)
-        require(
-            (self.operator == "in") == isinstance(self.value, tuple) and not (self.on_label and self.operator == "in"),
-            "a list of values only after 'in'",
-        )
+        """Raise ValueError unless this condition makes sense in the model."""
+        n_columns = len(model.labels) if self.on_label else len(model.features)
+        require(0 <= self.index < n_columns, "conditions on known columns")
+        if isinstance(self.value, tuple):
+            values: tuple[float, ...] = self.value
+            fits_operator = self.operator == "in" and not self.on_label
+        else:
+            values = (self.value,)
+            fits_operator = self.operator != "in"
+        require(fits_operator, "a list of values only after 'in'")
+        feature = _LABEL_AS_FEATURE if self.on_label else model.features[self.index]
         if feature.kind == "nominal":
-            require(
-                self.operator in ("=", "in") and all(v in range(len(feature.values)) for v in values), "declared values"
-            )
+            are_declared = all(value in range(len(feature.values)) for value in values)
+            require(self.operator in ("=", "in") and are_declared, "declared values")
         self.text(model)  # Fails for a date outside the calendar.
 
 
 def one_of(index: int, values: Sequence[int]) -> Condition:
     """The test that a nominal feature has one of these values."""
-    return Condition(index, "=", float(values[0])) if len(values) == 1 else Condition(index, "in", tuple(values))
+    if len(values) == 1:
+        return Condition(index, "=", float(values[0]))
+    return Condition(index, "in", tuple(values))

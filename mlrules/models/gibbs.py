@@ -1,5 +1,6 @@
 """Stacked rule lists that predict by Gibbs sampling (section 3.2.1 of the rules paper)."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,6 +14,8 @@ MOST_SAMPLES = 100_000
 
 
 class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
+    """Guesses are drawn from the labels' `priors`, revised by the `stacked` lists, and vote."""
+
     stacked: tuple[RuleList, ...]
     priors: tuple[float, ...]
     n_samples: int
@@ -23,55 +26,87 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         return [rule for rule_list in self.stacked for rule in rule_list]
 
     def starts(self) -> np.ndarray:
-        """Labels × samples. Every row starts from the same ones, so its prediction depends on no other row."""
-        # NumPy keeps the stream of RandomState the same for ever, and a stored model must not change.
-        draws = np.random.RandomState(self.seed).random_sample((len(self.labels), self.n_samples))
+        """The first guesses, labels × samples.
+
+        Every row starts from the same ones, so its prediction depends on no other row.
+        """
+        # NumPy never changes the stream of RandomState, and a stored model must not change.
+        rng = np.random.RandomState(self.seed)
+        draws = rng.random_sample((len(self.labels), self.n_samples))
         return draws < np.array(self.priors)[:, None]
 
     def predict(self, table: Table) -> Prediction:
-        from mlrules.kernels.gibbs import LabelRules, count_votes  # Reading a model must not load Numba.
+        votes = self._votes(table)
+        has_majority = 2 * votes > self.n_samples
+        return Prediction(has_majority.astype(np.uint8), (votes + 1) / (self.n_samples + 2))
 
-        rules, matcher = self.all_rules(), Matcher(table)
-        active = np.zeros((len(table), len(rules)), bool)
+    def _votes(self, table: Table) -> np.ndarray:
+        """For each row and label, the number of samples that end with the label present."""
+        # Imported here, since reading a model must not load Numba.
+        from mlrules.kernels.gibbs import LabelRules, count_votes
+
+        rules = self.all_rules()
+        matcher = Matcher(table)
+        # Conditions on features are the same for all samples, so the kernel gets their outcome.
+        passes_features = np.zeros((len(table), len(rules)), bool)
+        label_conditions = []
+        first_condition = [0]
         for position, rule in enumerate(rules):
-            active[matcher.by_features(rule.body), position] = True
-        tests = [[(c.index, c.value) for c in rule.body if c.on_label] for rule in rules]
+            passes_features[matcher.by_features(rule.body), position] = True
+            for condition in rule.body:
+                if condition.on_label:
+                    label_conditions.append((condition.index, condition.value))
+            first_condition.append(len(label_conditions))
         label_rules = LabelRules(
-            np.cumsum([0, *map(len, self.stacked)]),
-            np.array([rule.value for rule in rules]),
-            np.cumsum([0, *map(len, tests)]),
-            np.array([test for own in tests for test in own], np.int64).reshape(-1, 2),
+            first_rule=np.cumsum([0, *map(len, self.stacked)]),
+            value=np.array([rule.value for rule in rules]),
+            first_condition=np.array(first_condition),
+            conditions=np.array(label_conditions, np.int64).reshape(-1, 2),
         )
-        bits = np.pad(np.vstack([np.ones(self.n_samples, bool), self.starts()]), [(0, 0), (0, -self.n_samples % 64)])
-        words = np.packbits(bits, axis=1).view(np.uint64)
-        votes = count_votes(label_rules, active, words[1:], words[0], self.iterations)
-        return Prediction((2 * votes > self.n_samples).astype(np.uint8), (votes + 1) / (self.n_samples + 2))
+        starts = _pack_samples(self.starts())
+        every_sample = _pack_samples(np.ones((1, self.n_samples), bool)).ravel()
+        return count_votes(label_rules, passes_features, starts, every_sample, self.iterations)
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         labels, scores = self.predict(table)
-        rules, matches = self.all_rules(), first_matches(self.stacked, Matcher(table), labels.T)
+        rules = self.all_rules()
+        matches = first_matches(self.stacked, Matcher(table), labels.T)
 
         def reason(row: int, label: int) -> str:
+            text = f"{scores[row, label]:.0%} of the samples vote for it"
             position = matches[label, row]
-            support = f"; the result fits {self.cite(position, rules[position])}" if rules[position].value else ""
-            return f"{scores[row, label]:.0%} of the samples vote for it{support}"
+            if rules[position].value == 1:
+                text += f"; the result fits {self.cite(position, rules[position])}"
+            return text
 
-        return ({label: reason(row, label) for label in np.flatnonzero(own).tolist()} for row, own in enumerate(labels))
+        def reasons(row: int) -> dict[int, str]:
+            return {label: reason(row, label) for label in np.flatnonzero(labels[row]).tolist()}
+
+        return map(reasons, range(len(table)))
 
     def check(self) -> None:
         super().check()
         check_lists(self, self.stacked, may_test_labels=True)
-        require(len(self.priors) == len(self.labels) and 0 <= self.seed < 2**32, "a prior for each label, and a seed")
+        has_priors = len(self.priors) == len(self.labels)
+        require(has_priors and 0 <= self.seed < 2**32, "a prior for each label, and a seed")
         require(all(0 <= prior <= 1 for prior in self.priors), "priors from 0 to 1")
-        require(
-            0 < self.n_samples <= MOST_SAMPLES and 0 <= self.iterations <= MOST_ITERATIONS, "a sane amount of sampling"
-        )
+        require(0 < self.n_samples <= MOST_SAMPLES, "a sane amount of sampling")
+        require(0 <= self.iterations <= MOST_ITERATIONS, "a sane amount of sampling")
 
     def how_to_read(self) -> str:
         return (
-            f"In each list the first rule that fits decides, with [label] testing the latest guess. {self.n_samples} "
-            f"random guesses are each revised up to {self.iterations} times, and then vote."
+            "In each list the first rule that fits decides, with [label] testing the latest guess. "
+            f"{self.n_samples} random guesses are each revised up to {self.iterations} times, "
+            "and then vote."
         )
 
     def sections(self, label: int | None = None) -> list[Section]:
         return list_sections(self, self.stacked, label)
+
+
+def _pack_samples(bits: np.ndarray) -> np.ndarray:
+    """Each row of truth values as 64-bit words, padded with zeros."""
+    n_rows, n_samples = bits.shape
+    padded = np.zeros((n_rows, 64 * math.ceil(n_samples / 64)), bool)
+    padded[:, :n_samples] = bits
+    return np.packbits(padded, axis=1).view(np.uint64)

@@ -20,19 +20,22 @@ class Hierarchy(Plain, frozen=True):
     walk: tuple[int, ...]  # The nodes depth-first.
 
     def __post_init__(self) -> None:
-        seen = {TOP}
-        if len(self.parents) != len(self.names) or sorted(self.walk) != list(range(len(self.names))):
+        n_nodes = len(self.names)
+        if len(self.parents) != n_nodes or sorted(self.walk) != list(range(n_nodes)):
             raise ValueError("a hierarchy must list each node once")
+        seen = {TOP}
         for node in self.walk:
             if self.parents[node] not in seen:
                 raise ValueError("a hierarchy must list parents before their children")
             seen.add(node)
 
     def depths(self) -> np.ndarray:
-        """0 for the top level."""
+        """The depth of each node; 0 for the top level."""
         depths = np.zeros(len(self.names), int)
         for node in self.walk:
-            depths[node] = 0 if self.parents[node] == TOP else depths[self.parents[node]] + 1
+            parent = self.parents[node]
+            if parent != TOP:
+                depths[node] = depths[parent] + 1
         return depths
 
     def close(self, Y: np.ndarray) -> np.ndarray:
@@ -45,6 +48,7 @@ class Hierarchy(Plain, frozen=True):
         return closed.T
 
     def lines(self) -> Iterator[Line]:
+        """The nodes' names, indented by depth."""
         depths = self.depths()
         return (Line(self.names[node], depth=int(depths[node])) for node in self.walk)
 
@@ -53,36 +57,53 @@ class Hierarchy(Plain, frozen=True):
 
 
 def from_groups(root: Group, labels: Sequence[str]) -> Hierarchy:
-    """Every list but the outermost becomes a meta-label."""
-    names, parents, walk = list(labels), [TOP] * len(labels), []
-    pending = [(group, TOP) for group in reversed(root if isinstance(root, list) else [root])]
+    """The hierarchy of nested groups. Every list but the outermost becomes a meta-label."""
+    names = list(labels)
+    parents = [TOP] * len(labels)
+    walk = []
+    top_level = root if isinstance(root, list) else [root]
+    pending = [(group, TOP) for group in reversed(top_level)]
     while pending:
         group, parent = pending.pop()
-        node = len(names) if isinstance(group, list) else group
         if isinstance(group, list):
+            node = len(names)
             names.append(f"(group {node - len(labels) + 1})")
-            parents.append(TOP)
+            parents.append(parent)
             pending.extend((member, node) for member in reversed(group))
-        parents[node] = parent
+        else:
+            node = group
+            parents[node] = parent
         walk.append(node)
     return Hierarchy(tuple(names), tuple(parents), tuple(walk))
 
 
 def from_parents(parent_of: Mapping[str, str], labels: Sequence[str]) -> Hierarchy:
-    """A user's hierarchy. A parent that is not a label is a meta-label; a label that is not named is at the top."""
+    """A user's hierarchy.
+
+    A parent that is not a label is a meta-label. A label without a parent is at the top.
+    """
     names = list(dict.fromkeys([*labels, *parent_of.values()]))
     position = {name: index for index, name in enumerate(names)}
     for child in parent_of:
         if child not in position:
             raise unknown("label in the hierarchy:", child, labels)
     parents = [position[parent_of[name]] if name in parent_of else TOP for name in names]
+    walk = _depth_first(parents)
+    unreached = set(range(len(names))) - set(walk)
+    if unreached:
+        raise InputError(f"the hierarchy has a cycle at or above {names[min(unreached)]!r}")
+    return Hierarchy(tuple(names), tuple(parents), tuple(walk))
+
+
+def _depth_first(parents: Sequence[int]) -> list[int]:
+    """The nodes that can be reached from the top, each before its children."""
     children: dict[int, list[int]] = {}
     for node, parent in enumerate(parents):
         children.setdefault(parent, []).append(node)
-    walk, pending = [], children.get(TOP, [])[::-1]
+    walk = []
+    pending = list(reversed(children.get(TOP, [])))
     while pending:
-        walk.append(pending.pop())
-        pending += reversed(children.get(walk[-1], []))
-    if len(walk) < len(names):
-        raise InputError(f"the hierarchy has a cycle at or above {names[min(set(position.values()) - set(walk))]!r}")
-    return Hierarchy(tuple(names), tuple(parents), tuple(walk))
+        node = pending.pop()
+        walk.append(node)
+        pending += reversed(children.get(node, []))
+    return walk

@@ -9,13 +9,19 @@ import numpy as np
 from mlrules.base.text import printable
 from mlrules.data.table import Feature, Table
 
+MOST_ROWS = 2**53  # Beyond this, a float no longer holds every count exactly.
+
 
 class Prediction(NamedTuple):
+    """What a model says about some rows."""
+
     labels: np.ndarray  # uint8, rows × labels
     scores: np.ndarray  # float64, rows × labels; higher means more likely present
 
 
 class Line(NamedTuple):
+    """One line of a model in words, such as a rule or a node of a tree."""
+
     text: str
     note: str = ""  # Its record on the training data.
     number: int | None = None  # By which explanations refer to it.
@@ -23,6 +29,8 @@ class Line(NamedTuple):
 
 
 class Section(NamedTuple):
+    """Lines under a heading."""
+
     title: str
     lines: list[Line]
 
@@ -32,6 +40,8 @@ class Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 class Model(Plain, frozen=True, tag_field="kind"):
+    """A fitted model. Each kind has a tag, which names it in model files."""
+
     features: tuple[Feature, ...]
     labels: tuple[str, ...]
 
@@ -44,15 +54,20 @@ class Model(Plain, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
     def used_features(self) -> set[int]:
+        """The positions of the features that prediction may look at."""
         return set(range(len(self.features)))
 
     def check(self) -> None:
-        """Raise ValueError unless all parts fit together. Kernels trust their indices, so loading calls this."""
+        """Raise ValueError unless all parts fit together.
+
+        Kernels trust their indices, so loading calls this.
+        """
         names = [feature.name for feature in self.features]
-        require(bool(self.labels) and len(set(names)) == len(names), "labels, and distinct feature names")
-        require(
-            all(f.kind != "text" and (f.kind == "nominal" or not f.values) for f in self.features), "valid features"
-        )
+        are_distinct = len(set(names)) == len(names)
+        require(bool(self.labels) and are_distinct, "labels, and distinct feature names")
+        for feature in self.features:
+            has_stray_values = feature.values and feature.kind != "nominal"
+            require(feature.kind != "text" and not has_stray_values, "valid features")
 
     def size(self) -> dict[str, int]:
         """The measures of size that go into scores.csv."""
@@ -63,13 +78,19 @@ class Model(Plain, frozen=True, tag_field="kind"):
         return list(range(len(self.labels)))
 
     def how_to_read(self) -> str:
+        """A sentence or two that tell a reader how the sections give a prediction."""
         raise NotImplementedError
 
     def sections(self, label: int | None = None) -> list[Section]:
         """The model in words; with `label`, the part that concerns it."""
         raise NotImplementedError
 
+    def shown_labels(self, label: int | None) -> list[int]:
+        """The labels that `sections` is asked for: this one, or with None all."""
+        return [index for index in range(len(self.labels)) if label in (None, index)]
+
     def text(self, label: int | None = None) -> str:
+        """The model as plain text; with `label`, the part that concerns it."""
         parts = [printable(self.how_to_read())]
         for title, lines in self.sections(label):
             parts.append("\n".join([printable(title), *map(plain_line, lines)]))
@@ -80,10 +101,14 @@ class Model(Plain, frozen=True, tag_field="kind"):
 
 
 def require(condition: bool | np.bool_, what: str) -> None:
+    """Raise ValueError, saying `what` was expected, unless the condition holds."""
     if not condition:
         raise ValueError(f"expected {what}")
 
 
 def plain_line(line: Line) -> str:
+    """The line for a terminal, with its number, indentation and note."""
     number = "" if line.number is None else f"{line.number:>3}. "
-    return printable(f"  {number}{'|  ' * line.depth}{line.text}" + (f"  ({line.note})" if line.note else ""))
+    indent = "|  " * line.depth
+    note = f"  ({line.note})" if line.note else ""
+    return printable(f"  {number}{indent}{line.text}{note}")

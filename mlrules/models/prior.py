@@ -10,12 +10,15 @@ from mlrules.models.model import Line, Model, Prediction, Section, require
 
 
 class PriorModel(Model, frozen=True, tag="prior"):
+    """Gives every row the same `predicted` labels, and their `frequencies` as scores."""
+
     frequencies: tuple[float, ...]
     predicted: tuple[bool, ...]
 
     def predict(self, table: Table) -> Prediction:
-        rows = (len(table), 1)
-        return Prediction(np.tile(np.array(self.predicted, np.uint8), rows), np.tile(self.frequencies, rows))
+        for_each_row = (len(table), 1)
+        labels = np.tile(np.array(self.predicted, np.uint8), for_each_row)
+        return Prediction(labels, np.tile(self.frequencies, for_each_row))
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         reasons = {
@@ -30,16 +33,17 @@ class PriorModel(Model, frozen=True, tag="prior"):
 
     def check(self) -> None:
         super().check()
-        require(len(self.frequencies) == len(self.predicted) == len(self.labels), "an entry for each label")
+        is_complete = len(self.frequencies) == len(self.predicted) == len(self.labels)
+        require(is_complete, "an entry for each label")
         require(all(0 <= share <= 1 for share in self.frequencies), "frequencies from 0 to 1")
 
     def how_to_read(self) -> str:
         return "This baseline ignores the features and predicts the same labels for every row."
 
     def sections(self, label: int | None = None) -> list[Section]:
-        lines = [
-            Line(f"{'always' if self.predicted[own] else 'never'} {name}", f"present in {self.frequencies[own]:.1%}")
-            for own, name in enumerate(self.labels)
-            if label in (None, own)
-        ]
+        lines = []
+        for shown in self.shown_labels(label):
+            verdict = "always" if self.predicted[shown] else "never"
+            note = f"present in {self.frequencies[shown]:.1%}"
+            lines.append(Line(f"{verdict} {self.labels[shown]}", note))
         return [Section("Labels", lines)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlrules.data.table import Table
 from mlrules.models.condition import Condition
-from mlrules.models.model import Line, Model, Plain, Prediction, require
+from mlrules.models.model import MOST_ROWS, Line, Model, Plain, Prediction, require
 
 UNKNOWN = -1  # A label that is not decided. Like a missing feature, it fails every condition.
 
@@ -30,30 +30,44 @@ class AnyRule(Plain, frozen=True):
         raise NotImplementedError
 
     def head_text(self, model: Model) -> str:
+        """What the rule predicts, in words."""
         raise NotImplementedError
 
     def note(self) -> str:
         """The rule's record on the training rows."""
         raise NotImplementedError
 
+    def tests_labels(self) -> bool:
+        """Whether any condition is on a label."""
+        return any(condition.on_label for condition in self.body)
+
     def check(self, model: Model) -> None:
-        require(all(0 <= label < len(model.labels) for label in self.head_labels(len(model.labels))), "known labels")
+        """Raise ValueError unless this rule makes sense in the model."""
+        n_labels = len(model.labels)
+        require(all(0 <= label < n_labels for label in self.head_labels(n_labels)), "known labels")
         for condition in self.body:
             condition.check(model)
 
     def text(self, model: Model) -> str:
+        """The whole rule in words."""
         if not self.body:
             return f"otherwise {self.head_text(model)}"
         return f"if {self.body_text(model)} then {self.head_text(model)}"
 
     def body_text(self, model: Model) -> str:
-        """Conditions on labels come last, and of two bounds on a feature only the later, tighter one is shown."""
-        tightest = {(c.on_label, c.index, c.operator): c for c in self.body}
-        return " and ".join(c.text(model) for c in sorted(tightest.values(), key=lambda c: c.on_label))
+        """The conditions in words, those on labels last.
+
+        Of two like bounds on a feature, only the later one is shown, which is the tighter.
+        """
+        tightest = {}
+        for condition in self.body:
+            tightest[condition.on_label, condition.index, condition.operator] = condition
+        shown = sorted(tightest.values(), key=lambda condition: condition.on_label)
+        return " and ".join(condition.text(model) for condition in shown)
 
 
 class Rule(AnyRule, frozen=True):
-    """label = value ← body. Of the training rows that it decided, `covered`, it got `correct` right."""
+    """label = value ← body. It decided `covered` training rows, and got `correct` of them right."""
 
     label: int
     value: Literal[0, 1]
@@ -72,13 +86,19 @@ class Rule(AnyRule, frozen=True):
 
     def check(self, model: Model) -> None:
         super().check(model)
-        require(0 <= self.correct <= self.covered < 2**53, "no more correct than covered rows")
+        require(0 <= self.correct <= self.covered < MOST_ROWS, "no more correct than covered rows")
 
     def head_text(self, model: Model) -> str:
-        return f"{'' if self.value else 'not '}{model.labels[self.label]}{', and stop' if self.stops else ''}"
+        name = model.labels[self.label]
+        text = name if self.value else f"not {name}"
+        if self.stops:
+            text += ", and stop"
+        return text
 
     def note(self) -> str:
-        return f"covers {self.covered}" + (f", precision {self.correct / self.covered:.0%}" if self.covered else "")
+        if not self.covered:
+            return "covers 0"
+        return f"covers {self.covered}, precision {self.correct / self.covered:.0%}"
 
 
 class RuleList(Plain, frozen=True):
@@ -95,12 +115,14 @@ class RuleList(Plain, frozen=True):
 
     @property
     def reachable(self) -> tuple[Rule, ...]:
-        """Without the default if the last rule leaves nothing for it."""
-        return self.rules if self.rules and not self.rules[-1].body else tuple(self)
+        """The rules and the default, unless the last rule leaves nothing for it."""
+        if self.rules and not self.rules[-1].body:
+            return self.rules
+        return (*self.rules, self.default)
 
 
 class Matcher:
-    """Tells which rows of one table a body covers, testing the features of each body only once."""
+    """Tells which rows of a table a body covers, testing the features of each body only once."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -126,8 +148,10 @@ class Matcher:
 
 
 class RuleModel(Model, frozen=True):
+    """A model made of numbered rules."""
+
     def all_rules(self) -> Sequence[AnyRule]:
-        """Every rule that prediction uses, defaults included. A rule's number is its position here plus one."""
+        """Every rule, defaults included. A rule's number is its position here plus one."""
         raise NotImplementedError
 
     def size(self) -> dict[str, int]:
@@ -135,7 +159,8 @@ class RuleModel(Model, frozen=True):
         return {"n_rules": len(lengths), "n_conditions": sum(lengths)}
 
     def used_features(self) -> set[int]:
-        return {condition.index for rule in self.all_rules() for condition in rule.body if not condition.on_label}
+        conditions = (condition for rule in self.all_rules() for condition in rule.body)
+        return {condition.index for condition in conditions if not condition.on_label}
 
     def check(self) -> None:
         super().check()
@@ -143,9 +168,11 @@ class RuleModel(Model, frozen=True):
             rule.check(self)
 
     def cite(self, position: int, rule: AnyRule) -> str:
+        """How an explanation names the rule at this position."""
         return f"rule {position + 1} ({rule.text(self)})"
 
     def lines(self, rules: Iterable[AnyRule], first: int = 1, label: int | None = None) -> list[Line]:
+        """The rules, numbered from `first`; with `label`, only those that predict it."""
         return [
             Line(rule.text(self), rule.note(), number)
             for number, rule in enumerate(rules, first)
@@ -160,33 +187,49 @@ class DecidingModel(RuleModel, frozen=True):
         raise NotImplementedError
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:
-        """For each label and row, the position of the rule that decides it; again after each revision."""
+        """The position of the rule that decides each label and row; again after each revision."""
         raise NotImplementedError
 
     def predict(self, table: Table) -> Prediction:
-        rules, deciders = self.all_rules(), np.ascontiguousarray(deque(self.rounds(table), maxlen=1)[0].T)
+        last_round = deque(self.rounds(table), maxlen=1).pop()
+        deciders = np.ascontiguousarray(last_round.T)  # rows × labels
+        rules = self.all_rules()
         values = np.array([rule.value for rule in rules], np.uint8)
-        return Prediction(values[deciders], np.array([rule.score for rule in rules])[deciders])
+        scores = np.array([rule.score for rule in rules])
+        return Prediction(values[deciders], scores[deciders])
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        rules, rounds = self.all_rules(), np.stack(list(self.rounds(table)))
-        is_present = np.array([rule.value for rule in rules])[rounds[-1]]
+        rules = self.all_rules()
+        rounds = np.stack(list(self.rounds(table)))  # rounds × labels × rows
+        values = np.array([rule.value for rule in rules])
+        is_present = values[rounds[-1]]
         for row in range(len(table)):
             history = rounds[:, :, row]
-            yield {label: self._chain(rules, history, label) for label in np.flatnonzero(is_present[:, row]).tolist()}
+            predicted = np.flatnonzero(is_present[:, row]).tolist()
+            yield {label: self._chain(rules, history, label) for label in predicted}
 
     def _chain(self, rules: Sequence[Rule], history: np.ndarray, label: int) -> str:
-        """The rule that set the label, then the rules that had set the labels which it tests, and so on."""
-        parts, waiting, cited = [], deque([("", label, len(history) - 1)]), set()
+        """The rule that set the label, then those that set the labels which it tests, and so on.
+
+        `history` holds one row's deciders, rounds × labels.
+        """
+        parts = []
+        cited = set()
+        last_round = len(history) - 1
+        waiting = deque([("", label, last_round)])
         while waiting:
-            lead, own, when = waiting.popleft()
-            position = history[when, own]
-            # From the round in which the rule first fired, the reasons go back in time and cannot be circular.
-            while when and history[when - 1, own] == position:
+            lead_in, to_explain, when = waiting.popleft()
+            position = history[when, to_explain]
+            if position in cited:
+                continue
+            cited.add(position)
+            parts.append(lead_in + self.cite(position, rules[position]))
+            # From the round in which the rule first fired, the reasons go back in time, and so
+            # cannot be circular.
+            while when > 0 and history[when - 1, to_explain] == position:
                 when -= 1
-            if position not in cited:
-                cited.add(position)
-                parts.append(lead + self.cite(position, rules[position]))
-                tests = (condition for condition in rules[position].body if condition.on_label)
-                waiting += ((f"{test.text(self)} by ", test.index, max(when - 1, 0)) for test in tests)
+            round_before = max(when - 1, 0)
+            for condition in rules[position].body:
+                if condition.on_label:
+                    waiting.append((f"{condition.text(self)} by ", condition.index, round_before))
         return "; ".join(parts)

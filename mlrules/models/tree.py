@@ -33,54 +33,75 @@ class Tree(Plain, frozen=True):
         for name in self.__struct_fields__:
             dtype = np.float64 if name in ("threshold", "weight", "amount") else np.int64
             given = getattr(self, name)
-            if dtype is np.int64 and given.dtype.kind == "f":  # The cast would silently cut 1.5 to 1.
-                require(((given == given.round()) & (abs(given) < 2**53)).all(), f"whole numbers in {name}")
+            if dtype is np.int64 and given.dtype.kind == "f":
+                # The cast would silently cut 1.5 to 1.
+                is_whole = (given == given.round()) & (abs(given) < 2**53)
+                require(is_whole.all(), f"whole numbers in {name}")
             msgspec.structs.force_setattr(self, name, given.astype(dtype, copy=False))
 
     def check(self, model: Model) -> None:
-        n, tests = len(self.feature), np.flatnonzero(self.feature >= 0)
-        require(
-            0 < n == len(self.threshold) == len(self.child) == len(self.weight) == len(self.start) - 1,
-            "arrays of one length",
-        )
-        require(
-            self.start[0] == 0
-            and self.start[-1] == len(self.item) == len(self.amount)
-            and (np.diff(self.start) >= 0).all(),
-            "rising starts",
-        )
-        require(
-            self.feature.min() >= -1 and self.feature.max() < len(model.features) and (self.weight > 0).all(),
-            "known features and positive weights",
-        )
-        # Level by level, children follow their parents in order; that rules out cycles and shared nodes.
-        is_tree = n == 2 * len(tests) + 1 and np.array_equal(self.child[tests], np.arange(1, n, 2))
-        require(is_tree and (self.child[tests] > tests).all(), "the nodes to form a tree")
+        """Raise ValueError unless the arrays form a tree over the model's features."""
+        n_nodes = len(self.feature)
+        lengths = {len(self.threshold), len(self.child), len(self.weight), len(self.start) - 1}
+        require(n_nodes > 0 and lengths == {n_nodes}, "arrays of one length")
+
+        spans_items = self.start[0] == 0 and self.start[-1] == len(self.item) == len(self.amount)
+        require(spans_items and (np.diff(self.start) >= 0).all(), "rising starts")
+
+        are_known = self.feature.min() >= -1 and self.feature.max() < len(model.features)
+        require(are_known and (self.weight > 0).all(), "known features and positive weights")
+
+        # Level by level, children follow their parents in order, which rules out cycles and
+        # shared nodes.
+        tests = np.flatnonzero(self.feature >= 0)
+        children = self.child[tests]
+        is_binary = n_nodes == 2 * len(tests) + 1
+        is_in_order = np.array_equal(children, np.arange(1, n_nodes, 2))
+        require(is_binary and is_in_order and (children > tests).all(), "the nodes to form a tree")
         require(not self.child[self.feature < 0].any(), "leaves without children")
 
     def check_contents(self, n_labels: int, n_values: np.ndarray) -> None:
-        """Check the labels and nominal values in the nodes. `n_values` is 0 for a feature that is not nominal."""
+        """Check the labels and nominal values in the nodes.
+
+        `n_values` counts each feature's declared values, and is 0 if it is not nominal.
+        """
         is_leaf = self.feature < 0
         n_choices = np.full(len(self.feature), n_labels)
         n_choices[~is_leaf] = n_values[self.feature[~is_leaf]]
         owner = np.repeat(np.arange(len(self.feature)), np.diff(self.start))
-        require(((self.item >= 0) & (self.item < n_choices[owner])).all(), "known labels and declared values")
+        is_known = (self.item >= 0) & (self.item < n_choices[owner])
+        require(is_known.all(), "known labels and declared values")
         is_nominal = ~is_leaf & (n_choices > 0)
         cuts = self.threshold[is_nominal]
-        require(((cuts >= 0) & (cuts < n_choices[is_nominal] - 1)).all(), "thresholds between declared values")
+        is_between = (cuts >= 0) & (cuts < n_choices[is_nominal] - 1)
+        require(is_between.all(), "thresholds between declared values")
         # Rows with missing values count in parts, so the sums carry rounding errors.
         shares = self.amount / self.weight[owner]
-        require(((shares > -1e-6) & (shares < 1 + 1e-6)).all(), "counts between zero and the leaf's weight")
+        is_share = (shares > -1e-6) & (shares < 1 + 1e-6)
+        require(is_share.all(), "counts between zero and the leaf's weight")
+
+    def is_leaf(self, node: int) -> bool:
+        return self.feature[node] < 0
+
+    def branch(self, node: int, passed: bool) -> int:
+        """The child for the rows that have passed this node's test, or failed it."""
+        return self.child[node] if passed else self.child[node] + 1
 
     def owned(self, node: int) -> slice:
+        """The node's part of `item` and `amount`."""
         return slice(self.start[node], self.start[node + 1])
 
     def frequencies(self, leaf: int) -> dict[int, float]:
-        own = self.owned(leaf)
-        return dict(zip(self.item[own].tolist(), (self.amount[own] / self.weight[leaf]).tolist(), strict=True))
+        """Each label that occurs in the leaf, and the share of its rows that have it."""
+        entries = self.owned(leaf)
+        labels = self.item[entries]
+        shares = self.amount[entries] / self.weight[leaf]
+        return dict(zip(labels.tolist(), shares.tolist(), strict=True))
 
 
 class TreeModel(Model, frozen=True, tag="trees"):
+    """A tree or a forest. A label's score is its mean frequency in the leaves a row reaches."""
+
     trees: tuple[Tree, ...]
     thresholds: tuple[float, ...]  # A label is predicted from this score on.
     hierarchy: Hierarchy | None = None
@@ -94,103 +115,135 @@ class TreeModel(Model, frozen=True, tag="trees"):
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         labels, scores = self.predict(table)
-        for row, own in enumerate(labels):
-            source = (
-                f"the mean of {len(self.trees)} trees" if self.trees[1:] else self._path(table.take(np.array([row])))
-            )
-            yield {
-                label: f"score {scores[row, label]:.2f}, needs {self.thresholds[label]:.3g}, from {source}"
-                for label in np.flatnonzero(own).tolist()
-            }
+        for row in range(len(table)):
+            if len(self.trees) > 1:
+                source = f"the mean of {len(self.trees)} trees"
+            else:
+                source = self._path(table.take(np.array([row])))
+            reasons = {}
+            for label in np.flatnonzero(labels[row]).tolist():
+                score, needed = scores[row, label], self.thresholds[label]
+                reasons[label] = f"score {score:.2f}, needs {needed:.3g}, from {source}"
+            yield reasons
 
     def _path(self, row: Table) -> str:
-        tree, node, steps = self.trees[0], 0, list[str]()
+        """Where one row ends up in the first tree, in words."""
+        tree = self.trees[0]
         values = row.X.toarray()[0] if row.is_sparse else row.X[0]
-        while tree.feature[node] >= 0:
-            if np.isnan(value := values[tree.feature[node]]):
-                return "the leaves where " + " and ".join(
-                    [*steps, f"{self.features[tree.feature[node]].name} is missing"]
-                )
-            passed = bool(self.test(tree, node, True).holds(value))
+        node = 0
+        steps = []
+        while not tree.is_leaf(node):
+            feature = tree.feature[node]
+            if np.isnan(values[feature]):
+                steps.append(f"{self.features[feature].name} is missing")
+                return "the leaves where " + " and ".join(steps)
+            passed = bool(self.test(tree, node, passed=True).holds(values[feature]))
             steps.append(self.test(tree, node, passed).text(self))
-            node = tree.child[node] + (not passed)
-        return "the leaf where " + " and ".join(steps) if steps else "the only leaf"
+            node = tree.branch(node, passed)
+        if not steps:
+            return "the only leaf"
+        return "the leaf where " + " and ".join(steps)
 
     def used_features(self) -> set[int]:
-        return {f for tree in self.trees for f in tree.feature.tolist() if f >= 0}
+        return {feature for tree in self.trees for feature in tree.feature.tolist() if feature >= 0}
 
     def check(self) -> None:
         super().check()
-        require(bool(self.trees) and len(self.thresholds) == len(self.labels), "a tree, and a threshold for each label")
-        require(
-            not self.hierarchy or self.hierarchy.names[: len(self.labels)] == self.labels, "a hierarchy over the labels"
-        )
+        n_labels = len(self.labels)
+        has_thresholds = len(self.thresholds) == n_labels
+        require(bool(self.trees) and has_thresholds, "a tree, and a threshold for each label")
+        if self.hierarchy:
+            require(self.hierarchy.names[:n_labels] == self.labels, "a hierarchy over the labels")
         n_values = np.array([len(feature.values) for feature in self.features], np.int64)
         for tree in self.trees:
             tree.check(self)
-            tree.check_contents(len(self.labels), n_values)
+            tree.check_contents(n_labels, n_values)
 
     def size(self) -> dict[str, int]:
-        return {"n_splits": sum(int((tree.feature >= 0).sum()) for tree in self.trees)}
+        return {"n_splits": sum(int(np.count_nonzero(tree.feature >= 0)) for tree in self.trees)}
 
     def label_order(self) -> list[int]:
-        return (
-            [node for node in self.hierarchy.walk if node < len(self.labels)]
-            if self.hierarchy
-            else super().label_order()
-        )
+        if self.hierarchy is None:
+            return super().label_order()
+        return [node for node in self.hierarchy.walk if node < len(self.labels)]
 
     def test(self, tree: Tree, node: int, passed: bool) -> Condition:
         """The condition on the way to a node's yes or no branch."""
-        f, subset = int(tree.feature[node]), tree.item[tree.owned(node)].tolist()
-        if self.features[f].kind != "nominal":
-            return Condition(f, ">" if passed else "<=", float(tree.threshold[node]))
-        values = range(len(self.features[f].values))
-        return one_of(f, [v for v in values if (v in subset if subset else v > tree.threshold[node]) == passed])
+        feature = int(tree.feature[node])
+        threshold = float(tree.threshold[node])
+        if self.features[feature].kind != "nominal":
+            return Condition(feature, ">" if passed else "<=", threshold)
+        values = range(len(self.features[feature].values))
+        passing = tree.item[tree.owned(node)].tolist()
+        if not passing:  # The node lists no values, so it cuts them by position.
+            passing = [value for value in values if value > threshold]
+        if passed:
+            return one_of(feature, [value for value in values if value in passing])
+        return one_of(feature, [value for value in values if value not in passing])
 
     def how_to_read(self) -> str:
         text = (
-            "Follow the conditions that fit down to a leaf, which gives the labels' scores. A label is predicted if it "
-            "gets the score it needs. A row that lacks a value goes down both branches, in parts."
+            "Follow the conditions that fit down to a leaf, which gives the labels' scores. "
+            "A label is predicted if it gets the score it needs. "
+            "A row that lacks a value goes down both branches, in parts."
         )
-        if self.trees[1:]:
+        if len(self.trees) > 1:
             text += f" The scores of all {len(self.trees)} trees are averaged; the first is shown."
         return text
 
     def sections(self, label: int | None = None) -> list[Section]:
-        needs = [(name, self.thresholds[own]) for own, name in enumerate(self.labels) if label in (None, own)]
+        sections = [Section("Scores needed", self._threshold_lines(label))]
+        if self.hierarchy:
+            sections.append(Section("Label hierarchy", list(self.hierarchy.lines())))
+        sections.append(Section("Tree", list(self._lines(self.trees[0], label))))
+        return sections
+
+    def _threshold_lines(self, label: int | None) -> list[Line]:
+        """The score that each label needs; in one line if all need the same."""
         if label is None and len(set(self.thresholds)) == 1:
-            needs = [("every label", self.thresholds[0])]
-        lines = [Line(f"{name} needs {100 * t:.4g}%" if t <= 1 else f"{name} is never predicted") for name, t in needs]
-        hierarchy = [Section("Label hierarchy", list(self.hierarchy.lines()))] if self.hierarchy else []
-        return [Section("Scores needed", lines), *hierarchy, Section("Tree", list(self._lines(self.trees[0], label)))]
+            return [_threshold_line("every label", self.thresholds[0])]
+        shown = self.shown_labels(label)
+        return [_threshold_line(self.labels[index], self.thresholds[index]) for index in shown]
 
     def _lines(self, tree: Tree, label: int | None) -> Iterator[Line]:
+        """The nodes depth-first, each under the condition that leads to it."""
+        # The root has no line unless it is a leaf, so its children are at depth 0.
         pending = [(0, -1, "always")]
         while pending:
-            node, depth, text = pending.pop()
-            if tree.feature[node] < 0:
-                yield Line(
-                    f"{text}: {self._leaf_text(tree, node, label)}",
-                    f"covers {tree.weight[node].round(1):.10g}",
-                    depth=max(depth, 0),
-                )
+            node, depth, condition_text = pending.pop()
+            if tree.is_leaf(node):
+                text = f"{condition_text}: {self._leaf_text(tree, node, label)}"
+                note = f"covers {tree.weight[node].round(1):.10g}"
+                yield Line(text, note, depth=max(depth, 0))
                 continue
-            if node:
-                yield Line(text, depth=depth)
-            for passed in (False, True):
-                pending.append((tree.child[node] + (not passed), depth + 1, self.test(tree, node, passed).text(self)))
+            if node != 0:
+                yield Line(condition_text, depth=depth)
+            for passed in (False, True):  # The yes branch comes off the stack first.
+                condition = self.test(tree, node, passed)
+                pending.append((tree.branch(node, passed), depth + 1, condition.text(self)))
 
     def _leaf_text(self, tree: Tree, leaf: int, label: int | None) -> str:
+        """The scores of the labels that the leaf predicts, or that of `label` in any case."""
         shares = tree.frequencies(leaf)
-        predicted = (own for own, needed in enumerate(self.thresholds) if shares.get(own, 0) >= needed)
-        shown = predicted if label is None else [label]
-        return ", ".join(f"{self.labels[own]} {shares.get(own, 0):.0%}" for own in shown) or "no label"
+        if label is None:
+            thresholds = enumerate(self.thresholds)
+            shown = [index for index, needed in thresholds if shares.get(index, 0) >= needed]
+        else:
+            shown = [label]
+        scores = [f"{self.labels[index]} {shares.get(index, 0):.0%}" for index in shown]
+        return ", ".join(scores) or "no label"
+
+
+def _threshold_line(name: str, threshold: float) -> Line:
+    if threshold <= 1:
+        return Line(f"{name} needs {100 * threshold:.4g}%")
+    return Line(f"{name} is never predicted")
 
 
 def frequencies(trees: tuple[Tree, ...], table: Table, n_labels: int) -> np.ndarray:
     """The leaves' label frequencies, averaged over the trees."""
-    from mlrules.kernels.tree import Branches, add_frequencies  # Reading a model must not load Numba.
+    # Imported here, since reading a model must not load Numba.
+    from mlrules.kernels.tree import Branches, add_frequencies
 
     scores = np.zeros((len(table), n_labels))
     step = max(1, _CELLS_AT_ONCE // max(1, len(table.features)))
