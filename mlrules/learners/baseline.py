@@ -29,11 +29,11 @@ class Baseline(Learner):
 
     def _learn(self, training: Training, seed: int) -> PriorModel:
         frequencies = training.Y.mean(axis=0)
-        predicted = frequencies > 0.5
         if self.optimize:
-            predicted = frequencies >= tune_thresholds(
-                training.Y, np.broadcast_to(frequencies, training.Y.shape), self.optimize
-            )
+            scores = np.broadcast_to(frequencies, training.Y.shape)
+            predicted = frequencies >= tune_thresholds(training.Y, scores, self.optimize)
+        else:
+            predicted = frequencies > 0.5
         return PriorModel(
             training.table.features,
             training.labels,

@@ -14,51 +14,116 @@ from mlrules.learners.trees.forest import PredictiveClusteringTrees
 
 
 class Named(NamedTuple):
+    """What a learner's name stands for: an estimator, and the parameters that it is given."""
+
     title: str  # In the papers' notation.
     about: str
     estimator: type[Learner]
     params: dict[str, Any]
 
 
-_BOTH, _DEFAULT, _ON_LABELS = {"heads": "both"}, {"start": "default"}, {"inputs": "labels"}
-_OPTIMIZED = {"optimizations": 2}
-_TREES: dict[str, tuple[str, dict[str, Any]]] = {
-    "Tree": ("one tree", {}),
-    "Forest": ("100 trees", {"n_trees": 100, "bootstrap": True, "max_features": "sqrt"}),
-}
-_HIERARCHIES = {
-    "flat": ("flat_MLC", "without a label hierarchy"),
-    "single": ("AggSingle", "hierarchy by single linkage"),
-    "complete": ("AggComplete", "hierarchy by complete linkage"),
-    "pct": ("ClusterPCTs", "hierarchy by a clustering tree"),
-}
+def _named(title: str, about: str, estimator: type[Learner], **params: Any) -> Named:
+    return Named(title, about, estimator, params)
+
+
+def _tree_learners() -> dict[str, Named]:
+    """A tree and a forest for each hierarchy of the hierarchy paper, such as "forest_single"."""
+    trees = PredictiveClusteringTrees
+    models = [
+        _named("Tree", "one tree", trees),
+        _named("Forest", "100 trees", trees, n_trees=100, bootstrap=True, max_features="sqrt"),
+    ]
+    hierarchies = [
+        ("flat", "flat_MLC", "without a label hierarchy"),
+        ("single", "AggSingle", "hierarchy by single linkage"),
+        ("complete", "AggComplete", "hierarchy by complete linkage"),
+        ("pct", "ClusterPCTs", "hierarchy by a clustering tree"),
+    ]
+    learners = {}
+    for model in models:
+        for hierarchy, title, about in hierarchies:
+            learners[f"{model.title.lower()}_{hierarchy}"] = Named(
+                title=f"{model.title} {title}",
+                about=f"{model.about}, {about}",
+                estimator=trees,
+                params={**model.params, "hierarchy": hierarchy},
+            )
+    return learners
+
 
 LEARNERS = {
-    "br_pos": Named("BR⁺", "RIPPER for each label", BinaryRelevance, {}),
-    "br_both": Named("BR±", "a list of positive and negative rules for each label", BinaryRelevance, _BOTH),
-    "sbr_pos_abstain": Named("SBR⁺?", "BR⁺, stacked; labels start unknown", Stacked, {}),
-    "sbr_pos_default": Named("SBR⁺d", "BR⁺, stacked; labels start at their default", Stacked, _DEFAULT),
-    "sbr_both_abstain": Named("SBR±?", "BR±, stacked; labels start unknown", Stacked, _BOTH),
-    "sbr_both_default": Named("SBR±d", "BR±, stacked; labels start at their default", Stacked, _BOTH | _DEFAULT),
-    "sbr_y_abstain": Named("SBR⁺y/?", "SBR⁺? that revises by labels alone", Stacked, _ON_LABELS),
-    "sbr_y_default": Named("SBR⁺y/d", "SBR⁺d that revises by labels alone", Stacked, _ON_LABELS | _DEFAULT),
-    "sbr_gibbs": Named(
-        "SBR Gibbs", "stacked ± rules; random starts vote", Stacked, {**_BOTH, "start": "gibbs", "iterations": 100}
+    "br_pos": _named("BR⁺", "RIPPER for each label", BinaryRelevance),
+    "br_both": _named(
+        "BR±",
+        "a list of positive and negative rules for each label",
+        BinaryRelevance,
+        heads="both",
     ),
-    "seco_pos": Named("SeCo⁺", "one decision list for all labels", MultiLabelSeCo, {}),
-    "seco_pos_opt": Named("SeCo⁺opt", "SeCo⁺ with optimised rules", MultiLabelSeCo, _OPTIMIZED),
-    "seco_both": Named("SeCo±", "one decision list of positive and negative rules", MultiLabelSeCo, _BOTH),
-    "seco_both_opt": Named("SeCo±opt", "SeCo± with optimised rules", MultiLabelSeCo, {**_BOTH, **_OPTIMIZED}),
-    "pcr": Named("PCR", "rules that each predict a whole label set", PredictiveClusteringRules, {}),
-    **{
-        f"{model.lower()}_{hierarchy}": Named(
-            f"{model} {title}", f"{about}, {how}", PredictiveClusteringTrees, {**params, "hierarchy": hierarchy}
-        )
-        for model, (about, params) in _TREES.items()
-        for hierarchy, (title, how) in _HIERARCHIES.items()
-    },
-    "scored_rules": Named("Scored rules", "a short list of rules that add up points", ScoredRules, {}),
-    "baseline": Named("Baseline", "ignores the features", Baseline, {}),
+    "sbr_pos_abstain": _named("SBR⁺?", "BR⁺, stacked; labels start unknown", Stacked),
+    "sbr_pos_default": _named(
+        "SBR⁺d",
+        "BR⁺, stacked; labels start at their default",
+        Stacked,
+        start="default",
+    ),
+    "sbr_both_abstain": _named(
+        "SBR±?",
+        "BR±, stacked; labels start unknown",
+        Stacked,
+        heads="both",
+    ),
+    "sbr_both_default": _named(
+        "SBR±d",
+        "BR±, stacked; labels start at their default",
+        Stacked,
+        heads="both",
+        start="default",
+    ),
+    "sbr_y_abstain": _named(
+        "SBR⁺y/?",
+        "SBR⁺? that revises by labels alone",
+        Stacked,
+        inputs="labels",
+    ),
+    "sbr_y_default": _named(
+        "SBR⁺y/d",
+        "SBR⁺d that revises by labels alone",
+        Stacked,
+        inputs="labels",
+        start="default",
+    ),
+    "sbr_gibbs": _named(
+        "SBR Gibbs",
+        "stacked ± rules; random starts vote",
+        Stacked,
+        heads="both",
+        start="gibbs",
+        iterations=100,
+    ),
+    "seco_pos": _named("SeCo⁺", "one decision list for all labels", MultiLabelSeCo),
+    "seco_pos_opt": _named(
+        "SeCo⁺opt",
+        "SeCo⁺ with optimised rules",
+        MultiLabelSeCo,
+        optimizations=2,
+    ),
+    "seco_both": _named(
+        "SeCo±",
+        "one decision list of positive and negative rules",
+        MultiLabelSeCo,
+        heads="both",
+    ),
+    "seco_both_opt": _named(
+        "SeCo±opt",
+        "SeCo± with optimised rules",
+        MultiLabelSeCo,
+        heads="both",
+        optimizations=2,
+    ),
+    "pcr": _named("PCR", "rules that each predict a whole label set", PredictiveClusteringRules),
+    **_tree_learners(),
+    "scored_rules": _named("Scored rules", "a short list of rules that add up points", ScoredRules),
+    "baseline": _named("Baseline", "ignores the features", Baseline),
 }
 
 

@@ -11,17 +11,29 @@ NEVER = 2.0  # Above every score.
 def tune_thresholds(truth: np.ndarray, scores: np.ndarray, objective: Objective) -> np.ndarray:
     """For each label, the score from which on to predict it. Only macro F1 needs them to differ."""
     if objective == "macro_f1":
-        return np.array([_best(own, scored, True) for own, scored in zip(truth.T, scores.T, strict=True)])
-    return np.full(truth.shape[1], _best(truth.ravel(), scores.ravel(), objective == "micro_f1"))
+        by_label = zip(truth.T, scores.T, strict=True)
+        thresholds = [_best_threshold(present, scored, objective) for present, scored in by_label]
+        return np.array(thresholds)
+    n_labels = truth.shape[1]
+    return np.full(n_labels, _best_threshold(truth.ravel(), scores.ravel(), objective))
 
 
-def _best(truth: np.ndarray, scores: np.ndarray, by_f1: bool) -> float:
+def _best_threshold(truth: np.ndarray, scores: np.ndarray, objective: Objective) -> float:
     """Midway between the last score that is worth predicting and the next; the highest on ties."""
     levels, sizes = np.unique(scores, return_counts=True)
     positives = np.bincount(np.searchsorted(levels, scores[truth > 0]), minlength=len(levels))
-    tp, predicted, levels = positives[::-1].cumsum(), sizes[::-1].cumsum(), levels[::-1]
-    worth = 2 * tp / (predicted + tp[-1]) if by_f1 else 2 * tp - predicted
+    # From the highest score down: the outcome of predicting everything down to each level.
+    levels = levels[::-1]
+    tp = positives[::-1].cumsum()
+    n_predicted = sizes[::-1].cumsum()
+    if objective == "hamming_accuracy":
+        fp = n_predicted - tp
+        worth = tp - fp  # The errors saved, against predicting nothing.
+    else:
+        worth = 2 * tp / (n_predicted + positives.sum())  # F1
     last = int(worth.argmax())
     if worth[last] <= 0:
         return NEVER
-    return float(levels[last] + levels[last + 1]) / 2 if last + 1 < len(levels) else 0.0
+    if last == len(levels) - 1:
+        return 0.0  # Every score is worth predicting.
+    return float(levels[last] + levels[last + 1]) / 2

@@ -29,13 +29,13 @@ class BinaryRelevance(RuleLearner):
 
     Parameters
     ----------
-    heads : "positive" for RIPPER's lists (BR⁺), or "both" for lists that mix rules for a label's presence
-        and its absence (BR±), learned by separate-and-conquer on that label alone.
-    pruning : prune each rule on a third of the examples. Without it there is no optimisation either.
+    heads : "positive" for RIPPER's lists (BR⁺), or "both" for lists that mix rules for a label's
+        presence and its absence (BR±), learned by separate-and-conquer on that label alone.
+    pruning : prune each rule on a third of the examples. Without it, nothing is optimised either.
     optimizations : RIPPER's optimisation passes.
     min_positives : the fewest positive examples that a condition must keep.
-    base_estimator : a scikit-learn classifier to use for each label in place of RIPPER. The model then
-        has no rules and cannot be saved.
+    base_estimator : a scikit-learn classifier to use for each label in place of RIPPER.
+        The model then has no rules and cannot be saved.
     n_jobs : threads, which share out the labels; -1 for all cores.
     random_state : seeds the splits into growing and pruning examples.
 
@@ -74,17 +74,20 @@ class BinaryRelevance(RuleLearner):
         return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
 
     def _sharing_key(self) -> Hashable:
-        return repr(self.base_estimator) if self._runs_foreign_code() else (self.heads, self._settings())
+        if self._runs_foreign_code():
+            return repr(self.base_estimator)
+        return self.heads, self._settings()
 
     def _runs_foreign_code(self) -> bool:
         return self.base_estimator is not None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if self._runs_foreign_code() and not all(hasattr(self.base_estimator, m) for m in ("fit", "predict")):
-            raise InputError(
-                f"base_estimator cannot be {self.base_estimator!r}: expected a classifier with fit and predict"
-            )
+        base = self.base_estimator
+        is_classifier = hasattr(base, "fit") and hasattr(base, "predict")
+        if self._runs_foreign_code() and not is_classifier:
+            expected = "expected a classifier with fit and predict"
+            raise InputError(f"base_estimator cannot be {base!r}: {expected}")
 
     def _learn(self, training: Training, seed: int) -> Model:
         if self._runs_foreign_code():
@@ -94,6 +97,7 @@ class BinaryRelevance(RuleLearner):
         return BinaryRelevanceModel(training.table.features, training.labels, lists)
 
     def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Any]:
+        """A fitted copy of `base_estimator` for each label."""
         return training.shared(
             (cloudpickle.dumps(self.base_estimator), inputs, seed),
             lambda: fit_per_label(self.base_estimator, training, inputs, seed, self.n_jobs),
@@ -103,39 +107,67 @@ class BinaryRelevance(RuleLearner):
         """A rule list for each label, over the features, the other labels' true values, or both."""
 
         def learn() -> tuple[RuleList, ...]:
-            search, having = _search(training, inputs), label_rows(training)
+            search = _search(training, inputs)
+            having = label_rows(training)
             learn_list = _ripper_list if self.heads == "positive" else _mixed_list
 
             def learn_one(label: int) -> RuleList:
                 stream = random_stream(seed, _INPUTS.index(inputs), label)
-                return learn_list(search.for_label(label), label, having[label], self._settings(), stream)
+                view = search.for_label(label)
+                return learn_list(view, label, having[label], self._settings(), stream)
 
             return tuple(for_each(learn_one, len(having), self.n_jobs))
 
         return training.shared(("lists", self.heads, inputs, self._settings(), seed), learn)
 
 
+# What a list may test. The position keys the random stream, so the order must stay.
 _INPUTS = ("features", "features_and_labels", "labels")
 # The default of the authors' framework. The paper's 0.01 does not reproduce its BR± rows.
 _MIN_REMAINING = 0.05
 
 
-def _ripper_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
-    everyone = search.every_row
-    target = int(2 * present.bit_count() <= everyone.bit_count())
-    rules = Ripper(search, everyone, present if target else everyone ^ present, settings, stream).learn()
-    return _rule_list(search, label, present, [(rule, target) for rule in rules], 1 - target)
+def _ripper_list(
+    search: Search,
+    label: int,
+    present: int,
+    settings: RipperSettings,
+    stream: np.ndarray,
+) -> RuleList:
+    """BR⁺: rules for the label's rarer value, and the other value as the default."""
+    absent = search.every_row ^ present
+    if present.bit_count() <= absent.bit_count():
+        target, default, positives = 1, 0, present
+    else:
+        target, default, positives = 0, 1, absent
+    candidates = Ripper(search, search.every_row, positives, settings, stream).learn()
+    learned = [(candidate, target) for candidate in candidates]
+    return _rule_list(search, label, present, learned, default)
 
 
-def _mixed_list(search: Search, label: int, present: int, settings: RipperSettings, stream: np.ndarray) -> RuleList:
-    covering = Covering(search, {label: present}, CoveringSettings("both", settings, _MIN_REMAINING), stream)
-    return _rule_list(search, label, present, [(step.candidate, step.value) for step in covering.steps()], 0)
+def _mixed_list(
+    search: Search,
+    label: int,
+    present: int,
+    settings: RipperSettings,
+    stream: np.ndarray,
+) -> RuleList:
+    """BR±: rules for both values, by SeCo's covering loop on this label alone."""
+    covering_settings = CoveringSettings("both", settings, _MIN_REMAINING)
+    covering = Covering(search, {label: present}, covering_settings, stream)
+    learned = [(step.candidate, step.head.value) for step in covering.steps()]
+    return _rule_list(search, label, present, learned, default=0)
 
 
 def _search(training: Training, inputs: str) -> Search:
+    """The search over these inputs, in which labels have their true values."""
     if inputs == "features":
         return Search.of(training)
-    base = Search(sort_columns(training.table.select([]))) if inputs == "labels" else Search.of(training)
+    if inputs == "labels":
+        no_features = training.table.select([])
+        base = Search(sort_columns(no_features))
+    else:
+        base = Search.of(training)
     search = base.with_labels(len(training.labels))
     for label, present in enumerate(label_rows(training)):
         search.set_label(label, present, known=search.every_row)
@@ -143,10 +175,17 @@ def _search(training: Training, inputs: str) -> Search:
 
 
 def _rule_list(
-    search: Search, label: int, present: int, learned: Iterable[tuple[Candidate, int]], default: int
+    search: Search,
+    label: int,
+    present: int,
+    learned: Iterable[tuple[Candidate, int]],
+    default: int,
 ) -> RuleList:
-    rules, undecided = [], search.every_row
-    for candidate, value in [*learned, (Candidate((), undecided), default)]:
+    """The finished list, from the `learned` bodies and the value that each predicts."""
+    rules = []
+    undecided = search.every_row
+    for candidate, value in learned:
         rules.append(make_rule(search, candidate, label, value, undecided, present))
         undecided &= ~candidate.covered
-    return RuleList(tuple(rules[:-1]), rules[-1])
+    default_rule = make_rule(search, Candidate.of((), search), label, default, undecided, present)
+    return RuleList(tuple(rules), default_rule)

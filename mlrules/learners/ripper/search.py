@@ -2,7 +2,7 @@
 
 import struct
 from copy import copy
-from typing import Self
+from typing import Self, cast
 
 import msgspec
 import numpy as np
@@ -12,13 +12,15 @@ from mlrules.kernels.bits import to_bits, to_words
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.grow import LINE, OPERATORS, grow_body
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
+from mlrules.models.condition import Condition, Operator
 from mlrules.models.rule import Body
 
 _USUAL_LINES = 64  # Room for the conditions of nearly any rule.
+_WORDS_BEFORE_ROWS = 3  # A condition's line starts with its feature, operator and value.
 
 
-class Test(msgspec.Struct, frozen=True, gc=False):  # Several times quicker to make than a named tuple.
+# A struct is several times quicker to make than a named tuple.
+class Test(msgspec.Struct, frozen=True, gc=False):
     """A condition during learning."""
 
     feature: int
@@ -28,7 +30,11 @@ class Test(msgspec.Struct, frozen=True, gc=False):  # Several times quicker to m
 
 
 class Search:
-    """Labels can be added as features that are 0, 1 or missing, so one RIPPER serves all learners."""
+    """Finds the conditions of rules on one training set.
+
+    Labels can be added as features that are 0, 1 or missing, so one RIPPER serves all learners.
+    They are numbered from `n_features` on.
+    """
 
     def __init__(self, columns: Columns) -> None:
         self.bins, n_distinct = make_bins(columns)
@@ -43,6 +49,7 @@ class Search:
 
     @staticmethod
     def of(training: Training) -> "Search":
+        """The search over the features, made once for all learners on this training set."""
         return training.shared("search", lambda: Search(training.columns))
 
     def with_labels(self, n_labels: int) -> Self:
@@ -53,7 +60,9 @@ class Search:
         return wider
 
     def set_label(self, label: int, present: int, known: int) -> None:
-        set_label(self.bins, self.n_features + label, self.words(known & ~present), self.words(known))
+        """Give a label's feature its values. It is missing outside the `known` rows."""
+        absent = known & ~present
+        set_label(self.bins, self.n_features + label, self.words(absent), self.words(known))
 
     def for_label(self, label: int) -> Self:
         """A view that cannot test the label it is learning."""
@@ -65,34 +74,49 @@ class Search:
         return view
 
     def words(self, rows: int) -> np.ndarray:
+        """A set of rows as the array of 64-bit words that the kernels take."""
         return to_words(rows, self.n_words)
 
     def n_possible_conditions(self, n_examples: int) -> int:
         """Declared values of nominal features, and twice the distinct values of numeric ones."""
         n_labels = np.count_nonzero(self._usable) - self.n_features
-        return self._n_declared + 2 * int(np.minimum(self._n_distinct, n_examples).sum() + n_labels)
+        n_numeric_values = np.minimum(self._n_distinct, n_examples).sum()
+        return self._n_declared + 2 * int(n_numeric_values + n_labels)
 
     def grow(self, examples: int, positives: np.ndarray, min_positives: int) -> list[Test]:
-        """`positives` are given as words, since they stay the same over many calls."""
-        words, n_lines = self.words(examples), _USUAL_LINES
+        """The conditions that information gain picks, one after another, on these examples.
+
+        `positives` are given as words, since they stay the same over many calls.
+        """
+        words = self.words(examples)
+        n_lines = _USUAL_LINES
         while True:
-            body = np.empty((n_lines, 3 + len(words)), np.uint64)
+            body = np.empty((n_lines, _WORDS_BEFORE_ROWS + len(words)), np.uint64)
             length = grow_body(self.bins, self._usable, self._log2, words, positives, min_positives, body)
             if length < n_lines:
                 break
             n_lines *= 4  # It may have been cut short.
         lines = self._line.iter_unpack(body[:length].tobytes())
-        return [Test(f, operator, value, int.from_bytes(rows, "little")) for f, operator, value, rows in lines]
+        return [
+            Test(feature, operator, value, int.from_bytes(passing, "little"))
+            for feature, operator, value, passing in lines
+        ]
 
     def body(self, tests: tuple[Test, ...]) -> Body:
+        """The tests as a model's conditions."""
         return tuple(map(self._condition, tests))
 
     def _condition(self, test: Test) -> Condition:
-        on_label = test.feature >= self.n_features
-        index = test.feature - self.n_features * on_label
-        return Condition(index, OPERATORS[test.operator], test.value, on_label)  # type: ignore[arg-type]
+        operator = cast(Operator, OPERATORS[test.operator])
+        if test.feature < self.n_features:
+            return Condition(test.feature, operator, test.value)
+        return Condition(test.feature - self.n_features, operator, test.value, on_label=True)
 
 
 def label_rows(training: Training) -> list[int]:
     """For each label, the rows that have it."""
-    return training.shared("label rows", lambda: [to_bits(own) for own in np.ascontiguousarray(training.Y.T)])
+
+    def pack() -> list[int]:
+        return [to_bits(column) for column in np.ascontiguousarray(training.Y.T)]
+
+    return training.shared("label rows", pack)

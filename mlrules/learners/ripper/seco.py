@@ -8,6 +8,7 @@ from mlrules.base.parameters import Count, Positive, PositiveCount, Share
 from mlrules.kernels.random import random_stream
 from mlrules.learners.estimator import RuleLearner
 from mlrules.learners.ripper.covering import Covering, CoveringSettings, Heads
+from mlrules.learners.ripper.relearning import ShortcutCovering
 from mlrules.learners.ripper.ripper import RipperSettings, make_rule
 from mlrules.learners.ripper.search import Search, label_rows
 from mlrules.learners.training import Training
@@ -16,9 +17,10 @@ from mlrules.models.rule import Rule
 
 
 class MultiLabelSeCo(RuleLearner):
-    """Multi-label iterative separate-and-conquer: one list whose rules may test labels set by earlier ones.
+    """Multi-label iterative separate-and-conquer: one decision list for all labels.
 
-    Each round, RIPPER proposes a rule for every label, and the one with the best F-measure joins the list.
+    Each round, RIPPER proposes a rule for every label, and the one with the best F-measure joins
+    the list. A rule may test the labels that earlier rules have set.
 
     Parameters
     ----------
@@ -29,22 +31,24 @@ class MultiLabelSeCo(RuleLearner):
     beta : how much more recall weighs than precision in choosing among the proposals (β).
     stopping_rules : whether there are any.
     reinsert : whether examples with all their labels set stay in the training set.
-    max_relearned : how many proposals are learned afresh in a round, besides those of the label just
-        set. The others are kept and rescored, and relearned only before an empty body would win.
-        None relearns all, as the paper does.
+    max_relearned : how many proposals are learned afresh in a round, besides those of the label
+        just set. The others are kept and rescored, and relearned only before an empty body would
+        win. None relearns all, as the paper does.
     optimizations : RIPPER's optimisation passes for each proposal; 2 gives the "opt" variants.
     pruning, min_positives, random_state : as in `BinaryRelevance`.
 
     Examples
     --------
     >>> X = [[x] for x in range(30)]
-    >>> model = MultiLabelSeCo(heads="both", pruning=False, random_state=0).fit(X, [[x > 19, x < 20] for [x] in X])
+    >>> Y = [[x > 19, x < 20] for [x] in X]
+    >>> model = MultiLabelSeCo(heads="both", pruning=False, random_state=0).fit(X, Y)
     >>> model.predict([[3], [25]]).astype(int).tolist()
     [[0, 1], [1, 0]]
 
     References
     ----------
-    Loza Mencía and Janssen (2016), section 4. docs/rule-learners.md lists the departures from its text.
+    Loza Mencía and Janssen (2016), section 4.
+    docs/rule-learners.md lists the departures from its text.
     """
 
     def __init__(
@@ -78,26 +82,35 @@ class MultiLabelSeCo(RuleLearner):
         return 10 * (1 + self.optimizations)
 
     def _learn(self, training: Training, seed: int) -> MultiLabelDecisionList:
-        settings = CoveringSettings(
-            self.heads,
-            RipperSettings(self.pruning, self.optimizations, int(self.min_positives)),
-            self.min_remaining,
-            self.stop_tolerance,
-            self.beta,
-            self.stopping_rules,
-            self.reinsert,
-            self.max_relearned,
-            sees_predictions=True,
-        )
         having = label_rows(training)
         search = Search.of(training).with_labels(len(having))
-        covering = Covering(search, dict(enumerate(having)), settings, random_stream(seed))
-        rules = tuple(
-            msgspec.structs.replace(make_rule(search, rule, label, value, open_rows, having[label]), stops=bool(stops))
-            for rule, label, value, open_rows, stops in covering.steps()
+        covering = self._covering(search, dict(enumerate(having)), seed)
+        rules = []
+        for step in covering.steps():
+            label, value = step.head
+            rule = make_rule(search, step.candidate, label, value, step.open_rows, having[label])
+            rules.append(msgspec.structs.replace(rule, stops=step.stops))
+        # A label that no rule has set is absent.
+        defaults = []
+        for label, unset in covering.unset.items():
+            n_correct = (unset & ~having[label]).bit_count()
+            defaults.append(Rule((), label, value=0, covered=unset.bit_count(), correct=n_correct))
+        features = training.table.features
+        return MultiLabelDecisionList(features, training.labels, tuple(rules), tuple(defaults))
+
+    def _covering(self, search: Search, having: dict[int, int], seed: int) -> Covering:
+        """The paper's loop, with or without our shortcut."""
+        settings = CoveringSettings(
+            heads=self.heads,
+            ripper=RipperSettings(self.pruning, self.optimizations, int(self.min_positives)),
+            min_remaining=self.min_remaining,
+            stop_tolerance=self.stop_tolerance,
+            beta=self.beta,
+            stopping_rules=self.stopping_rules,
+            reinsert=self.reinsert,
+            sees_predictions=True,
         )
-        defaults = tuple(
-            Rule((), label, 0, unset.bit_count(), (unset & ~having[label]).bit_count())
-            for label, unset in covering.unset.items()
-        )
-        return MultiLabelDecisionList(training.table.features, training.labels, rules, defaults)
+        stream = random_stream(seed)
+        if self.max_relearned is None:
+            return Covering(search, having, settings, stream)
+        return ShortcutCovering(search, having, settings, stream, self.max_relearned)

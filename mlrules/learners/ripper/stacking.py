@@ -17,7 +17,7 @@ from mlrules.models.per_label import MOST_ITERATIONS, StackedModel
 
 
 class StackedBinaryRelevance(BinaryRelevance):
-    """Binary relevance, followed by a second rule list for each label that also sees the other labels.
+    """Binary relevance, then a second rule list for each label that also sees the other labels.
 
     The second lists are learned from the labels' true values. In prediction they revise the first
     lists' guess several times (bootstrapping).
@@ -29,8 +29,9 @@ class StackedBinaryRelevance(BinaryRelevance):
         or the list's default ("default", SBR_d). With "gibbs" there are no first lists: `n_samples`
         guesses are drawn from the labels' frequencies, each is revised, and they vote.
     iterations : the most rounds of bootstrapping.
-    heads, pruning, optimizations, min_positives, base_estimator, n_jobs, random_state : as in `BinaryRelevance`.
-        Another base classifier always decides, so `start` makes no difference with it.
+    heads, pruning, optimizations, min_positives, base_estimator, n_jobs, random_state : as in
+        `BinaryRelevance`. Another base classifier always decides, so `start` makes no difference
+        with it.
 
     Examples
     --------
@@ -83,14 +84,21 @@ class StackedBinaryRelevance(BinaryRelevance):
         return 2
 
     def _learn(self, training: Training, seed: int) -> Model:
-        names, iterations = (training.table.features, training.labels), int(self.iterations)
+        iterations = int(self.iterations)
         if self._runs_foreign_code():
-            stages = [self._classifiers(training, inputs, seed) for inputs in ("features", self.inputs)]
             return PerLabelModel.of(
-                training, self.base_estimator, stages[0], stacked=stages[1], inputs=self.inputs, iterations=iterations
+                training,
+                self.base_estimator,
+                self._classifiers(training, "features", seed),
+                stacked=self._classifiers(training, self.inputs, seed),
+                inputs=self.inputs,
+                iterations=iterations,
             )
+        features, labels = training.table.features, training.labels
         stacked = self._lists(training, self.inputs, seed)
         if self.start == "gibbs":
             priors = tuple(training.Y.mean(axis=0).tolist())
-            return GibbsModel(*names, stacked, priors, int(self.n_samples), iterations, seed)
-        return StackedModel(*names, self._lists(training, "features", seed), stacked, self.start, iterations)
+            n_samples = int(self.n_samples)
+            return GibbsModel(features, labels, stacked, priors, n_samples, iterations, seed)
+        base = self._lists(training, "features", seed)
+        return StackedModel(features, labels, base, stacked, self.start, iterations)

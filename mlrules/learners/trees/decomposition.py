@@ -1,6 +1,7 @@
 """Clustering labels into nested groups. Each function takes a matrix with a row for each label."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
@@ -12,6 +13,9 @@ from mlrules.kernels.nodes import make_targets
 from mlrules.learners.training import Training
 from mlrules.learners.trees.growing import Grower, TreeSettings, inverse_variance
 from mlrules.models.hierarchy import Group
+from mlrules.models.tree import Tree
+
+_K_MEANS_STARTS = 5
 
 
 def agglomerate(profiles: np.ndarray, method: str) -> Group:
@@ -24,42 +28,63 @@ def agglomerate(profiles: np.ndarray, method: str) -> Group:
 
 
 def cluster_by_tree(profiles: np.ndarray) -> Group:
-    """An unpruned clustering tree whose tests and targets are both the columns, with at least 2 labels a leaf."""
-    table = Table(profiles, tuple(Feature(str(column)) for column in range(profiles.shape[1])))
-    training = Training(table, np.zeros((len(profiles), 0)), ())
-    tree = Grower(training, make_targets(profiles, inverse_variance(profiles)), 0, TreeSettings()).grow(0).tree
-    members, groups = {0: np.arange(len(profiles))}, [[] for _ in tree.feature]  # type: ignore[var-annotated]
-    for node, (feature, child) in enumerate(zip(tree.feature, tree.child, strict=True)):
-        if feature < 0:
-            groups[node] += members[node].tolist()
-        else:
-            passes = profiles[members[node], feature] > tree.threshold[node]
-            members[child], members[child + 1] = members[node][passes], members[node][~passes]
-            groups[node] += groups[child : child + 2]
+    """The nodes of an unpruned clustering tree, with at least 2 labels in a leaf."""
+    tree = _clustering_tree(profiles)
+    members = {0: np.arange(len(profiles))}  # The labels that reach each node.
+    groups: list[list[Group]] = [[] for _ in tree.feature]
+    for node, column in enumerate(tree.feature):
+        labels = members[node]
+        if tree.is_leaf(node):
+            groups[node] += labels.tolist()
+            continue
+        passes = profiles[labels, column] > tree.threshold[node]
+        yes, no = tree.branch(node, passed=True), tree.branch(node, passed=False)
+        members[yes] = labels[passes]
+        members[no] = labels[~passes]
+        groups[node] += [groups[yes], groups[no]]  # They are filled when their turn comes.
     return groups[0]
 
 
+def _clustering_tree(profiles: np.ndarray) -> Tree:
+    """A tree for which the columns are both what it tests and what it predicts."""
+    features = tuple(Feature(str(column)) for column in range(profiles.shape[1]))
+    no_labels = np.zeros((len(profiles), 0))
+    training = Training(Table(profiles, features), no_labels, ())
+    targets = make_targets(profiles, inverse_variance(profiles))
+    return Grower(training, targets, n_outputs=0, settings=TreeSettings()).grow(0).tree
+
+
 def balanced_k_means(profiles: np.ndarray, k: int, rng: np.random.Generator) -> Group:
-    """Split into k groups whose sizes differ by at most one, and those again, until k or fewer labels remain."""
+    """Split into k groups whose sizes differ by at most one, and those again, down to k labels."""
 
     def split(labels: np.ndarray) -> Group:
+        if len(labels) == 1:
+            return int(labels[0])
         if len(labels) <= k:
-            return labels.tolist() if len(labels) > 1 else int(labels[0])
-        tries = [_balanced_clusters(profiles[labels], k, rng) for _ in range(5)]
-        clusters = min(tries, key=lambda result: result[0])[1]
-        return [split(labels[clusters == cluster]) for cluster in dict.fromkeys(clusters.tolist())]
+            return labels.tolist()
+        tries = [_balanced_clusters(profiles[labels], k, rng) for _ in range(_K_MEANS_STARTS)]
+        best = min(tries, key=lambda clustering: clustering.cost)
+        in_order_of_appearance = dict.fromkeys(best.cluster_of.tolist())
+        return [split(labels[best.cluster_of == cluster]) for cluster in in_order_of_appearance]
 
     return split(np.arange(len(profiles)))
 
 
-def _balanced_clusters(points: np.ndarray, k: int, rng: np.random.Generator) -> tuple[float, np.ndarray]:
-    """Lloyd's algorithm, with each step an optimal assignment of the points to a fixed number of seats."""
-    seats = np.arange(len(points)) % k
-    centres, cost, clusters = points[rng.choice(len(points), k, replace=False)], math.inf, seats
+class _Clustering(NamedTuple):
+    cost: float  # The sum of the squared distances to the centres.
+    cluster_of: np.ndarray  # For each point.
+
+
+def _balanced_clusters(points: np.ndarray, k: int, rng: np.random.Generator) -> _Clustering:
+    """Lloyd's algorithm, where each step assigns the points optimally to each cluster's seats."""
+    cluster_of_seat = np.arange(len(points)) % k
+    centres = points[rng.choice(len(points), k, replace=False)]
+    best = _Clustering(math.inf, cluster_of_seat)
     while True:
-        distances = cdist(points, centres, "sqeuclidean")[:, seats]
-        seating = linear_sum_assignment(distances)
-        if distances[seating].sum() >= cost * (1 - 1e-9):
-            return cost, clusters
-        cost, clusters = distances[seating].sum(), seats[seating[1]]
-        centres = np.array([points[clusters == cluster].mean(axis=0) for cluster in range(k)])
+        distances = cdist(points, centres, "sqeuclidean")[:, cluster_of_seat]
+        seated, seats = linear_sum_assignment(distances)
+        cost = distances[seated, seats].sum()
+        if cost >= best.cost * (1 - 1e-9):
+            return best
+        best = _Clustering(cost, cluster_of_seat[seats])
+        centres = np.array([points[best.cluster_of == cluster].mean(axis=0) for cluster in range(k)])

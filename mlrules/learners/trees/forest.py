@@ -1,6 +1,6 @@
 """The estimator of the hierarchy paper."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Count, PositiveCount
 from mlrules.base.threads import Jobs, for_each
-from mlrules.kernels.nodes import make_targets
+from mlrules.kernels.nodes import Targets, make_targets
 from mlrules.learners.estimator import Learner
 from mlrules.learners.thresholds import Objective, tune_thresholds
 from mlrules.learners.training import Training
@@ -23,12 +23,19 @@ from mlrules.reading.formats.mulan_xml import read_label_xml
 
 _Fraction = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
+# Parts of the trees' random keys, which keep their draws apart. The rankings' trees use 1.
+_MODEL_TREES = 2
+_FOLD_TREES = 3
+
+_N_FOLDS = 3  # For tuning thresholds.
+_MIN_TREES_OUT_OF_BAG = 3  # With fewer, too many rows are in every sample.
+
 
 class PredictiveClusteringTrees(Learner):
     """A predictive clustering tree or a random forest of them, flat or guided by a label hierarchy.
 
-    The hierarchy adds meta-labels, each present if a label below it is, and weighs deeper nodes less.
-    It can be learned, by clustering the labels' feature rankings.
+    The hierarchy adds meta-labels, each present if a label below it is, and weighs deeper nodes
+    less. It can be learned, by clustering the labels' feature rankings.
 
     Parameters
     ----------
@@ -48,8 +55,9 @@ class PredictiveClusteringTrees(Learner):
     min_leaf : the least weight of a leaf.
     max_depth : the most tests on a path; None for no limit.
     f_test : the significance level that a split must reach; None for no test.
-    optimize : the measure to tune the thresholds for, on rows that each tree has not seen: out of bag in a
-        forest, else by 3-fold cross-validation within the training rows. None predicts from a score of 0.5 on.
+    optimize : the measure to tune the thresholds for, on rows that each tree has not seen: out of
+        bag in a forest, else by 3-fold cross-validation within the training rows. None predicts
+        from a score of 0.5 on.
     n_jobs : threads, which share out the trees; -1 for all cores.
     random_state : seeds the samples and the clustering.
 
@@ -121,78 +129,127 @@ class PredictiveClusteringTrees(Learner):
         if self.hierarchy == "given":
             self._given(labels, parents)
 
+    def _uses_rankings(self) -> bool:
+        """Whether the hierarchy is learned from feature rankings, which is the costly part."""
+        return self.hierarchy not in ("flat", "given") and self.cluster_by == "rankings"
+
     def _sharing_key(self) -> Hashable:
-        uses_rankings = self.hierarchy not in ("flat", "given") and self.cluster_by == "rankings"
-        return ("importances", self.ranking_trees) if uses_rankings else None
+        return ("importances", self.ranking_trees) if self._uses_rankings() else None
 
     def _cost(self) -> float:
-        return 30 if self._sharing_key() else self.n_trees / 30
+        return 30 if self._uses_rankings() else self.n_trees / 30
 
     def _learn(self, training: Training, seed: int) -> TreeModel:
         hierarchy = self._hierarchy(training, seed)
-        if hierarchy:
-            targets = make_targets(hierarchy.close(training.Y), self.depth_decay ** hierarchy.depths())
-        else:
-            targets = make_targets(training.Y, inverse_variance(training.Y))
-        criterion = self.criterion if self.criterion != "auto" else "variance" if hierarchy else "entropy"
-        settings = TreeSettings(
-            criterion, self.min_leaf, self.max_depth, self.max_features, self.f_test, self.bootstrap
-        )
-        grower = Grower(training, targets, len(training.labels), settings)
-        trees = tuple(for_each(lambda number: grower.grow(seed, 2, number).tree, self.n_trees, self.n_jobs))
-        thresholds = np.full(len(training.labels), 0.5)
-        if self.optimize and (unseen := self._unseen_scores(training, grower, trees, seed)):
-            thresholds = tune_thresholds(*unseen, self.optimize)
-        return TreeModel(training.table.features, training.labels, trees, tuple(thresholds.tolist()), hierarchy)
+        targets = self._targets(training.Y, hierarchy)
+        grower = Grower(training, targets, len(training.labels), self._settings())
 
-    def _unseen_scores(
-        self, training: Training, grower: Grower, trees: tuple[Tree, ...], seed: int
-    ) -> tuple[np.ndarray, np.ndarray] | None:
-        """The labels and scores of training rows under trees that have not seen them, since the others flatter."""
-        n_rows, n_labels = training.Y.shape
-        if self.bootstrap and self.n_trees >= 3:
-            held_out = ((tree, grower.draw(seed, 2, number) == 0) for number, tree in enumerate(trees))
+        def grow(number: int) -> Tree:
+            return grower.grow(seed, _MODEL_TREES, number).tree
+
+        trees = tuple(for_each(grow, self.n_trees, self.n_jobs))
+        thresholds = tuple(self._thresholds(training, grower, trees, seed).tolist())
+        return TreeModel(training.table.features, training.labels, trees, thresholds, hierarchy)
+
+    def _targets(self, Y: np.ndarray, hierarchy: Hierarchy | None) -> Targets:
+        """The weighted columns that splits make pure: the labels, or all nodes of the hierarchy."""
+        if hierarchy is None:
+            return make_targets(Y, inverse_variance(Y))
+        return make_targets(hierarchy.close(Y), self.depth_decay ** hierarchy.depths())
+
+    def _settings(self) -> TreeSettings:
+        if self.criterion != "auto":
+            criterion = self.criterion
+        elif self.hierarchy == "flat":
+            criterion = "entropy"
         else:
-            fold_of = np.random.default_rng(seed).permutation(n_rows) % 3
-            folds = [fold_of == fold for fold in range(3 if n_rows >= 3 else 0)]
-            held_out = (
-                (grower.grow(seed, 3, k, n, among=~fold).tree, fold)
-                for k, fold in enumerate(folds)
-                for n in range(self.n_trees)
-            )
-        sums, votes = np.zeros((n_rows, n_labels)), np.zeros(n_rows)
-        for tree, is_unseen in held_out:
-            sums[is_unseen] += frequencies((tree,), training.table.take(np.flatnonzero(is_unseen)), n_labels)
-            votes += is_unseen
-        return (training.Y[votes > 0], sums[votes > 0] / votes[votes > 0, None]) if votes.any() else None
+            criterion = "variance"
+        return TreeSettings(
+            criterion=criterion,
+            min_leaf=self.min_leaf,
+            max_depth=self.max_depth,
+            max_features=self.max_features,
+            f_test=self.f_test,
+            bootstrap=self.bootstrap,
+        )
+
+    def _thresholds(
+        self,
+        training: Training,
+        grower: Grower,
+        trees: tuple[Tree, ...],
+        seed: int,
+    ) -> np.ndarray:
+        """Each label's threshold. Tuning scores a row only by trees that have not seen it."""
+        n_rows, n_labels = training.Y.shape
+        untuned = np.full(n_labels, 0.5)
+        if not self.optimize:
+            return untuned
+        if self.bootstrap and self.n_trees >= _MIN_TREES_OUT_OF_BAG:
+            held_out = _out_of_bag(grower, trees, seed)
+        else:
+            held_out = _cross_validated(grower, self.n_trees, seed)
+        sums = np.zeros((n_rows, n_labels))
+        votes = np.zeros(n_rows)
+        for tree, unseen in held_out:
+            sums[unseen] += frequencies((tree,), training.table.take(unseen), n_labels)
+            votes[unseen] += 1
+        is_scored = votes > 0
+        if not is_scored.any():
+            return untuned
+        scores = sums[is_scored] / votes[is_scored, None]
+        return tune_thresholds(training.Y[is_scored], scores, self.optimize)
 
     def _hierarchy(self, training: Training, seed: int) -> Hierarchy | None:
         if self.hierarchy == "flat":
             return None
         if self.hierarchy == "given":
             return self._given(training.labels, training.parents)
+        key = (self.hierarchy, self.cluster_by, self.ranking_trees, self.branching, seed)
+        return training.shared(key, lambda: self._cluster_labels(training, seed))
 
-        def cluster() -> Hierarchy:
-            by_rankings = self.cluster_by == "rankings"
-            profiles = (
-                importances(training, self.ranking_trees, seed, self.n_jobs)
-                if by_rankings
-                else training.Y.T.astype(float)
-            )
-            if self.hierarchy == "kmeans":
-                groups = decomposition.balanced_k_means(profiles, self.branching, np.random.default_rng(seed))
-            elif self.hierarchy == "pct":
-                groups = decomposition.cluster_by_tree(profiles)
-            else:
-                groups = decomposition.agglomerate(profiles, self.hierarchy)
-            return from_groups(groups, training.labels)
-
-        return training.shared((self.hierarchy, self.cluster_by, self.ranking_trees, self.branching, seed), cluster)
+    def _cluster_labels(self, training: Training, seed: int) -> Hierarchy:
+        """Learn a hierarchy from a profile of each label."""
+        if self.cluster_by == "rankings":
+            profiles = importances(training, self.ranking_trees, seed, self.n_jobs)
+        else:
+            profiles = training.Y.T.astype(float)
+        if self.hierarchy == "kmeans":
+            rng = np.random.default_rng(seed)
+            groups = decomposition.balanced_k_means(profiles, self.branching, rng)
+        elif self.hierarchy == "pct":
+            groups = decomposition.cluster_by_tree(profiles)
+        else:
+            groups = decomposition.agglomerate(profiles, self.hierarchy)
+        return from_groups(groups, training.labels)
 
     def _given(self, labels: Sequence[str], of_data: Mapping[str, str]) -> Hierarchy:
-        parents = (
-            read_label_xml(Path(self.parents))[1] if isinstance(self.parents, str | Path) else self.parents or of_data
-        )
+        """The hierarchy in `parents`, or else the one that came with the data."""
+        parents: Mapping[str, str]
+        if isinstance(self.parents, str | Path):
+            _, parents = read_label_xml(Path(self.parents))
+        else:
+            parents = self.parents or of_data
         if not parents:
             raise InputError("hierarchy is given, but no labels are nested; set parents to a nested Mulan XML file")
         return from_parents(parents, labels)
+
+
+def _out_of_bag(grower: Grower, trees: Sequence[Tree], seed: int) -> Iterator[tuple[Tree, np.ndarray]]:
+    """Each tree of a forest, with the rows that its sample left out."""
+    for number, tree in enumerate(trees):
+        times_drawn = grower.draw(seed, _MODEL_TREES, number)
+        yield tree, np.flatnonzero(times_drawn == 0)
+
+
+def _cross_validated(grower: Grower, n_trees: int, seed: int) -> Iterator[tuple[Tree, np.ndarray]]:
+    """New trees, each with the fold of rows that it was grown without."""
+    n_rows = grower.columns.n_rows
+    if n_rows < _N_FOLDS:
+        return
+    fold_of = np.random.default_rng(seed).permutation(n_rows) % _N_FOLDS
+    for fold in range(_N_FOLDS):
+        is_held_out = fold_of == fold
+        for number in range(n_trees):
+            grown = grower.grow(seed, _FOLD_TREES, fold, number, among=~is_held_out)
+            yield grown.tree, np.flatnonzero(is_held_out)

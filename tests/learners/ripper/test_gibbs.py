@@ -24,7 +24,7 @@ def test_packed_samples_agree_with_revising_each_one_to_the_end(seed):
         def fits(c):
             return state[c.index] == c.value if c.on_label else x >= c.value
 
-        return [next(rule.value for rule in own if all(map(fits, rule.body))) for own in lists]
+        return [next(rule.value for rule in rule_list if all(map(fits, rule.body))) for rule_list in lists]
 
     X = rng.random((3, 1))
     votes = np.zeros((3, 4))

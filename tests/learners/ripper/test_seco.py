@@ -94,3 +94,13 @@ def test_beta_trades_precision_for_recall():
     X = np.hstack([x < 20, x >= 60])
     first = [mlrules.MultiLabelSeCo(beta=b, pruning=False).fit(X, Y).rules_.rules[0].label for b in (0.1, 3)]
     assert first == [0, 1]
+
+
+@given(seeds, settings)
+def test_the_shortcut_is_the_papers_loop_when_it_may_relearn_every_head(seed, params):
+    rng = np.random.default_rng(seed)
+    table, X = awkward_table(rng)
+    training = Training(table, rng.random((len(X), 4)) < 0.3 + 0.4 * (X[:, :1] > 0), tuple("abcd"))
+    paper = mlrules.MultiLabelSeCo(**params | {"max_relearned": None})
+    shortcut = mlrules.MultiLabelSeCo(**params | {"max_relearned": 8})
+    assert shortcut._learn(training, seed) == paper._learn(training, seed)

@@ -38,7 +38,7 @@ def test_bootstrapping_by_hand(start, iterations, expected):
 def test_a_label_never_tests_itself_and_sbr_y_tests_no_feature(planted):
     for name in ("sbr_pos_abstain", "sbr_y_abstain"):
         model = make_learner(name, random_state=0).fit(*planted.to_frames()).rules_
-        conditions = [(rule.label, c) for own in model.stacked for rule in own for c in rule.body]
+        conditions = [(rule.label, c) for rule_list in model.stacked for rule in rule_list for c in rule.body]
         assert any(c.on_label for _, c in conditions)
         assert not any(c.on_label and c.index == label for label, c in conditions)
         assert all(c.on_label for _, c in conditions) == (name == "sbr_y_abstain")
