@@ -1,7 +1,7 @@
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import xlogy
@@ -35,14 +35,16 @@ def test_the_splits_are_those_of_scikit_learn_on_the_weighted_labels(seed, paren
 
 
 @given(seeds, st.sampled_from(["entropy", "variance"]))
+@example(362880, "entropy")  # A category in the middle has no rows.
 @settings(max_examples=100)
 def test_every_node_agrees_with_brute_force(seed, criterion):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng, most_rows=60)
     Y, scale = (rng.random((len(X), 3)) < 0.25 + 0.4 * (X[:, :1] > 0)).astype(np.uint8), rng.random(3) + 0.1
-    grower = Grower(
-        Training(table, Y, tuple("abc")), make_targets(Y, scale), 3, TreeSettings(criterion, bootstrap=True)
-    )
+    training = Training(table, Y, tuple("abc"))
+    table = training.table  # It has dropped the categories that no row has, and renumbered the rest.
+    X = table.X.toarray() if table.is_sparse else table.X
+    grower = Grower(training, make_targets(Y, scale), 3, TreeSettings(criterion, bootstrap=True))
     (tree, gains), drawn = grower.grow(seed), grower.draw(seed)
     model = TreeModel(table.features, tuple("abc"), (tree,), (0.5,) * 3)
     expected_gains, expected_scores = np.zeros(X.shape[1]), np.zeros(Y.shape)
