@@ -1,4 +1,4 @@
-"""Telling the predictions that `mlrules predict` wrote from tables of data, which may have the same label columns."""
+"""Telling what `mlrules predict` wrote from tables of data, which may have the same labels."""
 
 import csv
 import io
@@ -18,6 +18,10 @@ from mlrules.reading.formats.choice import read_source
 from mlrules.reading.screening import IDENTIFIER, unusable_columns
 
 _TextColumns = dict[str, Sequence[str]]
+_ARFF_OPENINGS = (
+    f"@RELATION {TABLE_NAME}\n\n@ATTRIBUTE ",
+    f"@relation {TABLE_NAME}\n\n@attribute ",  # As release 0.1.0 wrote it.
+)
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,15 @@ class PredictionLayout:
         if set(map(fold, others)) & set(map(fold, self.features)):
             return False
         added = names[len(leading) + len(labels) :]
+        # A column whose name was taken has underscores appended.
         if added and added[-1].rstrip("_") == "explanation" and _explains(columns[added[-1]], labels):
             added.pop()
         if added:
             return [name.rstrip("_") for name in added] == [f"{label} score" for label in labels]
-        # With no scores or signature to go by, 0/1 columns that the model does not know may be someone's features.
-        return not is_delimited or set(labels) <= set(self.labels)
+        if is_delimited:
+            # With no scores or signature to go by, unknown 0/1 columns may be someone's features.
+            return set(labels) <= set(self.labels)
+        return True
 
     def _holds_label(self, name: str, cells: Sequence[str]) -> bool:
         # In a table of one or two rows, an identifier may be 0 or 1 too.
@@ -58,6 +65,7 @@ class PredictionLayout:
         return _is_binary(cells) and not may_be_identifier
 
     def _are_identifiers(self, names: list[str], path: Path) -> bool:
+        """Whether each column is an identifier that the model knows, or looks like one."""
         known = set(map(fold, self.identifiers))
         doubtful = [name for name in names if fold(name) not in known]
         if not doubtful:
@@ -71,12 +79,13 @@ def _is_binary(cells: Sequence[str]) -> bool:
 
 
 def _explains(cells: Sequence[str], labels: Sequence[str]) -> bool:
+    """Whether the cells read like explanations, each of which opens with a label."""
     openings = tuple(f"{label}: " for label in labels)
     return all(cell.startswith(openings) for cell in cells if cell)
 
 
 def _unusable(path: Path) -> dict[str, str]:
-    """The columns that are no features, by the rule with which `predict` finds identifiers in new rows."""
+    """The columns that are no features, by the rule with which `predict` finds identifiers."""
     try:
         source = read_source(path)
         return unusable_columns(source.to_table(dict.fromkeys(source.names, "text")))
@@ -100,10 +109,10 @@ def _read_delimited(path: Path) -> _TextColumns:
 
 
 def _read_signed(path: Path) -> _TextColumns:
-    """The columns of a workbook or an ARFF file, or none unless it bears the name that we give it."""
+    """The columns of a workbook or an ARFF file, or none unless it bears our table's name."""
     if path.suffix.lower() == ".xlsx":
         return _read_workbook(path)
-    if not read_start(path).startswith(f"@relation {TABLE_NAME}\n\n@attribute "):
+    if not read_start(path).startswith(_ARFF_OPENINGS):
         return {}
     try:
         source = read_source(path)
@@ -114,6 +123,7 @@ def _read_signed(path: Path) -> _TextColumns:
 
 
 def _read_workbook(path: Path) -> _TextColumns:
+    """The columns, or none unless the workbook is as we saved it."""
     import openpyxl
 
     try:
@@ -131,4 +141,5 @@ def _read_workbook(path: Path) -> _TextColumns:
 
 
 def _cell(row: Sequence[object], index: int) -> str:
+    """A worksheet's cell as text; empty if it is blank or past the row's end."""
     return "" if index >= len(row) or row[index] is None else str(row[index])

@@ -7,57 +7,92 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import arff
+
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable, to_cell
 
 TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
-Columns = Sequence[tuple[str, Sequence[Any]]]  # Each a name with cells that are all str, all 0/1 int, or all float.
+# Each is a name with its cells, which are all str, all 0/1 int, or all float.
+OutputColumns = Sequence[tuple[str, Sequence[Any]]]
+Columns = OutputColumns
+
+_MOST_SHEET_COLUMNS = 2**14
+_MOST_SHEET_ROWS = 2**20  # With the header.
+_ARFF_TYPES = {str: "STRING", int: ["0", "1"], float: "NUMERIC"}
 
 
-def to_csv(columns: Columns, separator: str = ",") -> str:
+def to_csv(columns: OutputColumns, separator: str = ",") -> str:
+    """The table as delimited text with a header, in which every line ends in a line feed."""
     text = io.StringIO()
-    for row in _rows(columns):
-        cells = [to_cell(cell.replace("\r", "\n")) if isinstance(cell, str) else cell for cell in row]
-        csv.writer(text, delimiter=separator, lineterminator="\n").writerow(cells)
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    for row in [_header(columns), *_rows(columns)]:
+        writer.writerow(map(_csv_cell, row))
     return text.getvalue()
 
 
-def _rows(columns: Columns) -> list[Sequence[Any]]:
-    return [[name for name, _ in columns], *zip(*(cells for _, cells in columns), strict=True)]
+def _csv_cell(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return to_cell(cell.replace("\r", "\n"))
+    return cell
 
 
-def _to_workbook(columns: Columns) -> bytes:
+def _header(columns: OutputColumns) -> Sequence[str]:
+    return [name for name, _ in columns]
+
+
+def _rows(columns: OutputColumns) -> list[Sequence[Any]]:
+    return list(zip(*(cells for _, cells in columns), strict=True))
+
+
+def _to_workbook(columns: OutputColumns) -> bytes:
     import openpyxl
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    if len(columns) > 2**14 or len(columns[0][1]) >= 2**20:
+    rows = [_header(columns), *_rows(columns)]
+    if len(columns) > _MOST_SHEET_COLUMNS or len(rows) > _MOST_SHEET_ROWS:
         raise InputError("the table is too large for a worksheet; write a .csv file")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet(TABLE_NAME)
 
     def text_cell(text: str) -> Any:
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda match: printable(match[0]), text))
-        cell.data_type = "s"
+        legal = ILLEGAL_CHARACTERS_RE.sub(lambda match: printable(match[0]), text)
+        cell = WriteOnlyCell(sheet, legal)
+        cell.data_type = "s"  # Text, even if it starts with "=".
         return cell
 
-    for row in _rows(columns):
+    for row in rows:
         sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
 
 
-def _to_arff(columns: Columns) -> str:
-    def word(cell: Any) -> str:
-        if not isinstance(cell, str):
-            return str(cell)
-        escaped = re.sub(r"[\\'%]", r"\\\g<0>", cell).replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t")
-        return cell if re.fullmatch(r"[\w.-]+", cell) else f"'{escaped}'"
+def _to_arff(columns: OutputColumns) -> str:
+    """liac-arff writes the header and encodes each value.
 
-    kinds = {str: "string", int: "{0,1}", float: "numeric"}
-    header = [f"@attribute {word(name)} {kinds[type(cells[0])]}" for name, cells in columns]
-    rows = [",".join(map(word, row)) for row in _rows(columns)[1:]]
-    return "\n".join([f"@relation {TABLE_NAME}", "", *header, "", "@data", *rows, ""])
+    Its writer of whole rows is not used: that turns "?" and "" into missing values, and leaves
+    braces bare, so that a row which starts with one reads as sparse.
+    """
+    attributes = [(_arff_name(name), _ARFF_TYPES[type(cells[0])]) for name, cells in columns]
+    header = arff.dumps({"relation": TABLE_NAME, "attributes": attributes})
+    lines = [",".join(map(_arff_value, row)) + "\n" for row in _rows(columns)]
+    return header + "".join(lines)
+
+
+def _arff_value(cell: Any) -> str:
+    """A number or a plain word as it is; any other text in single quotes."""
+    if not isinstance(cell, str) or re.fullmatch(r"[\w.-]+", cell):
+        return str(cell)
+    encoded = arff.encode_string(cell)
+    return encoded if encoded.startswith("'") else f"'{encoded}'"
+
+
+def _arff_name(name: str) -> str:
+    """A name made ready for liac-arff, which escapes nothing in names and quotes only some."""
+    encoded = _arff_value(name)
+    library_adds_quotes = any(mark in name for mark in " %{},")
+    return encoded[1:-1] if library_adds_quotes else encoded
 
 
 def _for_spreadsheets(text: str) -> bytes:
@@ -65,8 +100,9 @@ def _for_spreadsheets(text: str) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def writer_for(path: Path) -> Callable[[Columns], bytes | str]:
-    writers: dict[str, Callable[[Columns], bytes | str]] = {
+def writer_for(path: Path) -> Callable[[OutputColumns], bytes | str]:
+    """The function that makes a file's content, in the format that its name ends in."""
+    writers: dict[str, Callable[[OutputColumns], bytes | str]] = {
         ".csv": lambda columns: _for_spreadsheets(to_csv(columns)),
         ".tsv": lambda columns: _for_spreadsheets(to_csv(columns, "\t")),
         ".xlsx": _to_workbook,
