@@ -1,54 +1,157 @@
-"""Dates as people and spreadsheets write them."""
+"""Dates as people and spreadsheets write them.
 
+A cell is first rewritten as year-month-day, which the standard library reads. Only what is left,
+such as "Mon, 3 May 21 4:05 PM", goes to pandas, which takes long to import.
+"""
+
+import math
 import re
 import warnings
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import numpy as np
-import pandas as pd
 
 _TIME = r"(?P<time>(?:[T ,]+\d\d?:\d\d.*)?)"
 _YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?){_TIME}")
-# With points and a short year, 1.2.10 would pass for a date; so that form needs all six digits.
-_YEAR_LAST = re.compile(rf"(?!\d\.\d\d?\.\d\d\b|\d\d\.\d\.\d\d\b)(\d\d?)([-/.])(\d\d?)\2(?P<year>\d{{4}}|\d\d){_TIME}")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_YEAR_LAST = re.compile(
+    # With points and a short year, 1.2.10 would pass for a date; so that form needs all six digits.
+    r"(?!\d\.\d\d?\.\d\d\b|\d\d\.\d\.\d\d\b)"
+    rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d){_TIME}"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _NAMED = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th|\.)?[ -]{_MONTH}|"
-    rf"{_MONTH} \d\d?(?:st|nd|rd|th)?),?[ -](?:\d{{4}}|\d\d){_TIME}",
+    r"(?P<weekday>[a-z]{3,9},? )?"
+    rf"(?:(?P<day_before>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<month_after>{_MONTH})\.?"
+    rf"|(?P<month_before>{_MONTH})\.? (?P<day_after>\d\d?)(?:st|nd|rd|th)?)"
+    rf",?[ -](?P<year>\d{{4}}|\d\d){_TIME}",
     re.IGNORECASE,
 )
+# Not from the module `calendar`, whose names follow the locale.
+_MONTH_NAMES = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_MONTH_NUMBERS = {
+    **{name: number for number, name in enumerate(_MONTH_NAMES, 1)},
+    **{name[:3]: number for number, name in enumerate(_MONTH_NAMES, 1)},
+    "sept": 9,
+}
+# The part of ISO 8601 that every supported Python and pandas read alike: the years 1700 to 2199.
+_ISO = re.compile(
+    r"(?:1[789]|2[01])\d\d-\d\d-\d\d"
+    r"(?:[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[-+][01]\d:?[0-5]\d)?)?",
+    re.ASCII,
+)
+_ONE_DIGIT_HOUR = re.compile(r" \d:\d\d(?::\d\d)?")
 
 
 def read_dates(cells: Sequence[str]) -> dict[str, np.ndarray]:
-    """Seconds since 1970, in UTC where a zone is given, read "day_first" and "month_first"; NaN for no date."""
-    day_first, month_first = ([_unambiguous(cell, order) for cell in cells] for order in (True, False))
+    """Seconds since 1970 for each cell, read "day_first" and "month_first"; NaN for no date.
+
+    A time with a zone is converted to UTC.
+    """
+    day_first = []
+    month_first = []
+    for cell in cells:
+        if parts := _YEAR_LAST.fullmatch(cell):
+            as_day_first, as_month_first = _both_orders(parts)
+        else:
+            as_day_first = as_month_first = _only_order(cell)
+        day_first.append(as_day_first)
+        month_first.append(as_month_first)
     seconds = _parse(day_first)
-    return {"day_first": seconds, "month_first": seconds if month_first == day_first else _parse(month_first)}
+    if month_first == day_first:
+        return {"day_first": seconds, "month_first": seconds}
+    return {"day_first": seconds, "month_first": _parse(month_first)}
 
 
 def to_seconds(stamps: np.ndarray) -> np.ndarray:
+    """NumPy's dates as seconds since 1970."""
     return (stamps.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
-def _unambiguous(cell: str, day_first: bool) -> str | None:
+def _both_orders(parts: re.Match[str]) -> tuple[str | None, str | None]:
+    """Rewrite a date that ends in its year: first with the day in front, then with the month."""
+    year = _full_year(parts["year"])
+    first, second = int(parts["first"]), int(parts["second"])
+    day_first = _year_month_day(year, second, first, parts["time"])
+    if parts["mark"] == ".":  # Nobody who writes points puts the month first.
+        return day_first, day_first
+    return day_first, _year_month_day(year, first, second, parts["time"])
+
+
+def _only_order(cell: str) -> str | None:
+    """Rewrite a date that leaves no doubt about day and month; None if the cell is no date."""
+    if _ISO.fullmatch(cell):
+        return cell
     if parts := _YEAR_FIRST.fullmatch(cell):
-        year, month, day = int(parts["year"]), int(parts["month"]), int(parts["day"])
-    elif parts := _YEAR_LAST.fullmatch(cell):
-        year, day, month = int(parts["year"]), int(parts[1]), int(parts[3])
-        if not day_first and parts[2] != ".":  # Nobody who writes points puts the month first.
-            day, month = month, day
-        year += 0 if len(parts["year"]) == 4 else 2000 if year < 69 else 1900
-    else:
-        return cell if _NAMED.fullmatch(cell) else None
-    return f"{year:04}-{month:02}-{day:02}{parts['time']}" if year and 1 <= month <= 12 else None
+        return _year_month_day(int(parts["year"]), int(parts["month"]), int(parts["day"]), parts["time"])
+    if parts := _NAMED.fullmatch(cell):
+        return _from_month_name(parts)
+    return None
 
 
-def _parse(cells: list[str | None]) -> np.ndarray:
-    texts = pd.Series(cells, dtype=object)
-    seconds = np.full(len(cells), np.nan)
+def _full_year(digits: str) -> int:
+    """Two digits stand for 1969 to 2068, as in POSIX."""
+    year = int(digits)
+    if len(digits) == 4:
+        return year
+    return year + (2000 if year < 69 else 1900)
+
+
+def _year_month_day(year: int, month: int, day: int, time: str) -> str | None:
+    if year == 0 or not 1 <= month <= 12:
+        return None
+    if time and _ONE_DIGIT_HOUR.fullmatch(time):
+        time = f" 0{time[1:]}"
+    return f"{year:04}-{month:02}-{day:02}{time}"
+
+
+def _from_month_name(parts: re.Match[str]) -> str | None:
+    """Rewrite a plain date such as "September 25, 2021". Others stay as they are, for pandas."""
+    month = _MONTH_NUMBERS.get((parts["month_before"] or parts["month_after"]).lower())
+    year = int(parts["year"])
+    if month is None or year < 1700 or parts["weekday"] or parts["time"]:
+        return parts.string
+    return _year_month_day(year, month, int(parts["day_before"] or parts["day_after"]), "")
+
+
+def _parse(texts: list[str | None]) -> np.ndarray:
+    """Seconds since 1970 for rewritten cells; NaN for None."""
+    seconds = np.full(len(texts), np.nan)
+    unusual = {}
+    for index, text in enumerate(texts):
+        if text is None:
+            continue
+        if _ISO.fullmatch(text):
+            seconds[index] = _parse_iso(text)
+        else:
+            unusual[index] = text
+    if unusual:
+        seconds[list(unusual)] = _parse_with_pandas(list(unusual.values()))
+    return seconds
+
+
+def _parse_iso(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:  # A day that the calendar lacks.
+        return math.nan
+    if moment.tzinfo is None:
+        moment = datetime.combine(moment, moment.time(), UTC)  # Much quicker than `replace`.
+    return moment.timestamp()
+
+
+def _parse_with_pandas(texts: list[str]) -> np.ndarray:
+    import pandas as pd
+
+    series = pd.Series(texts, dtype=object)
+    seconds = np.full(len(texts), np.nan)
     for style in ("ISO8601", "mixed"):  # The first is far quicker.
-        if (open_ := np.isnan(seconds) & texts.notna().to_numpy()).any():
+        is_unread = np.isnan(seconds)
+        if is_unread.any():
             with warnings.catch_warnings(action="ignore"):
-                stamps = pd.to_datetime(texts[open_], format=style, utc=True, errors="coerce")
-            seconds[open_] = to_seconds(stamps.dt.tz_localize(None).to_numpy())
+                stamps = pd.to_datetime(series[is_unread], format=style, utc=True, errors="coerce")
+            seconds[is_unread] = to_seconds(stamps.dt.tz_localize(None).to_numpy())
     return seconds
