@@ -13,7 +13,7 @@ from mlrules.report.verdicts import verdict
 
 
 def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
-    """Whatever is not a finite number becomes null."""
+    """The report as JSON, in which whatever is not a finite number becomes null."""
     runs = [
         {
             "name": study.manifest.name,
@@ -29,28 +29,33 @@ def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
     return msgspec.json.format(msgspec.json.encode({"runs": runs})).decode() + "\n"
 
 
-def _comparison(study: Study, c: Comparison) -> dict[str, Any]:
+def _comparison(study: Study, comparison: Comparison) -> dict[str, Any]:
     return {
-        "higher_is_better": c.metric.higher_is_better,
-        "means": _cells(c.means),
-        "standard_deviations": _cells(c.spreads),
-        "ranks": _cells(c.ranks),
-        "ranked_on": c.ranked_on,
-        "average_ranks": c.average_ranks.to_dict(),
-        "alpha": c.alpha,
-        **_decision(c),
-        "friedman": c.friedman._asdict() if c.friedman else None,
-        "critical_distance": c.critical_distance,
-        "test": c.test,
-        "p_values": [{"better": a, "worse": b, "p_value": p} for (a, b), p in c.p_values.items()],
-        "significant_pairs": c.significant_pairs,
-        "verdict": verdict(study, c),
+        "higher_is_better": comparison.metric.higher_is_better,
+        "means": _cells(comparison.means),
+        "standard_deviations": _cells(comparison.spreads),
+        "ranks": _cells(comparison.ranks),
+        "ranked_on": comparison.ranked_on,
+        "average_ranks": comparison.average_ranks.to_dict(),
+        "alpha": comparison.alpha,
+        **_decision(comparison),
+        "friedman": comparison.friedman._asdict() if comparison.friedman else None,
+        "critical_distance": comparison.critical_distance,
+        "test": comparison.test,
+        "p_values": [
+            {"better": better, "worse": worse, "p_value": p_value}
+            for (better, worse), p_value in comparison.p_values.items()
+        ],
+        "significant_pairs": comparison.significant_pairs,
+        "verdict": verdict(study, comparison),
     }
 
 
-def _decision(c: Comparison) -> dict[str, Any]:
-    decision = c.decision
-    tested = decision if c.friedman else None  # One data set, or nothing but ties, gets no test.
+def _decision(comparison: Comparison) -> dict[str, Any]:
+    """The keys that say whether the learners differ. They are there even without a test."""
+    decision = comparison.decision
+    # One data set, or nothing but ties, gets no test.
+    tested = decision if comparison.friedman else None
     return {
         "deciding_test": tested.deciding_test if tested else None,
         "p_value": tested.p_value if tested else None,
@@ -61,4 +66,5 @@ def _decision(c: Comparison) -> dict[str, Any]:
 
 
 def _cells(frame: pd.DataFrame) -> dict[str, dict[str, float]]:
+    """The values by data set, then by learner, without the missing ones."""
     return {dataset: row.dropna().to_dict() for dataset, row in frame.iterrows()}

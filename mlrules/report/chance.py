@@ -20,7 +20,10 @@ RankTable = tuple[tuple[int, ...], ...]  # Data sets × learners.
 
 
 class Distribution(NamedTuple):
-    """Values of the sum of the learners' squared rank sums, which orders tables as Friedman's statistic does."""
+    """Values of the sum of the learners' squared rank sums.
+
+    That sum orders tables as Friedman's statistic does.
+    """
 
     values: np.ndarray
     weights: np.ndarray  # Probabilities if it is exact, else numbers of shuffles.
@@ -29,7 +32,7 @@ class Distribution(NamedTuple):
 
 @lru_cache(maxsize=256)
 def signed_rank_probabilities(ranks: tuple[int, ...]) -> np.ndarray:
-    """The probability of each sum, from 0 up, if a fair coin decides for each rank whether it counts."""
+    """The probability of each sum, from 0 up, if a fair coin decides which ranks count."""
     probabilities = np.zeros(sum(ranks) + 1)
     probabilities[0] = 1
     for rank in ranks:
@@ -39,7 +42,7 @@ def signed_rank_probabilities(ranks: tuple[int, ...]) -> np.ndarray:
 
 
 def rank_sum_distribution(ranks: np.ndarray) -> Distribution | None:
-    """The distribution if each data set deals its ranks to the learners at random; None for many data sets."""
+    """The distribution if each data set deals its ranks at random; None for many data sets."""
     # Sorted both ways, so that the order of learners and data sets cannot change the shuffles.
     rows = sorted(tuple(sorted(row)) for row in ranks.tolist())
     return _distribution(tuple(rows))
@@ -47,6 +50,7 @@ def rank_sum_distribution(ranks: np.ndarray) -> Distribution | None:
 
 @lru_cache(maxsize=32)
 def _distribution(table: RankTable) -> Distribution | None:
+    """Exact if the cases are few enough to count, else from shuffles if that is quick."""
     n_datasets, n_learners = len(table), len(table[0])
     may_be_counted = n_learners <= _MOST_COUNTED_LEARNERS and n_datasets <= _MOST_COUNTED_DATASETS
     if may_be_counted and (exact := _counted(table)):
@@ -78,6 +82,7 @@ def _counted(table: RankTable) -> Distribution | None:
 
 
 def _shuffled(table: RankTable) -> Distribution:
+    """Estimate the distribution from seeded shuffles of each data set's ranks."""
     rng = np.random.default_rng(0)
     sums = np.tile(table[0], (N_SHUFFLES, 1))
     for row in table[1:]:

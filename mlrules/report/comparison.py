@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,17 @@ from mlrules.report.significance import Friedman, critical_distance, rank_rows
 from mlrules.report.study import Study
 
 
+class FoldSummary(NamedTuple):
+    """A metric over the folds, as data sets × learners. NaN where a fold is missing."""
+
+    means: pd.DataFrame
+    spreads: pd.DataFrame  # Standard deviations.
+
+
 @dataclass(frozen=True)
 class Comparison:
+    """The learners' means and ranks by one metric, and what the tests say of them."""
+
     name: str
     metric: Metric
     alpha: float
@@ -26,7 +36,8 @@ class Comparison:
     average_ranks: pd.Series  # Best first.
     decision: Decision | None  # None without two learners that share a data set.
     friedman: Friedman | None
-    critical_distance: float | None  # Nemenyi's, if that test was asked for; see `applied_distance`.
+    # Nemenyi's, if that test was asked for; see `applied_distance`.
+    critical_distance: float | None
     test: str  # Of pairs: "nemenyi" or "wilcoxon".
     p_values: dict[tuple[str, str], float]  # Wilcoxon's, corrected.
     significant_pairs: list[tuple[str, str]]  # Better, worse.
@@ -39,11 +50,14 @@ class Comparison:
         return None
 
     def groups(self) -> list[tuple[float, float]]:
-        """The average ranks at the ends of each longest run of learners with no significant pair among them."""
+        """The first and last average rank of each group of learners that do not differ."""
         return [(self.average_ranks[run[0]], self.average_ranks[run[-1]]) for run in self._runs()]
 
     def ungrouped_pairs(self) -> list[tuple[str, str]]:
-        """The pairs that share no group, though not significant. Wilcoxon's test need not follow the average ranks."""
+        """The pairs that share no group, though not significant.
+
+        Wilcoxon's test need not follow the average ranks.
+        """
         grouped = {pair for run in self._runs() for pair in combinations(run, 2)}
         pairs = combinations(self.average_ranks.index, 2)
         return [pair for pair in pairs if pair not in grouped and not self._differ(*pair)]
@@ -52,6 +66,7 @@ class Comparison:
         return (a, b) in self.significant_pairs or (b, a) in self.significant_pairs
 
     def _runs(self) -> list[list[str]]:
+        """The longest stretches of learners, in order of rank, within which no pair differs."""
         order = list(self.average_ranks.index)
         runs: list[list[str]] = []
         for position, first in enumerate(order):
@@ -67,13 +82,19 @@ class Comparison:
 
 
 def compare(study: Study, name: str, alpha: float, test: str = "nemenyi") -> Comparison:
-    """Rank and test the learners by the metric `name`. Two learners get Wilcoxon's test, whatever `test` is."""
+    """Rank and test the learners by the metric `name`.
+
+    Two learners get Wilcoxon's test, whatever `test` is.
+    """
     metric = get_metric(name)
     means, spreads = cell_means(study, name)
     complete = means.dropna(axis=1, how="all").dropna(axis=0)
     n_datasets, n_learners = complete.shape
     learners = list(complete.columns)
-    decision, distance, p_values, pairs = None, None, {}, []
+    decision = None
+    distance = None
+    p_values = {}
+    pairs = []
     if n_datasets >= 1 and n_learners >= 2:
         scores = complete if metric.higher_is_better else -complete
         decision = decide(scores.to_numpy(), alpha, test)
@@ -101,19 +122,21 @@ def compare(study: Study, name: str, alpha: float, test: str = "nemenyi") -> Com
     )
 
 
-def cell_means(study: Study, metric: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The mean and the standard deviation over folds, for each data set and learner that has all its folds."""
+def cell_means(study: Study, metric: str) -> FoldSummary:
+    """The metric's mean and spread for each data set and learner that has all its folds."""
     manifest = study.manifest
     planned = Counter((slot.dataset, slot.learner) for slot in study.fold_slots)
     means = pd.DataFrame(np.nan, index=list(manifest.datasets), columns=list(manifest.learners))
     spreads = means.copy()
     for cell, values in study.values(metric).groupby(["dataset", "learner"]).value:
         if len(values) == planned[cell]:
-            means.at[cell], spreads.at[cell] = values.mean(), values.std()
-    return means, spreads
+            means.at[cell] = values.mean()
+            spreads.at[cell] = values.std()
+    return FoldSummary(means, spreads)
 
 
 def _ranks(means: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     if means.empty:
         return means
-    return pd.DataFrame(rank_rows(means.to_numpy(), metric.higher_is_better), means.index, means.columns)
+    ranks = rank_rows(means.to_numpy(), metric.higher_is_better)
+    return pd.DataFrame(ranks, means.index, means.columns)

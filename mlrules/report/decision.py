@@ -29,7 +29,7 @@ class Decision:
 
 
 def decide(scores: np.ndarray, alpha: float, pair_test: str) -> Decision:
-    """Test a complete table of data sets × learners, with at least two learners, in which higher is better."""
+    """Test a complete table of data sets × two or more learners, in which higher is better."""
     n_datasets, n_learners = scores.shape
     ranks = rank_rows(scores, higher_is_better=True)
     overall = friedman(ranks) if n_datasets > 1 else None
@@ -41,12 +41,15 @@ def decide(scores: np.ndarray, alpha: float, pair_test: str) -> Decision:
         p_values = wilcoxon_holm(scores)
         pairs = [pair for pair, p_value in p_values.items() if p_value < alpha]
     else:
-        pairs = _pairs_further_apart(ranks.mean(axis=0), critical_distance(n_learners, n_datasets, alpha))
+        distance = critical_distance(n_learners, n_datasets, alpha)
+        pairs = _pairs_further_apart(ranks.mean(axis=0), distance)
 
     if n_learners == 2:
-        deciding_test, p_value = "wilcoxon", min(p_values.values())
+        deciding_test = "wilcoxon"
+        p_value = min(p_values.values())
     else:
-        deciding_test, p_value = "friedman", overall.p_value if overall else 1.0
+        deciding_test = "friedman"
+        p_value = overall.p_value if overall else 1.0
     learners_differ = p_value < alpha
     return Decision(
         deciding_test=deciding_test,
@@ -67,7 +70,7 @@ def _pairs_further_apart(average_ranks: np.ndarray, distance: float) -> list[tup
 
 
 def datasets_needed(n_learners: int, alpha: float, pair_test: str) -> int:
-    """The fewest data sets on which a pair can be significant, as it is when all rank the learners alike."""
+    """The fewest data sets on which a pair can be significant, if all rank the learners alike."""
     n_datasets = 2
     while not _agreement_is_significant(n_learners, n_datasets, alpha, pair_test):
         n_datasets += 1
@@ -75,9 +78,12 @@ def datasets_needed(n_learners: int, alpha: float, pair_test: str) -> int:
 
 
 def _agreement_is_significant(n_learners: int, n_datasets: int, alpha: float, pair_test: str) -> bool:
+    """Whether the best and the worst learner differ if all data sets rank the learners alike."""
     friedman_p_value = 1 / math.factorial(n_learners) ** (n_datasets - 1)
     if friedman_p_value >= alpha:
         return False
     if pair_test == "wilcoxon":
-        return math.comb(n_learners, 2) * 2.0 ** (1 - n_datasets) < alpha
+        smallest_p_value = 2.0 ** (1 - n_datasets)
+        n_pairs = math.comb(n_learners, 2)  # Holm's factor for the smallest p-value.
+        return n_pairs * smallest_p_value < alpha
     return critical_distance(n_learners, n_datasets, alpha) < n_learners - 1

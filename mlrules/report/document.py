@@ -14,7 +14,8 @@ class Cell(NamedTuple):
     rank: str = ""
 
     def plain(self) -> str:
-        return self.text + (f" ({self.rank})" if self.rank else "")
+        """The text, with the rank in brackets if there is one."""
+        return f"{self.text} ({self.rank})" if self.rank else self.text
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure that is not drawn yet."""
+
     name: str  # For its files.
     caption: str
     draw: Callable[[], Any]  # Gives a Matplotlib figure; called only by the formats that show one.

@@ -1,8 +1,9 @@
 """The report as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -20,7 +21,22 @@ from mlrules.report.verdicts import summary
 _MOST_TREE_LINES = 400
 
 
+class _ListedLine(NamedTuple):
+    """A line of a model. report.js reads the fields in this order."""
+
+    number: int | None
+    text: str
+    note: str
+    labels: list[int] | None  # Those that it is shown for; None for all.
+
+
+class _ListedSection(NamedTuple):
+    title: str
+    lines: list[_ListedLine]
+
+
 def to_html(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
+    """The page for these studies, with its style, script and figures inside it."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("mlrules.report"),
         autoescape=True,
@@ -28,59 +44,66 @@ def to_html(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"kind": lambda block: type(block).__name__, "source": _source, "printable": printable}
-    return environment.get_template("report.html").render(runs=[_run(*report) for report in reports]) + "\n"
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["source"] = _source
+    environment.filters["printable"] = printable
+    runs = [_run(study, comparisons) for study, comparisons in reports]
+    return environment.get_template("report.html").render(runs=runs) + "\n"
 
 
 def _source(picture: Picture) -> str:
-    # As an image, an SVG can run no script and its identifiers cannot clash with another's.
-    return "data:image/svg+xml;base64," + base64.b64encode(plots.render(picture, "svg")[0]).decode()
+    """The picture as the address of an image.
+
+    As an image, an SVG can run no script and its identifiers cannot clash with another's.
+    """
+    (svg,) = plots.render(picture, "svg")
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
 def _run(study: Study, comparisons: Sequence[Comparison]) -> dict[str, Any]:
+    """What the template shows of one study."""
     manifest = study.manifest
+    label_tables = {dataset: label_table(study, dataset) for dataset in manifest.datasets}
     return {
         "manifest": manifest,
         "summary": summary(study, comparisons),
         "protocol": list(tables.protocol(study)),
-        "metrics": {c.metric.title: list(tables.metric_blocks(study, c)) for c in comparisons},
-        "labels": {dataset: grid for dataset in manifest.datasets if (grid := label_table(study, dataset))},
+        "metrics": {
+            comparison.metric.title: list(tables.metric_blocks(study, comparison)) for comparison in comparisons
+        },
+        "labels": {dataset: grid for dataset, grid in label_tables.items() if grid},
         "statistics": list(model_blocks(study, also_folds=True)),
-        "models": [
-            _model(study, dataset, learner, *found)
-            for dataset in manifest.datasets
-            for learner in manifest.learners
-            if (found := study.example_model(dataset, learner))[0]
-        ],
+        "models": list(_model_panels(study)),
     }
 
 
-def _model(study: Study, dataset: str, learner: str, model: Any, fitted_on: str) -> dict[str, Any]:
-    return {
-        "dataset": dataset,
-        "learner": study.title(learner),
-        "about": f"Fitted on {fitted_on}. {model.how_to_read()}",
-        "pictures": list(pictures.model_pictures(study, dataset, learner)),
-        "listing": {"labels": list(map(printable, model.labels)), "sections": _sections(model)},
-    }
+def _model_panels(study: Study) -> Iterator[dict[str, Any]]:
+    """What the template shows of each stored model."""
+    for dataset, learner in product(study.manifest.datasets, study.manifest.learners):
+        model, fitted_on = study.example_model(dataset, learner)
+        if model is None:
+            continue
+        yield {
+            "dataset": dataset,
+            "learner": study.title(learner),
+            "about": f"Fitted on {fitted_on}. {model.how_to_read()}",
+            "pictures": list(pictures.model_pictures(study, dataset, learner)),
+            "listing": {"labels": list(map(printable, model.labels)), "sections": _sections(model)},
+        }
 
 
-def _sections(model: Model) -> list[Any]:
-    """Titles and lines; each line with the labels that it is shown for, or None for all."""
+def _sections(model: Model) -> list[_ListedSection]:
+    """The model's description. Rules are listed in full, and trees cut short."""
     rules = model.all_rules() if isinstance(model, RuleModel) else []
     sections = []
     for title, lines in model.sections():
-        shown = lines if rules else lines[:_MOST_TREE_LINES]
-        rows = [
-            [
-                line.number,
-                "│ " * line.depth + printable(line.text),
-                line.note,
-                list(rules[line.number - 1].predicted_labels()) if line.number else None,
-            ]
-            for line in shown
-        ]
-        sections.append(
-            [printable(title) + (f" (the first {len(shown)} of {len(lines)} lines)" if shown != lines else ""), rows]
-        )
+        if not rules and len(lines) > _MOST_TREE_LINES:
+            title += f" (the first {_MOST_TREE_LINES} of {len(lines)} lines)"
+            lines = lines[:_MOST_TREE_LINES]
+        listed = []
+        for line in lines:
+            text = "│ " * line.depth + printable(line.text)
+            labels = list(rules[line.number - 1].predicted_labels()) if line.number else None
+            listed.append(_ListedLine(line.number, text, line.note, labels))
+        sections.append(_ListedSection(printable(title), listed))
     return sections

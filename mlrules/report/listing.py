@@ -8,11 +8,17 @@ from mlrules.report.plain import to_markdown
 
 
 def model_as_markdown(title: str, model: Model, label: int | None) -> str:
-    return to_markdown([Heading(title, 1), Paragraph(model.how_to_read()), *section_blocks(model, label)])
+    """The model as a document; with `label`, only what concerns that label."""
+    opening: list[Block] = [Heading(title, 1), Paragraph(model.how_to_read())]
+    return to_markdown([*opening, *section_blocks(model, label)])
 
 
 def section_blocks(model: Model, label: int | None, level: int = 2) -> Iterator[Block]:
+    """A heading and a table for each section of the model's description."""
     for title, lines in model.sections(label):
+        rows = []
+        for line in lines:
+            indented = "· " * line.depth + line.text
+            rows.append([Cell(str(line.number or "")), Cell(indented), Cell(line.note)])
         yield Heading(title, level)
-        rows = [[Cell(str(line.number or "")), Cell("· " * line.depth + line.text), Cell(line.note)] for line in lines]
-        yield Grid(["No.", "Rule", "In training"], rows, 3)
+        yield Grid(["No.", "Rule", "In training"], rows, n_names=3)

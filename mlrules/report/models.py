@@ -13,7 +13,7 @@ from mlrules.report.study import Study
 from mlrules.store import WHOLE
 
 # Numbered as in the rules paper's Tables 5 and 6.
-COLUMNS = {
+STATISTICS = {
     4: "rules_per_label",
     5: "conditions_per_rule",
     6: "conditions_per_label",
@@ -25,6 +25,7 @@ COLUMNS = {
     12: "share_rulesets_mixed",
     13: "share_rulesets_instance_only",
 }
+SIZE_STATISTICS = [STATISTICS[number] for number in (4, 5, 6)]
 LEGEND = (
     "(4) rules per label, (5) conditions per rule, (6) conditions per label. In percent: (7) conditions on labels; "
     "rules that test (8) only labels, (9) labels and features, (10) only features; labels whose rules test "
@@ -33,12 +34,21 @@ LEGEND = (
 
 
 def rule_models(study: Study, also_folds: bool = False) -> dict[tuple[str, str], RuleModel]:
-    """Those fitted on all rows; with `also_folds`, a first fold's where there is none."""
-    cells = dict.fromkeys((s.dataset, s.learner) for s in study.manifest.slots if also_folds or s.fold == WHOLE)
-    return {cell: model for cell in cells if isinstance(model := study.example_model(*cell)[0], RuleModel)}
+    """The rule models fitted on all rows, by data set and learner.
+
+    With `also_folds`, the first fold's model stands in where there is none.
+    """
+    models = {}
+    for slot in study.manifest.slots:
+        if also_folds or slot.fold == WHOLE:
+            model = study.example_model(slot.dataset, slot.learner).model
+            if isinstance(model, RuleModel):
+                models[slot.dataset, slot.learner] = model
+    return models
 
 
 def statistic_text(name: str, value: float) -> str:
+    """The value as a table shows it, with shares in percent."""
     if math.isnan(value):
         return MISSING
     if name.startswith("share"):
@@ -46,32 +56,40 @@ def statistic_text(name: str, value: float) -> str:
     return f"{value:.0f}" if name == "total_rules" else f"{value:.2f}"
 
 
+def _cells(values: Mapping[str, float], names: list[str]) -> list[Cell]:
+    return [Cell(statistic_text(name, values[name])) for name in names]
+
+
 def model_blocks(study: Study, also_folds: bool = False) -> Iterator[Block]:
+    """A table of the rule models' statistics, and one for the stages of the stacked models."""
     models = rule_models(study, also_folds)
     if not models:
         return
-    analyses = {(dataset, study.title(learner)): analyze(model) for (dataset, learner), model in models.items()}
-    names, numbers = list(COLUMNS.values()), [f"({number})" for number in COLUMNS]
+    names = list(STATISTICS.values())
+    whole_rows = []
+    stage_rows = []
+    for (dataset, learner), model in models.items():
+        parts = analyze(model)
+        titles = [Cell(dataset), Cell(study.title(learner))]
+        whole_rows.append(titles + _cells(parts["all"], [*names, "total_rules"]))
+        if "base" in parts:
+            first_stage = _cells(parts["base"], SIZE_STATISTICS)
+            stage_rows.append(titles + first_stage + _cells(parts["stacked"], names))
 
-    def cells(values: Mapping[str, float], wanted: list[str]) -> list[Cell]:
-        return [Cell(statistic_text(name, values[name])) for name in wanted]
-
+    numbers = [f"({number})" for number in STATISTICS]
+    dataset, learner = next(iter(models))
+    fitted_on = study.example_model(dataset, learner).fitted_on
     yield Heading("Rule model statistics")
-    yield Paragraph(f"Of the models fitted on {study.example_model(*next(iter(models)))[1]}. {LEGEND}")
-    rows = [[*map(Cell, cell), *cells(parts["all"], [*names, "total_rules"])] for cell, parts in analyses.items()]
-    yield Grid(["Data set", "Learner", *numbers, "Rules"], rows, 2)
-    rows = [
-        [*map(Cell, cell), *cells(parts["base"], names[:3]), *cells(parts["stacked"], names)]
-        for cell, parts in analyses.items()
-        if "base" in parts
-    ]
-    if rows:
+    yield Paragraph(f"Of the models fitted on {fitted_on}. {LEGEND}")
+    yield Grid(["Data set", "Learner", *numbers, "Rules"], whole_rows, n_names=2)
+    if stage_rows:
         yield Heading("Stacked models, stage by stage", 3)
         yield Paragraph("(1) to (3) are (4) to (6) for the first stage; the other columns are for the stacked lists.")
-        yield Grid(["Data set", "Learner", "(1)", "(2)", "(3)", *numbers], rows, 2)
+        yield Grid(["Data set", "Learner", "(1)", "(2)", "(3)", *numbers], stage_rows, n_names=2)
 
 
 def models_as_json(study: Study) -> dict[str, dict[str, Any]]:
+    """Each rule model's statistics and label dependencies, by data set and then by learner."""
     described: dict[str, dict[str, Any]] = {}
     for (dataset, learner), model in rule_models(study).items():
         dependencies = [

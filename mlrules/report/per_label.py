@@ -9,30 +9,42 @@ from mlrules.report.study import Study
 
 def label_table(study: Study, dataset: str) -> Grid | None:
     """Each learner's F1 for each label, from its predictions on all folds together."""
-    scores, present = {}, None
-    for learner in study.manifest.learners:
-        units = [study.store.read_unit(s.key) for s in study.fold_slots if (s.dataset, s.learner) == (dataset, learner)]
-        if units and all(units):
-            truth, predicted = (
-                np.vstack([unit.arrays[name] for unit in units if unit]) for name in ("truth", "predicted")
-            )
-            scores[learner] = ratios("f1", truth, predicted, 0, study.manifest.evaluation["zero_division"])
-            present = truth.mean(axis=0)
-    if present is None:
+    learners = study.manifest.learners
+    f1 = {}
+    for learner in learners:
+        if pooled := _pooled_folds(study, dataset, learner):
+            truth, predicted = pooled
+            zero_division = study.manifest.evaluation["zero_division"]
+            f1[learner] = ratios("f1", truth, predicted, 0, zero_division)
+            share_present = truth.mean(axis=0)
+    if not f1:
         return None
-    best = np.max(list(scores.values()), axis=0)
+    best = np.max(list(f1.values()), axis=0)
 
     def cell(learner: str, label: int) -> Cell:
-        if learner not in scores:
+        if learner not in f1:
             return Cell(MISSING)
-        return Cell(f"{100 * scores[learner][label]:.1f}", scores[learner][label] == best[label] > 0)
+        value = f1[learner][label]
+        return Cell(f"{100 * value:.1f}", is_best=value > 0 and value == best[label])
 
-    rows = [
-        [
-            Cell(name),
-            Cell(f"{100 * present[label]:.1f}"),
-            *(cell(learner, label) for learner in study.manifest.learners),
-        ]
-        for label, name in enumerate(study.manifest.datasets[dataset]["label_names"])
-    ]
-    return Grid(["Label", "Present, %", *map(study.title, study.manifest.learners)], rows)
+    rows = []
+    for label, name in enumerate(study.manifest.datasets[dataset]["label_names"]):
+        scores = [cell(learner, label) for learner in learners]
+        rows.append([Cell(name), Cell(f"{100 * share_present[label]:.1f}"), *scores])
+    return Grid(["Label", "Present, %", *map(study.title, learners)], rows)
+
+
+def _pooled_folds(study: Study, dataset: str, learner: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """The true and the predicted labels of all test rows; None unless every fold is stored."""
+    truth = []
+    predicted = []
+    for slot in study.fold_slots:
+        if slot.dataset == dataset and slot.learner == learner:
+            unit = study.store.read_unit(slot.key)
+            if unit is None:
+                return None
+            truth.append(unit.arrays["truth"])
+            predicted.append(unit.arrays["predicted"])
+    if not truth:
+        return None
+    return np.vstack(truth), np.vstack(predicted)

@@ -11,7 +11,8 @@ from mlrules.base.files import OutputKind, read_start
 
 FIGURE_MAKER = "mlrules with Matplotlib"  # In the metadata of every figure's file.
 
-# The title, in text, Markdown or LaTeX. Whoever changes how reports open adds to these patterns and removes nothing.
+# The title, in text, Markdown or LaTeX. Whoever changes how reports open adds to these patterns
+# and removes nothing.
 _TITLE = re.compile(
     r".*\n=*\n\n"
     r"|# .*\n\n"
@@ -40,6 +41,7 @@ class _JsonReport(msgspec.Struct):
 
 
 def _is_report(path: Path) -> bool:
+    """Whether the file opens as our reports do, in any of their formats."""
     start = read_start(path)
     if title := _TITLE.match(start):
         paragraph = " ".join(start[title.end() :].replace("\\", "").split())
@@ -53,7 +55,10 @@ def _is_report(path: Path) -> bool:
 
 
 def _is_figure(path: Path) -> bool:
-    """Release 0.1.0 did not sign its figures. They are known by the settings in which they depart from Matplotlib's."""
+    """Whether the file is signed as ours, or is an unsigned figure of release 0.1.0.
+
+    Those are known by the settings in which they depart from Matplotlib's.
+    """
     content = path.read_bytes()
     if content.startswith(b"%PDF"):
         is_undated = b"/Creator (Matplotlib" in content and b"/CreationDate" not in content

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from itertools import accumulate, combinations
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,10 @@ _MOST_EXACT_DIFFERENCES = 200
 
 
 class Friedman(NamedTuple):
-    """Friedman's test. Only `p_value` decides; the two approximations are for comparison with papers."""
+    """Friedman's test.
+
+    Only `p_value` decides; the two approximations are for comparison with papers.
+    """
 
     statistic: float
     p_value: float
@@ -38,17 +41,25 @@ def untied_rows(ranks: np.ndarray) -> np.ndarray:
 
 def friedman(ranks: np.ndarray) -> Friedman | None:
     """The tie-corrected test on ranks (data sets × learners); None if every row is all ties."""
-    n, k = ranks.shape
-    centred = ranks - (k + 1) / 2
+    n_datasets, n_learners = ranks.shape
+    centred = ranks - (n_learners + 1) / 2
     if not centred.any():
         return None
-    statistic = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum())
-    rest = n * (k - 1) - statistic
-    f = (n - 1) * statistic / rest if rest > 1e-9 else math.inf
-    f_p_value = float(stats.f.sf(f, k - 1, (k - 1) * (n - 1)))
-    chi_square_p_value = float(stats.chi2.sf(statistic, k - 1))
+    freedom = n_learners - 1
+    statistic = float(freedom * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum())
+    chi_square_p_value = float(stats.chi2.sf(statistic, freedom))
     p_value, method = _friedman_p_value(ranks, chi_square_p_value)
-    return Friedman(statistic, p_value, f, f_p_value, chi_square_p_value, method)
+
+    disagreement = n_datasets * freedom - statistic  # Zero if all data sets rank alike.
+    iman_davenport = (n_datasets - 1) * statistic / disagreement if disagreement > 1e-9 else math.inf
+    return Friedman(
+        statistic=statistic,
+        p_value=p_value,
+        iman_davenport=iman_davenport,
+        iman_davenport_p_value=float(stats.f.sf(iman_davenport, freedom, freedom * (n_datasets - 1))),
+        chi_square_p_value=chi_square_p_value,
+        method=method,
+    )
 
 
 def _friedman_p_value(ranks: np.ndarray, chi_square_p_value: float) -> tuple[float, str]:
@@ -64,12 +75,14 @@ def _friedman_p_value(ranks: np.ndarray, chi_square_p_value: float) -> tuple[flo
         return float(f"{as_extreme:.12g}"), "exact"
     p_value = (as_extreme + 1) / (N_SHUFFLES + 1)  # The observed table counts as a shuffle.
     if as_extreme == 0 and chi_square_p_value < p_value:
-        # Shuffles cannot measure so small a p-value, and this far out the approximation errs upwards.
+        # Shuffles cannot measure so small a p-value, and this far out the approximation errs
+        # upwards.
         return chi_square_p_value, "chi-square"
     return p_value, "permutation"
 
 
 def _doubled(ranks: np.ndarray) -> np.ndarray:
+    """Twice the ranks, which makes shared ranks such as 1.5 whole."""
     return np.rint(2 * ranks).astype(np.int64)
 
 
@@ -84,15 +97,27 @@ def _nemenyi_quantile(n_learners: int, alpha: float) -> float:
 
 
 def wilcoxon_holm(values: np.ndarray) -> dict[tuple[int, int], float]:
-    """For each pair of columns, the higher first: the signed-rank test's p-value after Holm's correction."""
+    """The signed-rank test's p-values after Holm's correction.
+
+    The keys are the pairs of columns, the higher first.
+    """
     raw = {}
     for a, b in combinations(range(values.shape[1]), 2):
         ranks = _signed_ranks(np.round(values[:, a] - values[:, b], _DECIMALS))
         pair = (a, b) if ranks.sum() >= 0 else (b, a)
         raw[pair] = _signed_rank_p_value(ranks)
-    rising = sorted(raw, key=raw.__getitem__)
-    corrected = accumulate((min(1.0, (len(raw) - index) * raw[pair]) for index, pair in enumerate(rising)), max)
-    return dict(zip(rising, corrected, strict=True))
+    return _holm(raw)
+
+
+def _holm(p_values: dict[tuple[int, int], float]) -> dict[tuple[int, int], float]:
+    """From the smallest up, multiply each p-value by the number left, and keep them in order."""
+    corrected = {}
+    largest = 0.0
+    for n_done, pair in enumerate(sorted(p_values, key=lambda pair: p_values[pair])):
+        n_left = len(p_values) - n_done
+        largest = max(largest, n_left * p_values[pair])
+        corrected[pair] = min(1.0, largest)
+    return corrected
 
 
 def _signed_ranks(differences: np.ndarray) -> np.ndarray:

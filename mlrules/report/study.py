@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,63 +18,82 @@ from mlrules.models.model import Model
 from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
 
 
+class ExampleModel(NamedTuple):
+    """The model that a report shows for a learner on a data set."""
+
+    model: Model | None  # None if it is not stored.
+    fitted_on: str  # Which rows, in words.
+
+
 @dataclass(frozen=True)
 class Study:
+    """A run: its folder, what was planned, and the rows of its scores.csv."""
+
     store: Store
     manifest: Manifest
     scores: pd.DataFrame
-    _models: dict[tuple[str, str], tuple[Model | None, str]] = field(default_factory=dict)
+    _models: dict[tuple[str, str], ExampleModel] = field(default_factory=dict)
 
     def title(self, learner: str) -> str:
+        """What reports call the learner."""
         return self.manifest.learners[learner].title
 
     @cached_property
     def fold_slots(self) -> list[Slot]:
+        """The planned fits that have test rows, as those on all rows do not."""
         return [slot for slot in self.manifest.slots if slot.fold != WHOLE]
 
-    def example_model(self, dataset: str, learner: str) -> tuple[Model | None, str]:
-        """The model fitted on all rows or else the first fold's, if it is stored, and which of the two it is."""
+    def example_model(self, dataset: str, learner: str) -> ExampleModel:
+        """The model fitted on all rows, or else the first fold's. It is read only once."""
         if (dataset, learner) not in self._models:
-            own = [slot for slot in self.manifest.slots if (slot.dataset, slot.learner) == (dataset, learner)]
-            slot = min(own, key=lambda slot: slot.fold, default=Slot(dataset, learner, 0, 0, ""))
-            with place(self.store.unit_path(slot.key)):
-                model = decode_model(data).model if (data := self.store.read_model(slot.key)) else None
-            self._models[dataset, learner] = (
-                model,
-                "all rows" if slot.fold == WHOLE else "the first fold's training rows",
-            )
+            self._models[dataset, learner] = self._read_example_model(dataset, learner)
         return self._models[dataset, learner]
 
+    def _read_example_model(self, dataset: str, learner: str) -> ExampleModel:
+        slots = [slot for slot in self.manifest.slots if slot.dataset == dataset and slot.learner == learner]
+        if not slots:
+            return ExampleModel(None, "no rows")
+        first = min(slots, key=lambda slot: slot.fold)  # WHOLE is below every fold's number.
+        with place(self.store.unit_path(first.key)):
+            data = self.store.read_model(first.key)
+            model = decode_model(data).model if data else None
+        if first.fold == WHOLE:
+            return ExampleModel(model, "all rows")
+        return ExampleModel(model, "the first fold's training rows")
+
     def subset(self, datasets: Sequence[str] = (), learners: Sequence[str] = ()) -> "Study":
-        """Only these, in this order; none means all."""
-        old = self.manifest
-        own_datasets = {name: old.datasets[name] for name in datasets or old.datasets if name in old.datasets}
-        own_learners = {name: old.learners[name] for name in learners or old.learners if name in old.learners}
-        slots = [slot for slot in old.slots if slot.dataset in own_datasets and slot.learner in own_learners]
-        failures = [f for f in old.failures if f.slot.dataset in own_datasets and f.slot.learner in own_learners]
+        """The study with only these data sets and learners, in this order; none means all."""
+        whole = self.manifest
+        datasets = [name for name in datasets or whole.datasets if name in whole.datasets]
+        learners = [name for name in learners or whole.learners if name in whole.learners]
+
+        def is_kept(slot: Slot) -> bool:
+            return slot.dataset in datasets and slot.learner in learners
+
         manifest = msgspec.structs.replace(
-            old,
-            datasets=own_datasets,
-            learners=own_learners,
-            slots=slots,
-            failures=failures,
-            without_scores=[name for name in old.without_scores if name in own_learners],
+            whole,
+            datasets={name: whole.datasets[name] for name in datasets},
+            learners={name: whole.learners[name] for name in learners},
+            slots=[slot for slot in whole.slots if is_kept(slot)],
+            failures=[failure for failure in whole.failures if is_kept(failure.slot)],
+            without_scores=[name for name in whole.without_scores if name in learners],
         )
-        return Study(
-            self.store,
-            manifest,
-            self.scores[self.scores.dataset.isin(own_datasets) & self.scores.learner.isin(own_learners)],
-        )
+        kept_rows = self.scores.dataset.isin(datasets) & self.scores.learner.isin(learners)
+        return Study(self.store, manifest, self.scores[kept_rows])
 
     def values(self, metric: str) -> pd.DataFrame:
-        """The rows of scores.csv for one metric, computed from the predictions if the run did not ask for it."""
+        """The rows of scores.csv for one metric.
+
+        If the run did not ask for it, they are computed from the stored predictions.
+        """
         stored = self.scores[self.scores.metric == metric]
         if len(stored) or not get_metric(metric).compute:
             return stored
         rows = []
         for slot in self.fold_slots:
             if unit := self.store.read_unit(slot.key):
-                for value in evaluate_stored([metric], unit.arrays, self.manifest.evaluation["zero_division"]).values():
+                zero_division = self.manifest.evaluation["zero_division"]
+                for value in evaluate_stored([metric], unit.arrays, zero_division).values():
                     rows.append((slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value))
         return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
@@ -83,10 +103,14 @@ def open_studies(folder: Path) -> list[Study]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder; give the folder that `mlrules run` wrote to")
     for candidates in ([folder], sorted(folder.iterdir())):
-        stores = [s for s in map(Store, candidates) if s.manifest_path.is_file() or s.scores_path.is_file()]
+        stores = [store for store in map(Store, candidates) if _holds_results(store)]
         if stores:
             return list(map(_open, stores))
     raise InputError(f"{folder} holds no results; make some with `mlrules run CONFIG`")
+
+
+def _holds_results(store: Store) -> bool:
+    return store.manifest_path.is_file() or store.scores_path.is_file()
 
 
 def _open(store: Store) -> Study:
@@ -116,15 +140,16 @@ def _read_scores(path: Path) -> tuple[pd.DataFrame, pd.Series]:
         ) from None
     for column in ("dataset", "learner"):
         scores[column] = scores[column].map(from_cell)
-    if scores.duplicated(list(SCORE_COLUMNS[:-1])).any():
+    if scores.drop(columns="value").duplicated().any():
         raise InputError("gives the same score twice; `mlrules run` writes the file anew")
-    if len(infinite := cells[np.isinf(scores.value)]):
+    infinite = cells[np.isinf(scores.value)]
+    if len(infinite):
         raise InputError(f"the row {','.join(infinite.iloc[0])} has no finite value; give one, or leave it blank")
     return scores, is_blank
 
 
 def _is_undefined(scores: pd.DataFrame) -> pd.Series:
-    """The rows of folds on which a metric has no value because of the fold's labels, and so for no learner."""
+    """The rows of folds whose labels leave a metric without a value for any learner."""
     n_values = scores.groupby(["dataset", "repeat", "fold", "metric"]).value.transform("count")
     may_be_undefined = [name for name, metric in METRICS.items() if metric.uses_scores]
     return (n_values == 0) & scores.metric.str.removeprefix(TRAINING).isin(may_be_undefined)
@@ -140,5 +165,5 @@ def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
         evaluation={},
         datasets={dataset: {} for dataset in scores.dataset.unique()},
         learners={learner: LearnerInfo(learner) for learner in learners},
-        slots=[Slot(dataset, learner, r, f, "") for dataset, r, f in folds for learner in learners],
+        slots=[Slot(dataset, learner, repeat, fold, "") for dataset, repeat, fold in folds for learner in learners],
     )

@@ -1,1 +1,4 @@
-"""The reproduction of both papers: `python -m scripts.paper` runs the configs and writes results/."""
+"""The reproduction of both papers.
+
+`python -m scripts.paper` runs the configs and writes results/.
+"""

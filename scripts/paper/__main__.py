@@ -1,3 +1,5 @@
+"""Run the papers' studies, and write the pages that set our results beside theirs."""
+
 import argparse
 import logging
 import shutil
@@ -19,6 +21,7 @@ QUICK = ("emotions", "yeast", "genbase", "medical")
 
 
 def run(name: str, folder: Path, only: list[str] | None) -> int:
+    """Run the config `name`, on `only` these data sets if any are given. Returns its status."""
     config = CONFIGS / f"{name}.yaml"
     if only:
         settings = yaml.safe_load(config.read_text("utf-8"))
@@ -29,10 +32,12 @@ def run(name: str, folder: Path, only: list[str] | None) -> int:
 
 
 def _name(entry: str | dict[str, str]) -> str:
+    """The name of a data set in a config."""
     return entry if isinstance(entry, str) else entry["name"]
 
 
 def write(folder: Path) -> None:
+    """Write the pages, their figures and a copy of the scores, from the runs in `folder`."""
     evidence = Evidence(folder)
     pages = {"README": summary.blocks, "rules-paper": rules.blocks, "hierarchy-paper": hierarchy.blocks}
     for name, content in pages.items():
@@ -52,11 +57,14 @@ def main() -> int:
     parser.add_argument("--output", type=Path, help="results/, or results/quick/ for a subset")
     parser.add_argument("--quick", nargs="*", metavar="DATASET", help=f"only these, by default {', '.join(QUICK)}")
     options = parser.parse_args()
-    only = None if options.quick is None else options.quick or list(QUICK)
+    only = options.quick
+    if only == []:  # The flag without names.
+        only = list(QUICK)
     folder = options.output or Path("results/quick" if only else "results")
     status = 0
     for name in RUNS:
-        if (status := max(status, run(name, folder, only))) > 1:
+        status = max(status, run(name, folder, only))
+        if status > 1:  # Bad input or Ctrl-C. With 1 some units failed, and the pages say so.
             return status
     logging.disable(logging.WARNING)  # The runs have given the data sets' notices already.
     write(folder)

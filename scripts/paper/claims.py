@@ -1,6 +1,7 @@
 """The papers' main claims, each with a verdict computed from our results."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from mlrules.metrics import METRICS
 from mlrules.report.comparison import compare
-from scripts.paper.evidence import SMALL, Evidence
+from scripts.paper.evidence import ALPHA, SMALL, Evidence
 from scripts.paper.hierarchy import METHODS
 
 RULE = (
@@ -18,6 +19,8 @@ RULE = (
 
 
 class Finding(NamedTuple):
+    """Whether each check of a claim passed, and the results in words."""
+
     checks: Sequence[bool]
     evidence: str
 
@@ -26,87 +29,106 @@ class Finding(NamedTuple):
         if not len(self.checks):
             return "Not tested"
         share = np.mean(self.checks)
-        return "Holds" if share >= 0.75 else "Holds in part" if share >= 0.5 else "Does not hold"
+        if share >= 0.75:
+            return "Holds"
+        if share >= 0.5:
+            return "Holds in part"
+        return "Does not hold"
 
 
-def _of(checks: Sequence[bool]) -> str:
-    return f"{sum(checks)} of {len(checks)}"
+def _tally(checks: Sequence[bool]) -> str:
+    """How many checks passed, as in "3 of 4"."""
+    return f"{np.count_nonzero(checks)} of {len(checks)}"
 
 
 def stacking_is_best(evidence: Evidence) -> Finding:
-    ranks = {metric: compare(evidence.small, metric, 0.01).average_ranks for metric in ("micro_f1", "macro_f1")}
-    leaders = [
-        f"{evidence.small.title(own.index[0])} in {METRICS[metric].title} ({own.iloc[0]:.2f})"
-        for metric, own in ranks.items()
-    ]
-    return Finding(
-        [own.index[0].startswith("sbr") for own in ranks.values()],
-        f"Best average rank on the small sets: {', '.join(leaders)}.",
-    )
+    """For micro and for macro F1: a stacked learner has the best average rank."""
+    checks = []
+    leaders = []
+    for metric in ("micro_f1", "macro_f1"):
+        ranks = compare(evidence.small, metric, ALPHA).average_ranks
+        best = ranks.idxmin()
+        checks.append(best.startswith("sbr"))
+        leaders.append(f"{evidence.small.title(best)} in {METRICS[metric].title} ({ranks[best]:.2f})")
+    return Finding(checks, f"Best average rank on the small sets: {', '.join(leaders)}.")
 
 
 def br_trades_recall_for_precision(evidence: Evidence) -> Finding:
+    """For each data set and stacked variant: BR has the higher precision and the lower recall."""
+
     def lead(metric: str) -> np.ndarray:
-        means = compare(evidence.without_seco, metric, 0.01).means.dropna()
+        means = compare(evidence.without_seco, metric, ALPHA).means.dropna()
         return (means[["br_pos"]].to_numpy() - means[["sbr_pos_abstain", "sbr_pos_default"]].to_numpy()).ravel()
 
-    precise, short = list(lead("micro_precision") > 0), list(lead("micro_recall") < 0)
+    more_precise = list(lead("micro_precision") > 0)
+    less_recall = list(lead("micro_recall") < 0)
     text = (
-        f"Against SBR⁺? and SBR⁺d, BR⁺ has the higher micro precision in {_of(precise)} cases and the lower "
-        f"recall in {_of(short)}."
+        f"Against SBR⁺? and SBR⁺d, BR⁺ has the higher micro precision in {_tally(more_precise)} cases and the lower "
+        f"recall in {_tally(less_recall)}."
     )
-    return Finding(precise + short, text)
+    return Finding(more_precise + less_recall, text)
 
 
 def gibbs_is_poor(evidence: Evidence) -> Finding:
-    c = compare(evidence.without_seco, "micro_f1", 0.01)
-    checks = list(c.means.sbr_gibbs < c.means.sbr_both_abstain)
-    place = list(c.average_ranks.index).index("sbr_gibbs") + 1
+    """For each data set: Gibbs sampling has a lower micro F1 than stacking with the same rules."""
+    comparison = compare(evidence.without_seco, "micro_f1", ALPHA)
+    checks = list(comparison.means.sbr_gibbs < comparison.means.sbr_both_abstain)
+    place = list(comparison.average_ranks.index).index("sbr_gibbs") + 1
     text = (
-        f"Its micro F1 is below that of SBR±?, which has the same rules, on {_of(checks)} sets; it ranks "
-        f"{place} of {len(c.average_ranks)}."
+        f"Its micro F1 is below that of SBR±?, which has the same rules, on {_tally(checks)} sets; it ranks "
+        f"{place} of {len(comparison.average_ranks)}."
     )
     return Finding(checks, text)
 
 
 def genbase_is_independent(evidence: Evidence) -> Finding:
-    datasets = evidence.rules.manifest.datasets
-    shares = pd.Series(
-        {d: evidence.statistics(d, "sbr_pos", "stacked").get("share_label_conditions") for d in datasets}
-    ).dropna()
+    """Under a tenth of genbase's conditions test labels, and fewer than on any other data set."""
+    by_dataset = {
+        dataset: evidence.statistics(dataset, "sbr_pos", "stacked").get("share_label_conditions")
+        for dataset in evidence.rules.manifest.datasets
+    }
+    shares = pd.Series(by_dataset).dropna()
     if "genbase" not in shares or len(shares) < 2:
         return Finding([], "Needs genbase and another set.")
-    own = shares.pop("genbase")
+    genbase = shares["genbase"]
+    others = shares.drop("genbase")
     text = (
-        f"{own:.0%} of the conditions in its stacked SBR⁺ lists test labels, against {shares.min():.0%} to "
-        f"{shares.max():.0%} elsewhere."
+        f"{genbase:.0%} of the conditions in its stacked SBR⁺ lists test labels, "
+        f"against {others.min():.0%} to {others.max():.0%} elsewhere."
     )
-    return Finding([own < 0.1, own < shares.min()], text)
+    return Finding([genbase < 0.1, genbase < others.min()], text)
 
 
 def seco_is_smaller(evidence: Evidence) -> Finding:
-    def smaller(seco: str, stacked: str) -> list[bool]:
-        pairs = [
-            [evidence.statistics(d, learner).get("conditions_per_label") for learner in (seco, stacked)] for d in SMALL
-        ]
-        return [ours < theirs for ours, theirs in pairs if ours is not None and theirs is not None]
+    """For each small set and SeCo variant: it has fewer conditions than the stacked model."""
 
-    both, positive = (smaller(f"seco_{h}", f"sbr_{h}") + smaller(f"seco_{h}_opt", f"sbr_{h}") for h in ("both", "pos"))
+    def is_smaller(heads: str) -> list[bool]:
+        checks = []
+        for variant, dataset in product((f"seco_{heads}", f"seco_{heads}_opt"), SMALL):
+            seco = evidence.statistics(dataset, variant)
+            stacked = evidence.statistics(dataset, f"sbr_{heads}")
+            if seco and stacked:
+                checks.append(seco["conditions_per_label"] < stacked["conditions_per_label"])
+        return checks
+
+    both = is_smaller("both")
+    positive = is_smaller("pos")
     text = (
-        f"Fewer conditions than the stacked model with the same heads in {_of(both)} cases for ± and "
-        f"{_of(positive)} for +."
+        "Fewer conditions than the stacked model with the same heads "
+        f"in {_tally(both)} cases for ± and {_tally(positive)} for +."
     )
     return Finding(both + positive, text)
 
 
 def _gain(evidence: Evidence, kind: str, metric: str, prefix: str = "") -> pd.Series:
-    """For each data set, by how many points the hierarchical models beat the flat one on average."""
+    """For each data set, the hierarchical models' mean lead over the flat one, in points."""
     means = evidence.tree_scores.loc[prefix + metric].ours.unstack().dropna()
     lead = means[[f"{kind}_{method}" for method in METHODS]].mean(axis=1) - means[f"{kind}_flat"]
-    return 100 * lead * (1 if METRICS[metric].higher_is_better else -1)
+    return 100 * lead if METRICS[metric].higher_is_better else -100 * lead
 
 
 def hierarchies_help_trees_more(evidence: Evidence) -> Finding:
+    """For each data set and metric: hierarchies help a tree, and by more than a forest."""
     metrics = [
         "hamming_loss",
         "one_error",
@@ -117,28 +139,27 @@ def hierarchies_help_trees_more(evidence: Evidence) -> Finding:
         "weighted_auprc",
         "pooled_auprc",
     ]
-    trees, forests = (
-        pd.concat([_gain(evidence, kind, metric) for metric in metrics]).to_numpy() for kind in ("tree", "forest")
-    )
+    trees = np.concatenate([_gain(evidence, "tree", metric) for metric in metrics])
+    forests = np.concatenate([_gain(evidence, "forest", metric) for metric in metrics])
     checks = list(trees > np.maximum(forests, 0))
     text = (
-        f"By the textbook measures, hierarchies help a tree, and more than a forest, in {_of(checks)} cases. "
+        f"By the textbook measures, hierarchies help a tree, and more than a forest, in {_tally(checks)} cases. "
         f"The mean gain is {trees.mean():+.1f} points for trees and {forests.mean():+.1f} for forests."
     )
     return Finding(checks, text)
 
 
 def flat_models_overfit(evidence: Evidence) -> Finding:
+    """For each case: hierarchies gain more on the test rows than on the training rows."""
     metrics = ("hamming_loss", "average_precision", "pooled_auprc")
-    cases = [(kind, metric) for kind in ("tree", "forest") for metric in metrics]
-    on_training, on_test = (
-        pd.concat([_gain(evidence, *case, prefix) for case in cases]).to_numpy() for prefix in ("train_", "")
-    )
+    cases = list(product(("tree", "forest"), metrics))
+    on_training = np.concatenate([_gain(evidence, kind, metric, "train_") for kind, metric in cases])
+    on_test = np.concatenate([_gain(evidence, kind, metric) for kind, metric in cases])
     checks = list(on_test > on_training)
     text = (
-        f"The flat model loses more from training to test rows than the hierarchical ones in {_of(checks)} cases, "
+        f"The flat model loses more from training to test rows than the hierarchical ones in {_tally(checks)} cases, "
         f"by {(on_test - on_training).mean():+.1f} points on average; it fits the training rows better in "
-        f"{_of(list(on_training < 0))}."
+        f"{_tally(list(on_training < 0))}."
     )
     return Finding(checks, text)
 

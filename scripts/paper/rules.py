@@ -2,26 +2,31 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import product
+
+import pandas as pd
 
 from mlrules.metrics import DEFAULT_METRICS, METRICS
 from mlrules.models.per_label import StackedModel
 from mlrules.models.rule import RuleModel
 from mlrules.report import pictures
-from mlrules.report.comparison import compare
+from mlrules.report.comparison import Comparison, compare
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
-from mlrules.report.models import COLUMNS, LEGEND
-from mlrules.report.significance import friedman, rank_rows
+from mlrules.report.models import LEGEND, SIZE_STATISTICS, STATISTICS
+from mlrules.report.significance import Friedman, friedman, rank_rows
 from mlrules.report.study import Study
 from mlrules.report.tables import protocol
 from mlrules.report.verdicts import significant
-from scripts.paper.evidence import LARGE, SMALL, Evidence, beside, published
+from scripts.paper.evidence import ALPHA, LARGE, SMALL, Evidence, beside, published
 
-ALPHA = 0.01
+_HEAD_SIGNS = {"pos": "+", "both": "±"}
 _MODELS = {"sbr_pos": "SBR⁺", "sbr_both": "SBR±", "sbr_y": "SBR⁺y", "pcr": "PCR"}
 
 
 def blocks(evidence: Evidence) -> Iterator[Block]:
+    """The page, in the paper's order."""
     yield Heading("Loza Mencía and Janssen (2016), reproduced", 1)
     yield Paragraph(
         f"Cells read: ours / the paper's (gap). {MISSING} marks a value that we lack, or that is unreadable "
@@ -29,7 +34,9 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     )
     yield from map(Paragraph, protocol(evidence.without_seco))
     yield from data_sets(evidence)
+    yield from stage_statistics(evidence)
     yield from model_statistics(evidence)
+    yield from rule_counts(evidence)
     yield from example_rules(evidence)
     yield Heading("Figures 9 and 10: label dependencies of SBR±")
     for dataset in evidence.rules.manifest.datasets:
@@ -41,76 +48,103 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
 
 
 def data_sets(evidence: Evidence) -> Iterator[Block]:
-    digits = {"instances": 0, "nominal": 0, "numeric": 0, "labels": 0, "cardinality": 3, "density": 3, "distinct": 0}
+    """The sizes of the data sets, beside the paper's."""
+    decimals = {"instances": 0, "nominal": 0, "numeric": 0, "labels": 0, "cardinality": 3, "density": 3, "distinct": 0}
     rows = []
-    for row in published("datasets").query("paper == 'rules'").to_dict("records"):
-        ours = evidence.rules.manifest.datasets.get(row["dataset"], {})
-        rows.append(
-            [
-                Cell(row["dataset"]),
-                *(beside(ours.get(key, math.nan), row[key], digits=n, scale=1) for key, n in digits.items()),
-            ]
-        )
+    for theirs in published("datasets").query("paper == 'rules'").to_dict("records"):
+        ours = evidence.rules.manifest.datasets.get(theirs["dataset"], {})
+        row = [Cell(theirs["dataset"])]
+        for key, digits in decimals.items():
+            row.append(beside(ours.get(key, math.nan), theirs[key], digits=digits, scale=1))
+        rows.append(row)
     yield Heading("Table 4: the data sets")
-    yield Grid(["Data set", *digits], rows)
+    yield Grid(["Data set", *decimals], rows)
     yield Paragraph("We leave out genbase's protein identifier. The paper rounds cal500's cardinality.")
 
 
-def model_statistics(evidence: Evidence) -> Iterator[Block]:
-    table = published("rules_model_statistics").fillna({"pruned": True})
-    printed = table.set_index(["table", "dataset", "learner", "pruned", "name"]).value.to_dict()
-    datasets, names = list(evidence.rules.manifest.datasets), list(COLUMNS.values())
+@cache
+def _published_statistics() -> dict[tuple[int, str, str, bool, str], float]:
+    """The values of Tables 5 to 7, by table, data set, learner, pruning and statistic."""
+    values = published("rules_model_statistics").fillna({"pruned": True})
+    return values.set_index(["table", "dataset", "learner", "pruned", "name"]).value.to_dict()
 
-    def cells(number: int, dataset: str, learner: str, pruned: bool, part: str, wanted: list[str]) -> Iterator[Cell]:
-        ours = evidence.statistics(dataset, learner, part, pruned)
-        for name in wanted:
-            n, scale = (0, 100) if name.startswith("share") else (0, 1) if number == 7 else (2, 1)
-            yield beside(
-                ours.get(name, math.nan),
-                printed.get((number, dataset, learner, pruned, name), math.nan),
-                digits=n,
-                scale=scale,
-            )
 
+def _statistic_cells(
+    evidence: Evidence,
+    dataset: str,
+    learner: str,
+    names: Iterable[str],
+    *,
+    table: int,
+    part: str = "all",
+    pruned: bool = True,
+) -> list[Cell]:
+    """These statistics of a model, each beside its value in the paper's `table`."""
+    statistics = evidence.statistics(dataset, learner, part, pruned)
+    cells = []
+    for name in names:
+        ours = statistics.get(name, math.nan)
+        theirs = _published_statistics().get((table, dataset, learner, pruned, name), math.nan)
+        if name.startswith("share"):
+            cells.append(beside(ours, theirs, digits=0, scale=100))
+        elif name == "total_rules":
+            cells.append(beside(ours, theirs, digits=0, scale=1))
+        else:
+            cells.append(beside(ours, theirs, digits=2, scale=1))
+    return cells
+
+
+def stage_statistics(evidence: Evidence) -> Iterator[Block]:
+    """Table 5: the two stages of the stacked models, with and without pruning."""
+    rows = []
+    for dataset, heads, pruned in product(evidence.rules.manifest.datasets, _HEAD_SIGNS, (True, False)):
+        pruning = "pruned" if pruned else "unpruned"
+        base = _statistic_cells(evidence, dataset, f"br_{heads}", SIZE_STATISTICS, table=5, part="base", pruned=pruned)
+        stacked = _statistic_cells(
+            evidence, dataset, f"sbr_{heads}", STATISTICS.values(), table=5, part="stacked", pruned=pruned
+        )
+        rows.append([Cell(dataset), Cell(f"{pruning} {_HEAD_SIGNS[heads]}"), *base, *stacked])
     yield Heading("Table 5: BR and the stacked lists, fitted on all rows")
     yield Paragraph(f"(1) to (3) are (4) to (6) for BR. {LEGEND}")
-    rows = [
-        [
-            *map(Cell, (dataset, f"{'pruned' if pruned else 'unpruned'} {sign}")),
-            *cells(5, dataset, f"br_{heads}", pruned, "base", names[:3]),
-            *cells(5, dataset, f"sbr_{heads}", pruned, "stacked", names),
-        ]
-        for dataset in datasets
-        for heads, sign in (("pos", "+"), ("both", "±"))
-        for pruned in (True, False)
-    ]
-    yield Grid(["Data set", "Model", *(f"({number})" for number in range(1, 14))], rows, 2)
+    yield Grid(["Data set", "Model", *(f"({number})" for number in range(1, 14))], rows, n_names=2)
+
+
+def model_statistics(evidence: Evidence) -> Iterator[Block]:
+    """Table 6: the stacked models as a whole, and SeCo's."""
+    seco = evidence.studies["rules-paper-seco"]
+    titles = _MODELS | {learner: seco.title(learner) for learner in seco.manifest.learners}
+    del titles["pcr"]
+    rows = []
+    for dataset, learner in product(evidence.rules.manifest.datasets, titles):
+        if evidence.model(dataset, learner):
+            cells = _statistic_cells(evidence, dataset, learner, STATISTICS.values(), table=6)
+            rows.append([Cell(dataset), Cell(titles[learner]), *cells])
     yield Heading("Table 6: the whole models")
-    titles = _MODELS | {
-        name: info.title for name, info in evidence.studies["rules-paper-seco"].manifest.learners.items()
-    }
-    rows = [
-        [Cell(dataset), Cell(title), *cells(6, dataset, learner, True, "all", names)]
-        for dataset in datasets
-        for learner, title in titles.items()
-        if learner != "pcr" and evidence.model(dataset, learner)
-    ]
-    yield Grid(["Data set", "Model", *(f"({number})" for number in COLUMNS)], rows, 2)
+    yield Grid(["Data set", "Model", *(f"({number})" for number in STATISTICS)], rows, n_names=2)
+
+
+def rule_counts(evidence: Evidence) -> Iterator[Block]:
+    """Table 7: the stacked models against predictive clustering rules."""
+    rows = []
+    for dataset in evidence.rules.manifest.datasets:
+        row = [Cell(dataset)]
+        for learner in _MODELS:
+            row += _statistic_cells(evidence, dataset, learner, ["total_rules"], table=7)
+        rows.append(row)
     yield Heading("Table 7: the number of rules")
-    rows = [
-        [Cell(d), *(next(cells(7, d, learner, True, "all", ["total_rules"])) for learner in _MODELS)] for d in datasets
-    ]
     yield Grid(["Data set", *_MODELS.values()], rows)
 
 
 def example_rules(evidence: Evidence) -> Iterator[Block]:
+    """The rules that three learners find for the labels that the paper shows."""
     yield Heading("Figure 8: example rules")
     yield Paragraph(
         "The public files do not name the paper's labels Cough and Joke. For medical we show the label whose BR rules "
         "test the word cough most often, and for enron the label B.B12, which we take to be Joke."
     )
     for dataset, name in {"yeast": "Class4", "medical": None, "enron": "B.B12"}.items():
-        stacked, seco = (evidence.model(dataset, learner) for learner in ("sbr_pos", "seco_pos_opt"))
+        stacked = evidence.model(dataset, "sbr_pos")
+        seco = evidence.model(dataset, "seco_pos_opt")
         if not isinstance(stacked, StackedModel) or not seco:
             continue
         label = stacked.labels.index(name) if name else _most_testing(stacked, "cough")
@@ -122,65 +156,75 @@ def example_rules(evidence: Evidence) -> Iterator[Block]:
             if rule.body and label in rule.predicted_labels()
         ]
         yield Heading(f"{dataset}: {stacked.labels[label]}", 3)
-        yield Grid(["Learner", "Rule"], rows, 2)
+        yield Grid(["Learner", "Rule"], rows, n_names=2)
 
 
 def _most_testing(model: RuleModel, feature: str) -> int:
-    rules = (rule for rule in model.all_rules() if any(c.text(model) == f"{feature} = 1" for c in rule.body))
-    return Counter(label for rule in rules for label in rule.predicted_labels()).most_common(1)[0][0]
+    """The label with the most rules that ask for the feature to be present."""
+    n_rules: Counter[int] = Counter()
+    for rule in model.all_rules():
+        if any(condition.text(model) == f"{feature} = 1" for condition in rule.body):
+            n_rules.update(rule.predicted_labels())
+    return max(n_rules, key=lambda label: n_rules[label])
 
 
 def performance(evidence: Evidence, title: str, study: Study, datasets: tuple[str, ...]) -> Iterator[Block]:
+    """For each metric, the learners' scores and average ranks beside the paper's."""
     yield Heading(title)
     yield Paragraph(
-        "In percent. Average ranks are over all of our data sets in this comparison; the paper's are over "
-        "the same ones."
+        "In percent. Average ranks are over all of our data sets in this comparison; "
+        "the paper's are over the same ones."
     )
     for metric in DEFAULT_METRICS:
-        scores, comparison = evidence.rule_scores.loc[metric], compare(study, metric, ALPHA)
-        printed = (
-            published("rules_performance")
-            .query("metric == @metric")
-            .pivot(index="dataset", columns="learner", values="value")
-        )
-        theirs = (
-            printed.reindex(index=comparison.ranked_on, columns=comparison.means.columns)
-            .rank(axis=1, ascending=False)
-            .mean()
-        )
-        rows = [
-            [
-                Cell(study.title(learner)),
-                *(beside(*scores.reindex([(dataset, learner)]).iloc[0]) for dataset in datasets),
-                beside(comparison.average_ranks.get(learner, math.nan), theirs[learner], digits=2, scale=1),
-            ]
-            for learner in study.manifest.learners
-        ]
+        comparison = compare(study, metric, ALPHA)
+        their_ranks = _published_scores(evidence, comparison).rank(axis=1, ascending=False).mean()
+        rows = []
+        for learner in study.manifest.learners:
+            scores = evidence.rule_scores.reindex([(metric, dataset, learner) for dataset in datasets])
+            cells = [beside(score.ours, score.theirs) for score in scores.itertuples()]
+            our_rank = comparison.average_ranks.get(learner, math.nan)
+            ranks = beside(our_rank, their_ranks[learner], digits=2, scale=1)
+            rows.append([Cell(study.title(learner)), *cells, ranks])
         yield Heading(METRICS[metric].title, 3)
         yield Grid(["Learner", *datasets, "Average rank"], rows)
 
 
+def _published_scores(evidence: Evidence, comparison: Comparison) -> pd.DataFrame:
+    """The paper's scores for the comparison's ranked data sets (rows) and its learners."""
+    scores = evidence.rule_scores.loc[comparison.name].theirs.unstack()
+    return scores.reindex(index=comparison.ranked_on, columns=comparison.means.columns)
+
+
 def tests(evidence: Evidence) -> Iterator[Block]:
+    """The paper's two rounds of significance tests."""
     yield Heading("Section 6.4.2: the tests")
-    cases = [
-        ("All learners, small sets", evidence.small, 8.54),
-        ("Without SeCo, all sets", evidence.without_seco, 4.71),
-    ]
-    for title, study, distance in cases:
-        rows = []
-        for metric in DEFAULT_METRICS:
-            c = compare(study, metric, ALPHA)
-            printed = evidence.rule_scores.loc[metric].theirs.unstack().reindex(c.ranked_on)[c.means.columns].dropna()
-            theirs = friedman(rank_rows(printed.to_numpy(), True)) if len(printed) > 1 else None
-            p_values = " / ".join(
-                f"{test.chi_square_p_value:.1e}" if test else MISSING for test in (c.friedman, theirs)
-            )
-            rows.append([Cell(c.metric.title), Cell(p_values), Cell(" ".join(significant(study, c)) or "none")])
-        yield Heading(title, 3)
-        yield Paragraph(
-            f"At α = {ALPHA}, over {len(c.ranked_on)} data sets, the critical distance is "
-            f"{beside(c.critical_distance or math.nan, distance, digits=2, scale=1).text}; it depends only on the "
-            "numbers of learners and data sets. The paper's p is computed from its printed scores on the same sets, "
-            "as far as they are readable. Both are from the χ² approximation; our pairs rest on the report's own test."
-        )
-        yield Grid(["Metric", "Friedman p", "Our significant pairs"], rows, 3)
+    yield Heading("All learners, small sets", 3)
+    yield from _tests_of(evidence, evidence.small, their_distance=8.54)
+    yield Heading("Without SeCo, all sets", 3)
+    yield from _tests_of(evidence, evidence.without_seco, their_distance=4.71)
+
+
+def _tests_of(evidence: Evidence, study: Study, their_distance: float) -> Iterator[Block]:
+    """The critical distance and each metric's Friedman test, beside the paper's."""
+    rows = []
+    for metric in DEFAULT_METRICS:
+        comparison = compare(study, metric, ALPHA)
+        printed = _published_scores(evidence, comparison).dropna()
+        theirs = None
+        if len(printed) > 1:
+            theirs = friedman(rank_rows(printed.to_numpy(), higher_is_better=True))
+        p_values = f"{_p_value_text(comparison.friedman)} / {_p_value_text(theirs)}"
+        pairs = " ".join(significant(study, comparison)) or "none"
+        rows.append([Cell(comparison.metric.title), Cell(p_values), Cell(pairs)])
+    distances = beside(comparison.critical_distance or math.nan, their_distance, digits=2, scale=1)
+    yield Paragraph(
+        f"At α = {ALPHA}, over {len(comparison.ranked_on)} data sets, the critical distance is "
+        f"{distances.text}; it depends only on the numbers of learners and data sets. The paper's "
+        "p is computed from its printed scores on the same sets, as far as they are readable. "
+        "Both are from the χ² approximation; our pairs rest on the report's own test."
+    )
+    yield Grid(["Metric", "Friedman p", "Our significant pairs"], rows, n_names=3)
+
+
+def _p_value_text(test: Friedman | None) -> str:
+    return f"{test.chi_square_p_value:.1e}" if test else MISSING
