@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """A file, setting or argument is wrong. The message names the place, the cause and the remedy."""
+    """A file, setting or argument is wrong.
+
+    The message names the place, the cause and the remedy.
+    """
 
 
 class UnavailableError(InputError):
@@ -29,8 +32,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 def listing(names: Iterable[object], most: int = 8) -> str:
     """The first few of `names`, for a message."""
     shown = [str(name) for name in names]
-    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return (", ".join(shown[:most]) or "(none)") + rest
+    text = ", ".join(shown[:most]) or "(none)"
+    if len(shown) > most:
+        text += f" and {len(shown) - most} more"
+    return text
 
 
 @contextmanager

@@ -29,12 +29,18 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
     """`value` as the annotated type, or an error that says what is expected."""
     if get_origin(annotation) is Literal and value not in get_args(annotation):
         raise unknown(name, value, get_args(annotation))
-    if isinstance(value, np.generic | Path):
-        value = str(value) if isinstance(value, Path) else value.item()
+    if isinstance(value, Path):
+        value = str(value)
+    elif isinstance(value, np.generic):
+        value = value.item()
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
-        expected = re.sub(r", got `\w+`| - at .*", "", str(error)).replace("Expected", "expected")
-        expected = re.sub(r"`(\w+) \| null`", r"`\1` or null", expected)
-        expected = re.sub(r"`\w+`", lambda match: _IN_WORDS.get(match[0], match[0]), expected)
-        raise InputError(f"{name} cannot be {value!r:.80}: {expected}") from None
+        raise InputError(f"{name} cannot be {value!r:.80}: {_expectation(error)}") from None
+
+
+def _expectation(error: msgspec.ValidationError) -> str:
+    """msgspec's "Expected `int`, got `str`" as "expected a whole number"."""
+    text = re.sub(r", got `\w+`| - at .*", "", str(error)).replace("Expected", "expected")
+    text = re.sub(r"`(\w+) \| null`", r"`\1` or null", text)
+    return re.sub(r"`\w+`", lambda match: _IN_WORDS.get(match[0], match[0]), text)

@@ -21,4 +21,5 @@ display: ContextVar[Display] = ContextVar("display", default=_silent)
 
 
 def task(description: str) -> AbstractContextManager[Update]:
+    """Show a piece of work while the block runs. The block gets a function to report to."""
     return display.get()(description)

@@ -5,6 +5,7 @@ import re
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9.]+")
 
 
 def printable(text: str) -> str:
@@ -13,13 +14,16 @@ def printable(text: str) -> str:
 
 
 def markdown(text: str) -> str:
+    """One line in which nothing is read as Markdown."""
     # An underscore between letters or digits is never markup, and names are full of them.
     return re.sub(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
 def to_cell(text: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not re.fullmatch(r"-[0-9.]+", text) else text
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text
 
 
 def from_cell(text: str) -> str:
@@ -32,10 +36,17 @@ def file_name(text: str, plain: bool = True) -> str:
 
     Different texts get different names.
     """
-    unsafe = r"[^A-Za-z0-9_.-]+" if plain else r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f]+'
-    safe = re.sub(unsafe, "-", text).strip(".- ")[: 100 if plain else 60]
-    return safe if safe == text else f"{safe or 'name'}-{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+    if plain:
+        unsafe, longest = r"[^A-Za-z0-9_.-]+", 100
+    else:
+        unsafe, longest = r'[<>:"/\\|?*\x00-\x1f\x7f-\x9f]+', 60
+    safe = re.sub(unsafe, "-", text).strip(".- ")[:longest]
+    if safe == text:
+        return safe
+    digest = hashlib.sha256(text.encode()).hexdigest()[:6]
+    return f"{safe or 'name'}-{digest}"
 
 
 def count(n: int, noun: str) -> str:
+    """A number with its noun: "1 row", "1,200 rows"."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

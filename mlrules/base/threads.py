@@ -6,21 +6,29 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from joblib import Parallel, delayed
 
 T = TypeVar("T")
-Jobs = Annotated[int, msgspec.Meta(ge=-1, le=4096)] | None  # None is one thread, and -1 one for each core.
+# None is one thread, and -1 one for each core.
+Jobs = Annotated[int, msgspec.Meta(ge=-1, le=4096)] | None
 
 
 def for_each(function: Callable[[int], T], n_items: int, n_jobs: int | None) -> list[T]:
-    """The function's value for each index. The kernels release the interpreter's lock, so threads suffice."""
+    """The function's value for each index.
+
+    The kernels release the interpreter's lock, so threads suffice.
+    """
     if n_jobs in (None, 0, 1):
         return list(map(function, range(n_items)))
+    from joblib import Parallel, delayed
+
     return Parallel(n_jobs, require="sharedmem")(map(delayed(function), range(n_items)))
 
 
 class HeldInterrupt:
-    """A block in which Ctrl-C is only noted. It takes effect at the block's end, or at a `check`."""
+    """A block in which Ctrl-C is only noted.
+
+    It takes effect at the block's end, or at a `check`.
+    """
 
     def __init__(self) -> None:
         self._handler: Callable[..., Any] | None = None

@@ -11,6 +11,7 @@ class _Stamp(msgspec.Struct):
 
 
 def check_format(data: bytes, name: str, newest: int) -> None:
+    """Refuse JSON that is not of the format `name`, or has a version above `newest`."""
     try:
         stamp = msgspec.json.decode(data, type=_Stamp)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -16,24 +16,32 @@ from mlrules.base.text import printable
 
 
 def tell(message: str) -> None:
+    """Write a message to standard error, with control characters made visible."""
     # Written to the current sys.stderr, which a progress bar redirects above itself.
     sys.stderr.write("\n".join(map(printable, message.split("\n"))) + "\n")
 
 
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a table to standard output, with every cell as text."""
     from tabulate import tabulate
 
-    click.echo(tabulate([[printable(str(cell)) for cell in row] for row in rows], header, disable_numparse=True))
+    texts = [[printable(str(cell)) for cell in row] for row in rows]
+    click.echo(tabulate(texts, header, disable_numparse=True))
 
 
 def _set_output_encoding() -> None:
-    """A pipe or a file gets UTF-8 in any locale. A terminal keeps its encoding, and shows codes for what that lacks."""
+    """A pipe or a file gets UTF-8 in any locale.
+
+    A terminal keeps its encoding, and shows codes for what that lacks.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 class _Notices(logging.Handler):
+    """Shows what the library logs."""
+
     def emit(self, record: logging.LogRecord) -> None:
         tell(record.getMessage())
 
@@ -43,7 +51,8 @@ class Group(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         _set_output_encoding()
-        notices, level = _Notices(), progress.log.level
+        notices = _Notices()
+        level = progress.log.level
         progress.log.addHandler(notices)
         progress.log.setLevel(logging.INFO)
         token = progress.display.set(_bar if sys.stderr.isatty() else _lines)
@@ -53,8 +62,10 @@ class Group(click.Group):
             tell(f"Error: {error}")
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
-            resumes = ctx.invoked_subcommand in ("run", "datasets")
-            tell("Stopped. Finished work is kept; the same command goes on from there." if resumes else "Stopped.")
+            if ctx.invoked_subcommand in ("run", "datasets"):
+                tell("Stopped. Finished work is kept; the same command goes on from there.")
+            else:
+                tell("Stopped.")
             ctx.exit(130)
         finally:
             progress.display.reset(token)
@@ -64,14 +75,22 @@ class Group(click.Group):
 
 @contextmanager
 def _bar(description: str) -> Iterator[progress.Update]:
+    """For a terminal: a progress bar that vanishes when the work is done."""
     from rich import progress as bars
     from rich.console import Console
 
-    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
-    times = (bars.TimeElapsedColumn(), bars.TimeRemainingColumn(), bars.TextColumn("left"))
-    with bars.Progress(
-        *columns, *times, console=Console(stderr=True), transient=True, speed_estimate_period=600
-    ) as bar:
+    bar = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("left"),
+        console=Console(stderr=True),
+        transient=True,
+        speed_estimate_period=600,
+    )
+    with bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
@@ -85,7 +104,8 @@ def _lines(description: str) -> Iterator[progress.Update]:
         nonlocal last
         if 0 < done < total and time.monotonic() - last > 15:
             last = time.monotonic()
-            tell(f"{description}: {done / total:.0%}, about {(last - start) * (total / done - 1):.0f} s left")
+            seconds_left = (last - start) * (total / done - 1)
+            tell(f"{description}: {done / total:.0%}, about {seconds_left:.0f} s left")
 
     tell(description)
     yield update

@@ -47,7 +47,8 @@ def fetch(names: tuple[str, ...], data_dir: Path | None) -> None:
         try:
             if catalog.CATALOG[name].split:
                 catalog.fetch(name, data_dir, given_split=True)
-            click.echo(f"{name}: {catalog.fetch(name, data_dir)[0][0].parent}")
+            paths, _ = catalog.fetch(name, data_dir)
+            click.echo(f"{name}: {paths[0].parent}")
         except InputError as error:
             if len(names) == 1:
                 raise

@@ -15,8 +15,11 @@ def learners(name: str | None) -> None:
     from mlrules.learners.named import LEARNERS, make_learner
 
     if name is None:
-        echo_table(["name", "in reports", "what it is"], [(key, n.title, n.about) for key, n in LEARNERS.items()])
+        rows = [(key, learner.title, learner.about) for key, learner in LEARNERS.items()]
+        echo_table(["name", "in reports", "what it is"], rows)
         return
     estimator = make_learner(name)
-    click.echo((inspect.getdoc(estimator) or "").partition("Examples\n")[0])
+    docstring = inspect.getdoc(estimator) or ""
+    explanation, _, _ = docstring.partition("Examples\n")
+    click.echo(explanation)
     echo_table(["parameter", f"in {name}"], estimator.get_params().items())

@@ -41,12 +41,22 @@ def report(
 
     if output:
         check_output(output, REPORT, result_files(folder), force)
-    suffix = output.suffix.lower() if output else ""
-    if not style and suffix and suffix not in _SUFFIXES:
-        raise InputError(f"{output}: cannot tell the format; end the name in {', '.join(_SUFFIXES)}, or give --format")
-    style = style or _SUFFIXES.get(suffix, "text")
+    style = style or _style_for(output)
     text = render(folder, style, Choices(**choices), output, figures, force)
     if output:
         write_atomically(output, text)
+    elif style == "text":
+        click.echo(text, nl=False)
     else:
-        click.echo(text if style == "text" else text.encode(), nl=False)  # Documents are UTF-8 in any locale.
+        click.echo(text.encode(), nl=False)  # Documents are UTF-8 in any locale.
+
+
+def _style_for(output: Path | None) -> str:
+    """The format that the output's name asks for."""
+    if output is None or not output.suffix:
+        return "text"
+    suffix = output.suffix.lower()
+    if suffix not in _SUFFIXES:
+        known = ", ".join(_SUFFIXES)
+        raise InputError(f"{output}: cannot tell the format; end the name in {known}, or give --format")
+    return _SUFFIXES[suffix]

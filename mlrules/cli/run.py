@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -34,18 +35,13 @@ def run(
     """
     from mlrules.experiment.pool import n_workers, workers_starting
 
-    with workers_starting(1 if dry_run or scheduler or not config.is_file() else n_workers(jobs)):
+    fits_here = config.is_file() and not dry_run and not scheduler
+    # The workers start up while this process does its own slow imports.
+    with workers_starting(n_workers(jobs) if fits_here else 1):
         from mlrules.experiment import runner
 
     if dry_run:
-        plan, store = runner.prepare(config, output, data_dir, force)
-        stored_scores, _ = runner.what_is_left(plan, store, refit)
-        cells: dict[tuple[str, str], list[bool]] = {}
-        for slot in plan.manifest.slots:
-            cells.setdefault((slot.dataset, slot.learner), []).append(slot in stored_scores)
-        rows = [(*cell, len(stored), sum(stored), stored.count(False)) for cell, stored in cells.items()]
-        echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
-        tell(f"{count(sum(row[-1] for row in rows), 'unit')} would be fitted into {store.folder}")
+        _show_plan(config, output, data_dir, refit, force)
         return
     summary = runner.run(
         config, output=output, jobs=jobs, data_dir=data_dir, scheduler=scheduler, refit=refit, force=force
@@ -58,3 +54,18 @@ def run(
     )
     if summary.failures:
         raise SystemExit(1)
+
+
+def _show_plan(config: Path, output: Path | None, data_dir: Path | None, refit: tuple[str, ...], force: bool) -> None:
+    """For each data set and learner, how many units are stored and how many are left to fit."""
+    from mlrules.experiment import runner
+
+    plan, store = runner.prepare(config, output, data_dir, force)
+    stored_scores, _ = runner.what_is_left(plan, store, refit)
+    slots = plan.manifest.slots
+    planned = Counter((slot.dataset, slot.learner) for slot in slots)
+    stored = Counter((slot.dataset, slot.learner) for slot in slots if slot in stored_scores)
+    to_fit = planned - stored
+    rows = [(*pair, planned[pair], stored[pair], to_fit[pair]) for pair in planned]
+    echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
+    tell(f"{count(to_fit.total(), 'unit')} would be fitted into {store.folder}")

@@ -26,18 +26,23 @@ class _JavaRandom:
         self.state = (seed ^ 0x5DEECE66D) % 2**48
 
     def below(self, bound: int) -> int:
+        """Java's `nextInt(bound)`."""
+        is_power_of_two = bound.bit_count() == 1
         while True:
             self.state = (self.state * 0x5DEECE66D + 11) % 2**48
             draw = self.state >> 17
-            if bound & (bound - 1) == 0:
-                return bound * draw >> 31
-            if draw - draw % bound + bound - 1 < 2**31:
+            if is_power_of_two:
+                return (bound * draw) >> 31
+            # A draw from the last, incomplete run of `bound` numbers would favour small results.
+            run_start = draw - draw % bound
+            if run_start + bound <= 2**31:
                 return draw % bound
 
 
 def mulan_folds(n_rows: int, n_folds: int, seed: int) -> list[np.ndarray]:
     """Mulan's unstratified folds. With seed 1 they are the rules paper's."""
-    random, order = _JavaRandom(seed), list(range(n_rows))
+    random = _JavaRandom(seed)
+    order = list(range(n_rows))
     for last in range(n_rows - 1, 0, -1):
         other = random.below(last + 1)
         order[last], order[other] = order[other], order[last]
@@ -51,8 +56,8 @@ def stratified_folds(Y: np.ndarray, n_folds: int, rng: np.random.Generator) -> l
     paper a full fold takes no more, so sizes differ by at most one and no fold is empty.
     """
     room = rng.permutation([len(part) for part in np.array_split(np.arange(len(Y)), n_folds)])
-    unplaced = Y.sum(axis=0, dtype=np.int64)
-    placed = np.zeros((Y.shape[1], n_folds), np.int64)
+    unplaced = Y.sum(axis=0, dtype=np.int64)  # For each label, its rows that have no fold yet.
+    placed = np.zeros((Y.shape[1], n_folds), np.int64)  # Rows, by label and fold.
     fold_of = np.full(len(Y), -1)
     while unplaced.any():
         label = np.where(unplaced > 0, unplaced, len(Y) + 1).argmin()
@@ -64,5 +69,6 @@ def stratified_folds(Y: np.ndarray, n_folds: int, rng: np.random.Generator) -> l
             room[fold] -= 1
             placed[:, fold] += Y[row]
             unplaced -= Y[row]
+    # Rows without any label fill the room that is left.
     fold_of[fold_of < 0] = rng.permutation(np.repeat(np.arange(n_folds), room))
     return [np.flatnonzero(fold_of == fold) for fold in range(n_folds)]

@@ -18,12 +18,18 @@ def keys_of(section: Any, allowed: Collection[str]) -> dict[str, Any]:
 
 
 def as_name(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+    """The value as a name, which YAML may have read as a number."""
+    is_text_or_number = isinstance(value, str | int | float) and not isinstance(value, bool)
+    if not is_text_or_number or not str(value).strip():
         raise InputError(f"expected a name, found {value!r:.60}")
     return str(value)
 
 
 def as_path(value: Any, folder: Path) -> Path:
-    path = folder / Path(as_name(value)).expanduser()
-    # A config written on Windows.
-    return path if path.exists() else folder / Path(as_name(value).replace("\\", "/")).expanduser()
+    """The value as a path, which counts from the config's `folder`."""
+    name = as_name(value)
+    path = folder / Path(name).expanduser()
+    if path.exists():
+        return path
+    # The config may have been written on Windows.
+    return folder / Path(name.replace("\\", "/")).expanduser()

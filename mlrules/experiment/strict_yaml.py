@@ -1,4 +1,7 @@
-"""YAML without its traps: `1e-3` is a number, `no` is text, `010` is ten, and no key stands twice."""
+"""YAML without its traps.
+
+`1e-3` is a number, `no` is text, `010` is ten, and no key stands twice.
+"""
 
 import re
 from typing import Any
@@ -10,6 +13,8 @@ from mlrules.base.errors import InputError
 
 
 class _Loader(yaml.SafeLoader):
+    """PyYAML's safe loader with fewer implicit types, a limit on nesting, and checked keys."""
+
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
     depth = 0
 
@@ -19,14 +24,19 @@ class _Loader(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self.depth -= 1
         if isinstance(node, yaml.MappingNode):
-            keys = set()
-            for key, _ in node.value:
-                if not isinstance(key, yaml.ScalarNode):
-                    raise InputError(f"line {key.start_mark.line + 1}: a key must be a plain name")
-                if key.value in keys:
-                    raise InputError(f"line {key.start_mark.line + 1}: duplicate key {key.value!r}; keep one")
-                keys.add(key.value)
+            _check_keys(node)
         return node
+
+
+def _check_keys(mapping: yaml.MappingNode) -> None:
+    seen = set()
+    for key, _ in mapping.value:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise InputError(f"line {line}: a key must be a plain name")
+        if key.value in seen:
+            raise InputError(f"line {line}: duplicate key {key.value!r}; keep one")
+        seen.add(key.value)
 
 
 for _tag, _pattern in {
@@ -41,9 +51,9 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda loader, node: int(node.v
 
 
 def parse_yaml(text: str) -> Any:
+    """The document as dictionaries, lists and plain values; None if it is empty."""
     try:
-        # Pasting from a web page turns the spaces that YAML relies on into non-breaking ones.
-        loader = _Loader(re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text))
+        loader = _Loader(_with_plain_spaces(text))
         root = loader.get_single_node()
         if root is None:
             return None
@@ -59,14 +69,23 @@ def parse_yaml(text: str) -> Any:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
+def _with_plain_spaces(text: str) -> str:
+    """Pasting from a web page turns the spaces that YAML relies on into non-breaking ones."""
+    return re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
+
+
 def _check_expansion(root: yaml.Node) -> None:
     """Aliases of aliases grow exponentially, so count what they stand for before building it."""
-    pending, n_values = [(root, 1)], 1
+    pending = [(root, 1)]
+    n_values = 1
     while pending:
         node, depth = pending.pop()
-        if not isinstance(node, yaml.ScalarNode):
-            children = node.value if isinstance(node, yaml.SequenceNode) else [v for _, v in node.value]
-            n_values += len(children)
-            limits.check(n_values, limits.CONFIG_VALUES, "values once aliases are expanded")
-            limits.check(depth, limits.NESTING, "levels of nesting")
-            pending.extend((child, depth + 1) for child in children)
+        if isinstance(node, yaml.ScalarNode):
+            continue
+        children = node.value
+        if isinstance(node, yaml.MappingNode):
+            children = [value for _, value in node.value]
+        n_values += len(children)
+        limits.check(n_values, limits.CONFIG_VALUES, "values once aliases are expanded")
+        limits.check(depth, limits.NESTING, "levels of nesting")
+        pending.extend((child, depth + 1) for child in children)

@@ -60,6 +60,8 @@ def make_digits() -> Dataset:
 
 
 class Builtin(NamedTuple):
+    """How to make a data set, and what `mlrules datasets` says of it."""
+
     make: Callable[[], Dataset]
     domain: str
     credit: str

@@ -16,6 +16,8 @@ _RETRIES = 2  # pooch waits a second before the first, and two before the second
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """A data set in catalog.toml: its files, where they come from, and how to check them."""
+
     domain: str
     credit: str
     url: str
@@ -25,15 +27,21 @@ class Entry(msgspec.Struct, frozen=True):
     split: tuple[str, ...] = ()  # The training file and the test file.
 
     def files(self, given_split: bool = False) -> list[str]:
-        xml = [self.labels["xml"]] if "xml" in self.labels else []
-        return [*(self.split if given_split else self.whole), *xml]
+        """The names of the data files, then that of the labels' XML file if there is one."""
+        names = list(self.split if given_split else self.whole)
+        if "xml" in self.labels:
+            names.append(self.labels["xml"])
+        return names
 
 
 CATALOG = msgspec.toml.decode(files(__package__).joinpath("catalog.toml").read_bytes(), type=dict[str, Entry])
 
 
 def folders(data_dir: str | Path | None = None) -> list[Path]:
-    """Where catalog data is looked for, in order. Only the last, the download cache, is written to."""
+    """Where catalog data is looked for, in order.
+
+    Only the last, the download cache, is written to.
+    """
     import pooch
 
     if data_dir and not Path(data_dir).is_dir():
@@ -43,6 +51,7 @@ def folders(data_dir: str | Path | None = None) -> list[Path]:
 
 
 def is_present(name: str, data_dir: str | Path | None = None) -> bool:
+    """Whether the data set's files are on this machine. Their digests are not checked."""
     places = folders(data_dir)
     return all(any((folder / name / file).is_file() for folder in places) for file in CATALOG[name].files())
 
@@ -71,18 +80,24 @@ def fetch(
                 f"and put the files in {cache}, or in <folder>/{name} with --data-dir <folder>"
             ) from None
     found = {file: path or cache / file for file, path in paths.items()}
-    labels = {"xml": found.pop(entry.labels["xml"])} if "xml" in entry.labels else entry.labels
+    labels = entry.labels
+    if "xml" in labels:
+        labels = {"xml": found.pop(labels["xml"])}
     return list(found.values()), labels
 
 
 def _find(file: str, entry: Entry, given: list[Path], cache: Path) -> Path | None:
-    for path in (folder / file for folder in [*given, cache]):
-        if path.is_file() and _matches(path, entry.digests[file]):
+    """The first copy of the file. A wrong one is an error, but in the cache it is fetched again."""
+    for folder in [*given, cache]:
+        path = folder / file
+        if not path.is_file():
+            continue
+        if _matches(path, entry.digests[file]):
             return path
-        if path.is_file() and path.parent != cache:
+        if path.parent != cache:
             raise InputError(
-                f"{path}: differs from the catalog's file (its digest does not match). Fetch it again from "
-                f"{entry.url}/{file}, or give it by path to use it as it is"
+                f"{path}: differs from the catalog's file (its digest does not match). "
+                f"Fetch it again from {entry.url}/{file}, or give it by path to use it as it is"
             )
     return None
 
@@ -90,11 +105,14 @@ def _find(file: str, entry: Entry, given: list[Path], cache: Path) -> Path | Non
 def _matches(path: Path, digest: str) -> bool:
     kind, expected = digest.split(":")
     data = path.read_bytes()
-    actual = hashlib.sha1(b"blob %d\0" % len(data) + data) if kind == "git" else hashlib.sha256(data)
-    return actual.hexdigest() == expected
+    if kind == "git":
+        blob_header = b"blob %d\0" % len(data)
+        return hashlib.sha1(blob_header + data).hexdigest() == expected
+    return hashlib.sha256(data).hexdigest() == expected
 
 
 def _reason(error: Exception) -> str:
+    """The error's message, or only its kind if the message is long."""
     text = str(error)
     return text if len(text) < 100 else type(error).__name__
 
@@ -119,14 +137,17 @@ class _Bar:
 
 
 def _download(url: str, digest: str, target: Path) -> None:
+    """Download to `target`, which appears only once it is whole and verified."""
     import pooch
 
-    def verified(url: str, partial: str, owner: Any) -> None:
+    def verified(url: str, partial: str, fetcher: Any) -> None:
         with progress.task(f"Downloading {target.name}") as report:
-            pooch.HTTPDownloader(progressbar=_Bar(report), chunk_size=2**16, timeout=30)(url, partial, owner)
-        # Checked here, since pooch knows no git blob ids. It moves the file into place only afterwards.
+            pooch.HTTPDownloader(progressbar=_Bar(report), chunk_size=2**16, timeout=30)(url, partial, fetcher)
+        # Checked here, since pooch knows no git blob ids. It moves the file into place only
+        # afterwards.
         if not _matches(Path(partial), digest):
-            raise ValueError("the downloaded file does not match its digest")  # The kind of error that pooch retries.
+            # A ValueError is the kind that pooch retries.
+            raise ValueError("the downloaded file does not match its digest")
 
     pooch.get_logger().setLevel("ERROR")
     target.unlink(missing_ok=True)

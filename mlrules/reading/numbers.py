@@ -13,12 +13,18 @@ _PARTS = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
     r"(?P<trailing>-?)(?P<after> ?[%$€£¥]| [^\W\d_][^\s\d()]{0,7}| ?°[CF]?|)(?(open)\))"
 )
-_STYLES = {
-    mark: re.compile(
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{2,3}})*[{other}' ][0-9]{{3}})(?:[{mark}][0-9]*)?(?:[eE].*)?"
-    )
-    for mark, other in (".,", ",.")
-}
+_WHOLE_OR_THOUSANDS = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})")
+_LONGEST_NUMBER = 99
+
+
+def _style(decimal_mark: str, group_mark: str) -> re.Pattern[str]:
+    """The digits of a number with these marks. Groups may have two digits, as in India."""
+    gap = f"[{group_mark}' ]"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}"
+    return re.compile(rf"(?:[0-9]*|{grouped})(?:[{decimal_mark}][0-9]*)?(?:[eE].*)?")
+
+
+_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
 
 
 def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]:
@@ -29,31 +35,50 @@ def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]
     readings = {mark: np.full(len(cells), np.nan) for mark in _STYLES}
     units = np.full(len(cells), "", dtype=object)
     for index, cell in enumerate(cells):
-        parts = len(cell) < 100 and _PARTS.fullmatch(unicodedata.normalize("NFKC", cell).translate(_SIGNS))
+        if len(cell) > _LONGEST_NUMBER:
+            continue
+        parts = _PARTS.fullmatch(unicodedata.normalize("NFKC", cell).translate(_SIGNS))
         if not parts:
             continue
         units[index] = parts["before"] + parts["after"].strip()
-        sign = -1 if parts["open"] or "-" in parts["sign"] + parts["inner"] + parts["trailing"] else 1
         for mark, style in _STYLES.items():
             if style.fullmatch(parts["digits"]):
-                readings[mark][index] = sign * float(
-                    re.sub(rf"[^0-9eE+\-{mark}]", "", parts["digits"]).replace(",", ".")
-                )
-    # A word after some of the numbers only, as in "5 or more", is no unit.
-    found = set(units[~np.isnan(np.fmax(*readings.values()))])
-    if len(found) > 1 and not (len(found) == 2 and "" in found and max(found) in "$€£¥"):
+                readings[mark][index] = _value(parts, mark)
+    is_number = ~np.isnan(readings["."]) | ~np.isnan(readings[","])
+    found = set(units[is_number])
+    if not _units_agree(found):
         for values in readings.values():
             values[units != ""] = np.nan
     return readings, found - {""}
 
 
+def _value(parts: re.Match[str], decimal_mark: str) -> float:
+    ungrouped = re.sub(rf"[^0-9eE+\-{decimal_mark}]", "", parts["digits"])
+    size = float(ungrouped.replace(",", "."))
+    has_minus = "-" in (parts["sign"], parts["inner"], parts["trailing"])
+    return -size if has_minus or parts["open"] else size
+
+
+def _units_agree(units: set[str]) -> bool:
+    """Whether the numbers have one unit, where "" stands for none.
+
+    A currency may be left off some. A word after some only, as in "5 or more", is no unit.
+    """
+    if len(units) <= 1:
+        return True
+    written = units - {""}
+    return len(written) == 1 and written.pop() in "$€£¥"
+
+
 def read_plain_numbers(cells: np.ndarray) -> np.ndarray | None:
-    """The quick way, for a column that Python itself reads and in which a point cannot mark thousands."""
+    """The quick way, for a column that Python itself reads; None if it needs a closer look."""
     try:
         values = cells.astype(float)
     except ValueError:
         return None
-    could_be_thousands = all(re.fullmatch(r"[-+]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})", cell) for cell in cells)
-    if not np.isfinite(values).all() or "_" in (joined := "".join(cells)) or (could_be_thousands and "." in joined):
+    joined = "".join(cells)
+    # Python also reads "nan", "inf" and "1_000".
+    if not np.isfinite(values).all() or "_" in joined:
         return None
-    return values
+    points_may_mark_thousands = "." in joined and all(map(_WHOLE_OR_THOUSANDS.fullmatch, cells))
+    return None if points_may_mark_thousands else values
