@@ -25,18 +25,21 @@ class Bins(NamedTuple):
     value: np.ndarray  # float64[bins]: the bin's one value, or NaN if it has several
     entries: np.ndarray  # int64[bins, 2]: where `rows` and `values` list a bin with several values
     bits: np.ndarray  # uint64[words, columns]; words outermost, so that empty words can be skipped
-    rows: np.ndarray
-    values: np.ndarray
+    rows: np.ndarray  # int32[entries]; this and the next as in `Columns`
+    values: np.ndarray  # float64[entries]
 
 
 def make_bins(columns: Columns) -> tuple[Bins, np.ndarray]:
     """The bins, and each feature's number of distinct values."""
     first, value, entries, n_distinct = cut_into_bins(columns, max(columns.n_rows // _N_BINS, 4))
     has_bins = np.diff(first) > 0
+    is_complete = columns.missing == columns.start[1:]
+    last_bin = first[1:] - 1
     needs_column = np.ones(len(value), bool)
-    needs_column[first[1:][has_bins & (columns.missing == columns.start[1:])] - 1] = False
-    column = (np.cumsum(needs_column) * needs_column).astype(np.uint32)
-    bits = np.zeros(((columns.n_rows + 63) // 64, needs_column.sum() + 1), np.uint64)
+    needs_column[last_bin[has_bins & is_complete]] = False
+    column = np.where(needs_column, np.cumsum(needs_column), EVERY_ROW).astype(np.uint32)
+    n_words = (columns.n_rows + 63) // 64
+    bits = np.zeros((n_words, np.count_nonzero(needs_column) + 1), np.uint64)
     bins = Bins(first, columns.n_values > 0, column, value, entries, bits, columns.rows, columns.values)
     _fill(bins, columns, np.empty((2, len(bits)), np.uint64))
     return bins, n_distinct
@@ -55,45 +58,63 @@ def with_labels(bins: Bins, n_labels: int) -> Bins:
 
 
 def set_label(bins: Bins, feature: int, absent: np.ndarray, known: np.ndarray) -> None:
+    """Overwrite a label's bins with the rows (uint64[words]) where it is absent, and where it is known."""
     column = bins.column[bins.first[feature]]
-    bins.bits[:, column], bins.bits[:, column + 1] = absent, known
+    bins.bits[:, column] = absent
+    bins.bits[:, column + 1] = known
 
 
 @kernel()
 def cut_into_bins(columns: Columns, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Cut each feature into bins of about `size` entries, never between equal values."""
-    values, n_features = columns.values, len(columns.common)
-    first, n_distinct = np.zeros(n_features + 1, np.int64), np.zeros(n_features, np.int64)
+    """Cut each feature into bins of about `size` entries, never between equal values.
+
+    Returns `first`, `value` and `entries` of `Bins`, and the numbers of distinct values (int64[features]).
+    """
+    values = columns.values
+    n_features = len(columns.common)
+    first = np.zeros(n_features + 1, np.int64)
+    n_distinct = np.zeros(n_features, np.int64)
     value = np.empty(len(values) + n_features)
     entries = np.empty((len(value), 2), np.int64)
-    b = 0
+    n_bins = 0
     for f in range(n_features):
-        start, above, missing = columns.start[f], columns.above[f], columns.missing[f]
+        start, above, missing, stop = columns.start[f], columns.above[f], columns.missing[f], columns.start[f + 1]
         step = 1 if columns.n_values[f] else size
         for e in range(start, missing):
+            # Branch-free on purpose: repeated values come at random.
             n_distinct[f] += e == start or values[e] != values[e - 1]
-        for side in range(2):
-            low, stop = (above, missing) if side else (start, above)
-            if side and columns.start[f + 1] - start < columns.n_rows:
-                value[b], entries[b, 0], entries[b, 1] = columns.common[f], above, above
-                n_distinct[f] += 1
-                b += 1
-            while low < stop:
-                high = min(low + step, stop)
-                while high < stop and values[high] == values[high - 1]:
-                    high += 1
-                value[b] = values[low] if values[low] == values[high - 1] else np.nan
-                entries[b, 0], entries[b, 1] = low, high
-                b, low = b + 1, high
-        if n_distinct[f] == 1 and missing == columns.start[f + 1]:
-            b = first[f]
-        first[f + 1] = b
-    return first, value[:b].copy(), entries[:b].copy(), n_distinct
+        n_bins = _append_bins(values, start, above, step, value, entries, n_bins)
+        if stop - start < columns.n_rows:  # The rows that are not listed form a bin.
+            value[n_bins] = columns.common[f]
+            entries[n_bins, 0] = entries[n_bins, 1] = above
+            n_distinct[f] += 1
+            n_bins += 1
+        n_bins = _append_bins(values, above, missing, step, value, entries, n_bins)
+        if n_distinct[f] == 1 and missing == stop:  # A constant feature gives its bin back.
+            n_bins = first[f]
+        first[f + 1] = n_bins
+    return first, value[:n_bins].copy(), entries[:n_bins].copy(), n_distinct
+
+
+@kernel(inner=True, allocates=False)
+def _append_bins(
+    values: np.ndarray, low: int, stop: int, step: int, value: np.ndarray, entries: np.ndarray, n_bins: int
+) -> int:
+    """Write the bins of values[low:stop] to `value` and `entries` after the first `n_bins`. Returns the new total."""
+    while low < stop:
+        high = min(low + step, stop)
+        while high < stop and values[high] == values[high - 1]:
+            high += 1
+        value[n_bins] = values[low] if values[low] == values[high - 1] else np.nan
+        entries[n_bins, 0], entries[n_bins, 1] = low, high
+        n_bins += 1
+        low = high
+    return n_bins
 
 
 @kernel(allocates=False)
 def _fill(bins: Bins, columns: Columns, scratch: np.ndarray) -> None:
-    """Write `bins.bits`."""
+    """Overwrite `bins.bits`, and `scratch` (uint64[2, words])."""
     so_far, listed = scratch[0], scratch[1]
     for w in range(len(so_far)):
         bins.bits[w, EVERY_ROW] = FULL

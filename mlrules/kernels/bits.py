@@ -25,7 +25,7 @@ def to_bits(mask: np.ndarray) -> int:
 
 
 def to_words(rows: int, n_words: int) -> np.ndarray:
-    """A read-only array."""
+    """The set as a read-only uint64[n_words]."""
     return np.frombuffer(rows.to_bytes(8 * n_words, "little"), np.uint64)
 
 
@@ -34,6 +34,7 @@ def from_words(words: np.ndarray) -> int:
 
 
 def popcount(word: Any) -> Any:
+    """The number of set bits. In a kernel, this is one machine instruction."""
     return unsigned(int(word).bit_count())
 
 
@@ -56,9 +57,12 @@ def lowest_bit(word: np.uint64) -> int:
 @kernel(inner=True, allocates=False)
 def has(words: np.ndarray, row: int) -> int:
     """1 if the row is in the set, else 0."""
-    return signed(words[unsigned(row) >> unsigned(6)] >> (unsigned(row) & unsigned(63)) & ONE)
+    word = words[unsigned(row) >> unsigned(6)]
+    position = unsigned(row) & unsigned(63)
+    return signed((word >> position) & ONE)
 
 
 @kernel(inner=True, allocates=False)
 def add(words: np.ndarray, row: int) -> None:
+    """Put the row into the set."""
     words[unsigned(row >> 6)] |= ONE << unsigned(row & 63)

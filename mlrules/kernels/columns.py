@@ -27,9 +27,12 @@ class Columns(NamedTuple):
 
     def varies(self) -> np.ndarray:
         """For each feature, whether it has two different known values."""
-        first, varies = self.start[:-1], self.missing > self.start[:-1]
-        has_common = (np.diff(self.start) < self.n_rows)[varies]
-        varies[varies] = has_common | (self.values[first[varies]] != self.values[self.missing[varies] - 1])
+        lists_a_value = self.missing > self.start[:-1]
+        lowest = self.values[self.start[:-1][lists_a_value]]
+        highest = self.values[self.missing[lists_a_value] - 1]
+        has_common = np.diff(self.start) < self.n_rows
+        varies = np.zeros(len(self.common), bool)
+        varies[lists_a_value] = has_common[lists_a_value] | (lowest != highest)
         return varies
 
 
@@ -37,9 +40,10 @@ def sort_columns(table: Table) -> Columns:
     start, rows, values, common = _sparse_entries(table) if table.is_sparse else _dense_entries(table.X)
     above, missing, is_unsorted = _survey(start, values, common)
     for feature in np.flatnonzero(is_unsorted).tolist():
-        own = slice(start[feature], start[feature + 1])
-        order = values[own].argsort()
-        rows[own], values[own] = rows[own].take(order), values[own].take(order)
+        entries = slice(start[feature], start[feature + 1])
+        order = values[entries].argsort()
+        rows[entries] = rows[entries].take(order)
+        values[entries] = values[entries].take(order)
     n_values = np.array([len(feature.values) for feature in table.features], np.int64)
     return Columns(start, above, missing, rows, values, common, n_values, len(table))
 
@@ -47,19 +51,26 @@ def sort_columns(table: Table) -> Columns:
 @kernel()
 def _survey(start: np.ndarray, values: np.ndarray, common: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each feature's `above` and `missing` once it is sorted, and whether it needs sorting."""
-    above, missing, is_unsorted = start[:-1].copy(), start[1:].copy(), np.zeros(len(common), np.bool_)
+    above = start[:-1].copy()
+    missing = start[1:].copy()
+    is_unsorted = np.zeros(len(common), np.bool_)
     for f in range(len(common)):
-        n_below, n_missing, n_falls, previous = 0, 0, 0, -np.inf
+        n_below, n_missing, n_falls = 0, 0, 0
+        previous = -np.inf
         for value in values[start[f] : start[f + 1]]:
+            # Branch-free on purpose: the values are not sorted yet, so no branch could be predicted.
             n_below += value < common[f]
             n_missing += np.isnan(value)
-            n_falls += not value >= previous
+            n_falls += not value >= previous  # NaN counts as a fall.
             previous = value
-        above[f], missing[f], is_unsorted[f] = start[f] + n_below, start[f + 1] - n_missing, n_falls > 0
+        above[f] += n_below
+        missing[f] -= n_missing
+        is_unsorted[f] = n_falls > 0
     return above, missing, is_unsorted
 
 
 def _sparse_entries(table: Table) -> tuple[np.ndarray, ...]:
+    """`start`, `rows`, `values` and `common` of `Columns`, not yet sorted."""
     X = table.X.tocsc(copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
@@ -72,10 +83,12 @@ def _sparse_entries(table: Table) -> tuple[np.ndarray, ...]:
 
 
 def _dense_entries(X: np.ndarray) -> tuple[np.ndarray, ...]:
+    """`start`, `rows`, `values` and `common` of `Columns`, not yet sorted."""
     # Any value would do as the common one. A sample's median finds a dominant one; failing that, every row is listed.
     sample = np.sort(X[:: len(X) // 15 + 1], axis=0).astype(np.float64)
     median = sample[len(sample) // 2]
-    common = np.where(2 * (sample == median).sum(axis=0) >= len(sample), median, -np.inf)
+    is_dominant = 2 * np.count_nonzero(sample == median, axis=0) >= len(sample)
+    common = np.where(is_dominant, median, -np.inf)
     start = np.append(0, np.count_nonzero(common != X, axis=0).cumsum())
     rows, values = np.empty(start[-1], np.int32), np.empty(start[-1])
     _list_entries(np.require(X, np.float64, ["C", "W"]), common, start[:-1].copy(), rows, values)
@@ -84,7 +97,10 @@ def _dense_entries(X: np.ndarray) -> tuple[np.ndarray, ...]:
 
 @kernel(allocates=False)
 def _list_entries(X: np.ndarray, common: np.ndarray, ends: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
-    """Append each cell that is not its feature's common value at that feature's end."""
+    """Append each cell that is not its feature's common value to `rows` and `values`.
+
+    `X` is float64[rows, features]. `ends` (int64[features]) says where each feature's next entry goes, and moves on.
+    """
     for row in range(len(X)):
         for f in range(len(common)):
             if X[row, f] != common[f]:

@@ -50,7 +50,8 @@ def kernel(*, inner: bool = False, allocates: bool = True) -> Callable[[Function
 def _entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
     """What Python calls in place of `function`."""
     result = function.__annotations__["return"]
-    returns_numbers = all(part in (None, bool, int, float) for part in get_args(result) or [result])
+    parts = get_args(result) or [result]  # A tuple's items, or the one value.
+    returns_numbers = all(part in (None, bool, int, float) for part in parts)
     compiled = None
 
     @wraps(function)
@@ -59,7 +60,9 @@ def _entry_point(function: Callable[..., Any], options: dict[str, Any]) -> Calla
         if compiled is None:
             # LLVM calls back into Python, where an exception would be lost or leave it half done.
             with _compiling, HeldInterrupt() as held, event.install_listener("numba:run_pass", _Checkpoint(held)):
-                compiled = compiled or _compile(function, options, tuple(map(_numba.typeof, arguments)))
+                if compiled is None:  # Another thread may have done it while this one waited.
+                    signature = tuple(_numba.typeof(argument) for argument in arguments)
+                    compiled = _compile(function, options, signature)
         if returns_numbers:
             return compiled(*arguments)
         with HeldInterrupt():
@@ -91,7 +94,8 @@ def _uncached(function: Callable[..., Any], options: dict[str, Any], signature: 
 def _dispatcher(function: Callable[..., Any], options: dict[str, Any], folder: Path | None) -> Any:
     """Numba's wrapper of the function, with its cache in `folder`."""
     config = _numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(folder or "")
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = str(folder or "")
     try:
         return _numba.njit(cache=folder is not None, **options)(function)
     finally:

@@ -12,12 +12,14 @@ from mlrules.kernels.bits import signed, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 from mlrules.kernels.nodes import Node, Size, Targets
-from mlrules.kernels.splits import ENTROPY, TOLERANCE, Criterion
+from mlrules.kernels.splits import ENTROPY, MIN_LEAD, Criterion
 
 _MOST_CELLS = 2**25
 
 
 class Dense(NamedTuple):
+    """Buffers: `spread_out` overwrites the first two for a node, `best_dense_cut` the rest for a feature."""
+
     amounts: np.ndarray  # uint16[pairs of targets × rows], a byte each to stay in cache; empty if it does not suit
     terms: np.ndarray  # float64[targets × (weight + 2)]: see `_tabulate`
     order: np.ndarray  # uint32[rows]; this and the rest by rising value
@@ -26,22 +28,33 @@ class Dense(NamedTuple):
 
 
 def suits(columns: Columns, targets: Targets) -> bool:
-    return bool((np.diff(columns.start) * 2 > columns.n_rows).any() and (targets.value == 1).all())
+    """Whether the shortcut is worth its buffers: some feature lists most rows, and the targets are 0 or 1."""
+    lists_most_rows = np.diff(columns.start) * 2 > columns.n_rows
+    return bool(lists_most_rows.any() and (targets.value == 1).all())
 
 
 def make_dense(n_rows: int, n_targets: int) -> Dense:
+    """With no targets, the buffers are too small for any node, which turns the shortcut off."""
     n_cells = min((n_rows + 2) * (n_targets + n_targets % 2), _MOST_CELLS)
-    by_value = np.empty(n_rows, np.uint32), np.empty(n_rows, np.int64), np.empty(n_rows)
-    return Dense(np.empty(n_cells // 2, np.uint16), np.empty(n_cells), *by_value)
+    return Dense(
+        amounts=np.empty(n_cells // 2, np.uint16),
+        terms=np.empty(n_cells),
+        order=np.empty(n_rows, np.uint32),
+        below=np.empty(n_rows, np.int64),
+        scores=np.empty(n_rows),
+    )
 
 
 @kernel(inner=True, allocates=False)
 def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bool:
     """Fill `dense.amounts` and `dense.terms` if the shortcut applies to this node and pays; tell whether it does."""
-    n, weight, n_pairs = size.n_rows, signed(size.weight), (size.n_targets + 1) // 2
+    n = size.n_rows
+    weight = signed(size.weight)
+    n_pairs = (size.n_targets + 1) // 2
     n_cells = n * n_pairs
     if not size.is_whole or 2 * n_pairs * (weight + 2) > len(dense.terms):
         return False
+    # For the variance, the sweep visits only the targets that are present, and wins if those are few.
     if criterion.kind != ENTROPY and n_cells > 10 * n + 2 * node.start[n]:
         return False
     for cell in range(n_cells):
@@ -51,11 +64,13 @@ def spread_out(dense: Dense, node: Node, size: Size, criterion: Criterion) -> bo
             return False
         for k in range(node.start[i], node.start[i + 1]):
             t = signed(node.target[k])
-            dense.amounts[(t >> 1) * n + i] += signed(node.amount[k]) << 8 * (t & 1)
-    for t in range(2 * n_pairs if criterion.kind == ENTROPY else 0):
-        total = signed(node.total[t]) if t < size.n_targets else 0
-        _tabulate(criterion.x_log_x, total, dense.terms[t * (weight + 2) :])
-        _tabulate(criterion.x_log_x, weight - total, dense.terms[t * (weight + 2) + total + 1 :])
+            pair, byte = t >> 1, t & 1
+            dense.amounts[pair * n + i] += signed(node.amount[k]) << (8 * byte)
+    if criterion.kind == ENTROPY:
+        for t in range(2 * n_pairs):
+            present = signed(node.total[t]) if t < size.n_targets else 0
+            _tabulate(criterion.x_log_x, present, dense.terms[t * (weight + 2) :])
+            _tabulate(criterion.x_log_x, weight - present, dense.terms[t * (weight + 2) + present + 1 :])
     return True
 
 
@@ -74,48 +89,89 @@ def best_dense_cut(
 
     Call it once `gather` and `spread_out` have run.
     """
-    n, order, below, scores = size.n_rows, dense.order, dense.below, dense.scores
-    table, weight = criterion.x_log_x, 0
-    for j in range(n):
-        order[j], scores[j] = node.position[unsigned(columns.rows[unsigned(node.entries[j])])], 0.0
-        weight += signed(node.weight[order[j]])
-        below[j] = weight
+    weight = 0
+    for j in range(size.n_rows):
+        dense.order[j] = node.position[unsigned(columns.rows[unsigned(node.entries[j])])]
+        dense.scores[j] = 0.0
+        weight += signed(node.weight[dense.order[j]])
+        dense.below[j] = weight
     # Two labels a pass share its overhead. An odd one out is paired with one that is never present.
-    n_passes = (size.n_targets + 1) // 2
     for t in range(0, size.n_targets, 2):
-        has_second = t + 1 < size.n_targets
-        total_a, total_b = signed(node.total[t]), signed(node.total[t + 1]) if has_second else 0
-        pairs, a, b = dense.amounts[t // 2 * n :], 0, 0
         if criterion.kind == ENTROPY:
-            of_a, of_b = dense.terms[t * (weight + 2) :], dense.terms[(t + 1) * (weight + 2) :]
-            not_a, not_b = of_a[total_a + 1 :], of_b[total_b + 1 :]
-            for j in range(n):
-                a, b = a + signed(pairs[order[j]] & 255), b + signed(pairs[order[j]] >> 8)
-                absent = not_a[unsigned(below[j] - a)] + not_b[unsigned(below[j] - b)]
-                scores[j] += absent + (of_a[unsigned(a)] + of_b[unsigned(b)])
+            _add_entropy_terms(dense, node, size, t, weight)
         else:
-            scale_a, scale_b = node.scale[t] / weight, node.scale[t + 1] / weight if has_second else 0.0
-            for j in range(n):
-                a, b = a + signed(pairs[order[j]] & 255), b + signed(pairs[order[j]] >> 8)
-                excess_a, excess_b = float(a * weight - below[j] * total_a), float(b * weight - below[j] * total_b)
-                scores[j] += scale_a * excess_a**2 + scale_b * excess_b**2
-    parent = scores[n - 1] - 2 * n_passes * table[weight]  # The "cut" after the last row.
+            _add_variance_terms(dense, node, size, t, weight)
+    if _turn_into_gains(dense, size, criterion, weight) <= to_beat:
+        return -np.inf, 0.0  # Then the values, which are seldom in the cache, need no look.
+    return _best_between_values(columns.values, node.entries, dense.scores, size.n_rows)
+
+
+@kernel(inner=True, allocates=False)
+def _add_entropy_terms(dense: Dense, node: Node, size: Size, t: int, weight: int) -> None:
+    """Add to `dense.scores` the x log x terms of label a, which is target `t`, and of the next label, b."""
+    total_a = signed(node.total[t])
+    total_b = signed(node.total[t + 1]) if t + 1 < size.n_targets else 0
+    present_a = dense.terms[t * (weight + 2) :]
+    present_b = dense.terms[(t + 1) * (weight + 2) :]
+    absent_a = present_a[total_a + 1 :]
+    absent_b = present_b[total_b + 1 :]
+    pairs = dense.amounts[t // 2 * size.n_rows :]
+    a, b = 0, 0  # Each label's weight below the cut.
+    for j in range(size.n_rows):
+        pair = pairs[dense.order[j]]
+        a += signed(pair & 255)
+        b += signed(pair >> 8)
+        absent = absent_a[unsigned(dense.below[j] - a)] + absent_b[unsigned(dense.below[j] - b)]
+        present = present_a[unsigned(a)] + present_b[unsigned(b)]
+        dense.scores[j] += absent + present
+
+
+@kernel(inner=True, allocates=False)
+def _add_variance_terms(dense: Dense, node: Node, size: Size, t: int, weight: int) -> None:
+    """Add to `dense.scores` how far labels a and b, targets `t` and `t + 1`, are from an even division, squared."""
+    total_a, scale_a = signed(node.total[t]), node.scale[t] / weight
+    total_b, scale_b = 0, 0.0
+    if t + 1 < size.n_targets:
+        total_b, scale_b = signed(node.total[t + 1]), node.scale[t + 1] / weight
+    pairs = dense.amounts[t // 2 * size.n_rows :]
+    a, b = 0, 0  # Each label's weight below the cut.
+    for j in range(size.n_rows):
+        pair = pairs[dense.order[j]]
+        a += signed(pair & 255)
+        b += signed(pair >> 8)
+        excess_a = float(a * weight - dense.below[j] * total_a)
+        excess_b = float(b * weight - dense.below[j] * total_b)
+        dense.scores[j] += scale_a * excess_a**2 + scale_b * excess_b**2
+
+
+@kernel(inner=True, allocates=False)
+def _turn_into_gains(dense: Dense, size: Size, criterion: Criterion, weight: int) -> float:
+    """Replace the summed terms in `dense.scores` by gains, -inf where a side is too light. Returns the highest."""
+    scores, x_log_x = dense.scores, criterion.x_log_x
+    n_paired = 2 * ((size.n_targets + 1) // 2)
+    parent = scores[size.n_rows - 1] - n_paired * x_log_x[weight]  # The "cut" after the last row.
+    best = -np.inf
+    for j in range(size.n_rows - 1):
+        below = dense.below[j]
+        above = weight - below
+        if criterion.kind == ENTROPY:
+            gain = scores[j] - n_paired * (x_log_x[unsigned(below)] + x_log_x[unsigned(above)]) - parent
+        else:
+            gain = scores[j] / (below * above)
+        scores[j] = gain if min(below, above) >= criterion.min_weight else -np.inf
+        best = max(best, scores[j])
+    return best
+
+
+@kernel(inner=True, allocates=False)
+def _best_between_values(values: np.ndarray, entries: np.ndarray, gains: np.ndarray, n: int) -> tuple[float, float]:
+    """The best gain and its threshold, after overwriting the `gains` of cuts between equal values with -inf."""
     best = -np.inf
     for j in range(n - 1):
-        low, high = below[j], weight - below[j]
-        if criterion.kind == ENTROPY:
-            gain = scores[j] - 2 * n_passes * (table[unsigned(low)] + table[unsigned(high)]) - parent
-        else:
-            gain = scores[j] / (low * high)
-        scores[j] = gain if min(low, high) >= criterion.min_weight else -np.inf
-        best = max(best, scores[j])
-    if best <= to_beat:  # Then the values, which are seldom in the cache, need no look.
-        return -np.inf, 0.0
-    values, entries, best = columns.values, node.entries, -np.inf
-    for j in range(n - 1):
-        scores[j] = scores[j] if values[unsigned(entries[j])] != values[unsigned(entries[j + 1])] else -np.inf
-        best = max(best, scores[j])
+        is_cut = values[unsigned(entries[j])] != values[unsigned(entries[j + 1])]
+        gains[j] = gains[j] if is_cut else -np.inf
+        best = max(best, gains[j])
     j = n - 2
-    while scores[j] < best - TOLERANCE:
+    while gains[j] < best - MIN_LEAD:
         j -= 1
     return best, values[entries[j]]

@@ -23,8 +23,8 @@ def count_votes(
 ) -> np.ndarray:
     """For each row and label, the number of samples that end with the label present.
 
-    `active` (rows × rules) tells whose feature conditions hold. `starts` (labels × words) has the
-    samples' first values, in the bits that are set in `samples`.
+    `active` (bool[rows, rules]) tells whose feature conditions hold. `starts` (uint64[labels, words]) has
+    the samples' first values, in the bits that are set in `samples` (uint64[words]).
     """
     votes = np.zeros((len(active), len(starts)), np.int64)
     scratch = np.empty((2, len(samples)), np.uint64)
@@ -32,7 +32,8 @@ def count_votes(
         before, state, after = starts.copy(), starts.copy(), starts.copy()
         for done in range(1, iterations + 1):
             _revise(rules, active[row], state, samples, scratch, after)
-            is_stable, alternates = _same(after, state), _same(after, before)
+            is_stable = _same(after, state)
+            alternates = _same(after, before)
             before, state, after = state, after, before
             # Between two alternating states, the last iteration's is known already.
             if is_stable or (alternates and (iterations - done) % 2 == 0):
@@ -52,6 +53,7 @@ def _revise(
     scratch: np.ndarray,
     after: np.ndarray,
 ) -> None:
+    """Overwrite `after` with what each label's rules make of `state`; both are uint64[labels, words]."""
     undecided, firing = scratch[0], scratch[1]
     for label in range(len(state)):
         for w in range(len(samples)):
@@ -62,7 +64,9 @@ def _revise(
             for w in range(len(samples)):
                 firing[w] = undecided[w]
             for c in range(rules.first_condition[r], rules.first_condition[r + 1]):
-                tested, flip = state[rules.conditions[c, 0]], ZERO if rules.conditions[c, 1] else FULL
+                tested = state[rules.conditions[c, 0]]
+                wants_present = rules.conditions[c, 1]
+                flip = ZERO if wants_present else FULL
                 for w in range(len(samples)):
                     firing[w] &= tested[w] ^ flip
             head = FULL if rules.value[r] else ZERO

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlrules.kernels.bits import ONE, ZERO, add, lowest_bit, unsigned
+from mlrules.kernels.bits import ONE, ZERO, add, lowest_bit, signed, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 
@@ -49,6 +49,8 @@ class Node(NamedTuple):
 
 
 class Size(NamedTuple):
+    """How much of a `Node`'s buffers is in use, and its totals."""
+
     n_rows: int
     n_targets: int
     weight: float
@@ -57,6 +59,7 @@ class Size(NamedTuple):
 
 
 def make_targets(matrix: np.ndarray, weight: np.ndarray) -> Targets:
+    """From a matrix of rows × targets, and a weight for each target."""
     rows = sparse.csr_array(matrix)
     return Targets(
         rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data.astype(float), weight.astype(float)
@@ -67,8 +70,9 @@ def make_places(columns: Columns) -> Places:
     # The fullest features, up to 64 MB or a few times the size of the entries: sparse data stays sparse.
     sizes = np.diff(columns.start)
     room = max(2**24, 4 * len(columns.rows)) // columns.n_rows
-    listed = np.argsort(-sizes, kind="stable")[: min(room, np.count_nonzero(sizes > _SHORT))]
-    places = Places(np.full(len(columns.common), -1), np.full((len(listed), columns.n_rows), -1, np.int32))
+    n_lines = min(room, int(np.count_nonzero(sizes > _SHORT)))
+    listed = np.argsort(-sizes, kind="stable")[:n_lines]
+    places = Places(line=np.full(len(columns.common), -1), place=np.full((n_lines, columns.n_rows), -1, np.int32))
     places.line[listed] = np.arange(len(listed))
     for place, f in zip(places.place, listed, strict=True):
         rows = columns.rows[columns.start[f] : columns.start[f + 1]]
@@ -96,44 +100,80 @@ def make_node(targets: Targets) -> Node:
 
 @kernel(inner=True, allocates=False)
 def load(node: Node, targets: Targets, rows: np.ndarray, weights: np.ndarray) -> Size:
-    """Fill the buffers for these rows. `unload` must follow before the next load."""
+    """Overwrite the buffers for these rows (int32) with these weights. `unload` must follow before the next load."""
+    weight, is_whole = _copy_rows(node, targets, rows, weights)
+    n_targets, squares = _number_varying_targets(node, targets, weight)
+    _drop_other_targets(node, len(rows))
+    return Size(len(rows), n_targets, weight, squares, is_whole)
+
+
+@kernel(inner=True, allocates=False)
+def _copy_rows(node: Node, targets: Targets, rows: np.ndarray, weights: np.ndarray) -> tuple[float, bool]:
+    """Write the rows with all their targets, and `node.sums`. Returns the weight, and whether all are whole."""
     sums, squares = node.sums[0], node.sums[1]
     for t in range(len(sums)):
         sums[t] = squares[t] = 0.0
-    weight, is_whole, n = 0.0, True, 0
+    weight = 0.0
+    is_whole = True
+    n_entries = 0
     for i in range(len(rows)):
-        node.position[rows[i]], node.weight[i] = i, weights[i]
+        node.position[rows[i]] = i
+        node.weight[i] = weights[i]
         weight += weights[i]
-        is_whole &= weights[i] == np.floor(weights[i])
+        if weights[i] != np.floor(weights[i]):
+            is_whole = False
         for e in range(targets.start[rows[i]], targets.start[rows[i] + 1]):
-            t, amount = unsigned(targets.column[unsigned(e)]), weights[i] * targets.value[unsigned(e)]
+            t = unsigned(targets.column[unsigned(e)])
+            value = targets.value[unsigned(e)]
+            amount = weights[i] * value
             sums[t] += amount
-            squares[t] += amount * targets.value[unsigned(e)]
-            node.target[unsigned(n)], node.amount[unsigned(n)] = t, amount
-            n += 1
-        node.start[i + 1] = n
-    n_targets, spread = 0, 0.0
+            squares[t] += amount * value
+            node.target[unsigned(n_entries)] = t
+            node.amount[unsigned(n_entries)] = amount
+            n_entries += 1
+        node.start[i + 1] = n_entries
+    return weight, is_whole
+
+
+@kernel(inner=True, allocates=False)
+def _number_varying_targets(node: Node, targets: Targets, weight: float) -> tuple[int, float]:
+    """Write `node.number`, `total` and `scale`. Returns how many targets vary, and `Size.squares`."""
+    sums, squares = node.sums[0], node.sums[1]
+    n_varying = 0
+    all_squares = 0.0
     for t in range(len(sums)):
-        own = squares[t] - sums[t] ** 2 / weight
+        around_mean = squares[t] - sums[t] ** 2 / weight
         node.number[t] = -1
-        if own > 1e-10 * squares[t] and targets.weight[t] > 0:
-            node.number[t], node.total[n_targets], node.scale[n_targets] = n_targets, sums[t], targets.weight[t]
-            n_targets += 1
-            spread += own * targets.weight[t]
-    # Renumber in one flat loop, noting how many entries are kept before each; a loop for each row mispredicts.
+        if around_mean > 1e-10 * squares[t] and targets.weight[t] > 0:
+            node.number[t] = n_varying
+            node.total[n_varying] = sums[t]
+            node.scale[n_varying] = targets.weight[t]
+            n_varying += 1
+            all_squares += around_mean * targets.weight[t]
+    return n_varying, all_squares
+
+
+@kernel(inner=True, allocates=False)
+def _drop_other_targets(node: Node, n_rows: int) -> None:
+    """Keep only the entries of targets with a new number, under that number."""
+    # One flat loop notes how many entries are kept before each; a loop for each row mispredicts.
+    n_entries = signed(node.start[n_rows])
     n_kept = 0
-    for k in range(n):
+    for k in range(n_entries):
         number = node.number[node.target[k]]
-        node.kept[k], node.target[unsigned(n_kept)], node.amount[unsigned(n_kept)] = n_kept, number, node.amount[k]
+        node.kept[k] = n_kept
+        # Branch-free on purpose: every entry is written, and the next overwrites it unless it is kept.
+        node.target[unsigned(n_kept)] = number
+        node.amount[unsigned(n_kept)] = node.amount[k]
         n_kept += number >= 0
-    node.kept[n] = n_kept
-    for i in range(len(rows)):
+    node.kept[n_entries] = n_kept
+    for i in range(n_rows):
         node.start[i + 1] = node.kept[node.start[i + 1]]
-    return Size(len(rows), n_targets, weight, spread, is_whole)
 
 
 @kernel(inner=True, allocates=False)
 def unload(node: Node, rows: np.ndarray) -> None:
+    """Take the rows out of `node.position` again."""
     for row in rows:
         node.position[row] = -1
 
@@ -143,31 +183,46 @@ def gather(node: Node, rows: np.ndarray, columns: Columns, places: Places, f: in
     """Write the node's entries of feature `f` to `node.entries`, in order, and return their number."""
     start, stop, entries = columns.start[f], columns.start[f + 1], node.entries
     n = 0
+    # Both loops are branch-free on purpose: every entry is written, and the next overwrites it unless it counts.
     if places.line[f] < 0 or 4 * len(rows) + _SHORT > stop - start:
         for e in range(unsigned(start), unsigned(stop)):
             entries[unsigned(n)] = e
             n += node.position[unsigned(columns.rows[e])] >= 0
         return n
+    # The node has far fewer rows than the feature has entries, so look each row up.
     place = places.place[places.line[f]]
     for row in rows:
         entries[unsigned(n)] = start + place[unsigned(row)]
         n += place[unsigned(row)] >= 0
     if n**2 < (stop - start) >> 4:  # So few that inserting beats reading the marks.
-        for i in range(1, n):
-            entry, j = entries[i], i
-            while j and entries[unsigned(j - 1)] > entry:
-                entries[unsigned(j)] = entries[unsigned(j - 1)]
-                j -= 1
-            entries[unsigned(j)] = entry
-        return n
-    # Sorting without comparisons: mark the places, then read the marks in order.
-    for i in range(n):
-        add(node.marks, entries[i] - start)
-    n = 0
-    for w in range((stop - start + 63) >> 6):
-        word, node.marks[w] = node.marks[w], ZERO
-        while word:
-            entries[unsigned(n)] = start + 64 * w + lowest_bit(word)
-            word &= word - ONE
-            n += 1
+        _sort_by_insertion(entries, n)
+    else:
+        _sort_by_marks(entries, n, start, stop, node.marks)
     return n
+
+
+@kernel(inner=True, allocates=False)
+def _sort_by_insertion(entries: np.ndarray, n: int) -> None:
+    """Sort the first `n` entries in place."""
+    for i in range(1, n):
+        entry = entries[i]
+        j = i
+        while j and entries[unsigned(j - 1)] > entry:
+            entries[unsigned(j)] = entries[unsigned(j - 1)]
+            j -= 1
+        entries[unsigned(j)] = entry
+
+
+@kernel(inner=True, allocates=False)
+def _sort_by_marks(entries: np.ndarray, n: int, start: int, stop: int, marks: np.ndarray) -> None:
+    """Sort the first `n` entries, all in start:stop, without comparisons: mark each, then read the marks in order."""
+    for i in range(n):
+        add(marks, entries[i] - start)
+    n_sorted = 0
+    for w in range((stop - start + 63) >> 6):
+        word = marks[w]
+        marks[w] = ZERO
+        while word:
+            entries[unsigned(n_sorted)] = start + 64 * w + lowest_bit(word)
+            word &= word - ONE
+            n_sorted += 1

@@ -17,9 +17,10 @@ def random_stream(*key: int) -> np.ndarray:
 
 @kernel(inner=True, allocates=False)
 def draw_below(stream: np.ndarray, bound: int) -> int:
+    """A number from 0 to `bound` - 1. Advances `stream` (uint64[1])."""
     stream[0] += unsigned(0x9E3779B97F4A7C15)
-    mixed = (stream[0] ^ stream[0] >> unsigned(30)) * unsigned(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ mixed >> unsigned(27)) * unsigned(0x94D049BB133111EB)
+    mixed = (stream[0] ^ (stream[0] >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> unsigned(27))) * unsigned(0x94D049BB133111EB)
     return signed((mixed >> unsigned(32)) * unsigned(bound) >> unsigned(32))
 
 
@@ -27,17 +28,24 @@ def draw_below(stream: np.ndarray, bound: int) -> int:
 def sample_rows(
     rows: np.ndarray, positives: np.ndarray, n_positives: int, n_negatives: int, stream: np.ndarray, chosen: np.ndarray
 ) -> None:
-    """Add to `chosen` a uniform sample of `rows` with this many positives and negatives."""
+    """Add to `chosen` a uniform sample of `rows` with this many positives and negatives.
+
+    The three sets of rows are uint64[words]. Advances `stream`.
+    """
+    # Flipping every bit of `positives` gives the negatives.
     for flip, n_wanted in ((ZERO, n_positives), (FULL, n_negatives)):
         n_left = 0
         for w in range(len(rows)):
             n_left += signed(popcount(rows[w] & (positives[w] ^ flip)))
         for w in range(len(rows)):
-            word, picked = rows[w] & (positives[w] ^ flip), ZERO
+            word = rows[w] & (positives[w] ^ flip)
+            picked = ZERO
             while word:
                 rest = word & (word - ONE)
                 is_picked = draw_below(stream, n_left) < n_wanted
-                picked |= (word ^ rest) * unsigned(is_picked)
+                lowest = word ^ rest
+                # Branch-free on purpose: a random choice cannot be predicted.
+                picked |= lowest * unsigned(is_picked)
                 n_wanted -= is_picked
                 n_left -= 1
                 word = rest

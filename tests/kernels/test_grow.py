@@ -60,11 +60,11 @@ def test_columns_and_bins_hold_the_table(seed):
     columns = sort_columns(table)
     bins, n_distinct = make_bins(columns)
     for f, x in enumerate(X.T):
-        own = slice(columns.start[f], columns.start[f + 1])
+        entries = slice(columns.start[f], columns.start[f + 1])
         rebuilt = np.full(len(x), columns.common[f])
-        rebuilt[columns.rows[own]] = columns.values[own]
+        rebuilt[columns.rows[entries]] = columns.values[entries]
         np.testing.assert_array_equal(rebuilt, x)
-        np.testing.assert_array_equal(columns.values[own], np.sort(columns.values[own]))
+        np.testing.assert_array_equal(columns.values[entries], np.sort(columns.values[entries]))
         assert n_distinct[f] == len(np.unique(x[~np.isnan(x)]))
         for b in range(bins.first[f], bins.first[f + 1]):
             top = bins.values[bins.entries[b, 1] - 1] if np.isnan(bins.value[b]) else bins.value[b]
