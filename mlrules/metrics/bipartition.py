@@ -1,10 +1,9 @@
 """Measures of predicted label sets."""
 
-from typing import Literal
-
 import numpy as np
 
-ZeroDivision = Literal["zero", "mulan"]
+from mlrules.metrics.metric import Metric, Outcome, ZeroDivision, of_predictions
+
 CONVENTIONS = {
     "zero": "0/0 counts as 0, as in scikit-learn",
     "mulan": "0/0 counts as 1 where nothing is present and nothing is predicted, as in Mulan",
@@ -16,6 +15,10 @@ def hamming_loss(truth: np.ndarray, predicted: np.ndarray) -> float:
     return float((truth != predicted).mean())
 
 
+def hamming_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    return 1 - hamming_loss(truth, predicted)
+
+
 def subset_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
     return float((truth == predicted).all(axis=1).mean())
 
@@ -24,7 +27,37 @@ def ratios(
     measure: str, truth: np.ndarray, predicted: np.ndarray, axis: int | None, zero_division: ZeroDivision
 ) -> np.ndarray:
     """Precision, recall or F1 of everything (`axis` None), of each label (0) or of each example (1)."""
-    tp, n_true, n_predicted = (np.count_nonzero(m, axis=axis) for m in (truth & predicted, truth, predicted))
+    n_hits = np.count_nonzero(truth & predicted, axis=axis)
+    n_true = np.count_nonzero(truth, axis=axis)
+    n_predicted = np.count_nonzero(predicted, axis=axis)
     denominator = {"precision": n_predicted, "recall": n_true, "f1": (n_true + n_predicted) / 2}[measure]
-    undefined = (n_true + n_predicted == 0) * float(zero_division == "mulan")
-    return np.where(denominator > 0, tp / np.maximum(denominator, 0.5), undefined)
+    values = np.zeros(np.shape(denominator))
+    np.divide(n_hits, denominator, out=values, where=denominator > 0)
+    if zero_division == "mulan":
+        values[n_true + n_predicted == 0] = 1.0
+    return values
+
+
+def _averaged(title: str, measure: str, average: str) -> Metric:
+    """The mean of `ratios` along one of the `AXES`."""
+
+    def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
+        return float(ratios(measure, outcome.truth, outcome.predicted, AXES[average], zero_division).mean())
+
+    return Metric(title, higher_is_better=True, compute=compute)
+
+
+METRICS = {
+    "hamming_accuracy": of_predictions("Hamming accuracy", hamming_accuracy, higher_is_better=True),
+    "hamming_loss": of_predictions("Hamming loss", hamming_loss, higher_is_better=False),
+    "subset_accuracy": of_predictions("Subset accuracy", subset_accuracy, higher_is_better=True),
+    "micro_precision": _averaged("Micro precision", "precision", "micro"),
+    "micro_recall": _averaged("Micro recall", "recall", "micro"),
+    "micro_f1": _averaged("Micro F1", "f1", "micro"),
+    "macro_precision": _averaged("Macro precision", "precision", "macro"),
+    "macro_recall": _averaged("Macro recall", "recall", "macro"),
+    "macro_f1": _averaged("Macro F1", "f1", "macro"),
+    "example_precision": _averaged("Example precision", "precision", "example"),
+    "example_recall": _averaged("Example recall", "recall", "example"),
+    "example_f1": _averaged("Example F1", "f1", "example"),
+}

@@ -7,9 +7,11 @@ get the worst of their ranks.
 import numpy as np
 from scipy.stats import rankdata
 
+from mlrules.metrics.metric import of_scores
+
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> float:
-    """NaN for nothing."""
+    """The mean, or NaN if there are no values."""
     return float(np.average(values, weights=weights)) if len(values) else float("nan")
 
 
@@ -17,31 +19,47 @@ def relevant_ranks(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, n
     """For each relevant cell, its rank in its row and its rank among the row's relevant cells; 0 elsewhere."""
     among_all = rankdata(-scores, "max", axis=1)
     among_relevant = rankdata(np.where(truth, -scores, np.inf), "max", axis=1)
-    return among_all * truth, among_relevant * truth
+    return np.where(truth, among_all, 0), np.where(truth, among_relevant, 0)
 
 
 def row_precisions(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each row's average precision; 1 for a row with nothing relevant."""
     among_all, among_relevant = relevant_ranks(truth, scores)
     n_relevant = truth.sum(axis=1)
-    return np.where(n_relevant, (among_relevant / np.maximum(among_all, 1)).sum(axis=1) / np.maximum(n_relevant, 1), 1)
+    precisions = among_relevant / np.maximum(among_all, 1)
+    averages = precisions.sum(axis=1) / np.maximum(n_relevant, 1)
+    return np.where(n_relevant > 0, averages, 1)
 
 
 def one_error(truth: np.ndarray, scores: np.ndarray) -> float:
     """How often the top label is irrelevant; of several that tie, the share that is."""
     is_top = scores == scores.max(axis=1, keepdims=True)
-    return mean((is_top & (truth == 0)).sum(axis=1) / is_top.sum(axis=1))
+    n_wrong = np.count_nonzero(is_top & (truth == 0), axis=1)
+    return mean(n_wrong / np.count_nonzero(is_top, axis=1))
 
 
 def coverage(truth: np.ndarray, scores: np.ndarray) -> float:
-    return mean(relevant_ranks(truth, scores)[0].max(axis=1))
+    """The mean rank of a row's last relevant label; 0 for a row without one."""
+    among_all, _ = relevant_ranks(truth, scores)
+    return mean(among_all.max(axis=1))
 
 
 def ranking_loss(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The mean share of a row's pairs of a relevant and an irrelevant label that are in the wrong order."""
     among_all, among_relevant = relevant_ranks(truth, scores)
     n_relevant = truth.sum(axis=1, dtype=np.int64)
-    return mean((among_all - among_relevant).sum(axis=1) / np.maximum(n_relevant * (truth.shape[1] - n_relevant), 1))
+    n_pairs = n_relevant * (truth.shape[1] - n_relevant)
+    n_wrong = (among_all - among_relevant).sum(axis=1)
+    return mean(n_wrong / np.maximum(n_pairs, 1))
 
 
 def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
     return mean(row_precisions(truth, scores))
+
+
+METRICS = {
+    "one_error": of_scores("One-error", one_error, higher_is_better=False),
+    "coverage": of_scores("Coverage", coverage, higher_is_better=False, is_share=False),
+    "ranking_loss": of_scores("Ranking loss", ranking_loss, higher_is_better=False),
+    "average_precision": of_scores("Average precision", average_precision, higher_is_better=True),
+}

@@ -1,0 +1,87 @@
+"""Finding metrics by name, and computing them.
+
+To add metrics, write a module in this package with a dictionary `METRICS`, as `areas` has, and name it in `_MODULES`.
+"""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+
+import numpy as np
+
+from mlrules.base.errors import unknown
+from mlrules.metrics.metric import Metric, Outcome, ZeroDivision
+
+_MODULES = (
+    "bipartition",
+    "ranking",
+    "areas",
+    "clus",
+)
+
+
+def _collect(modules: Iterable[str]) -> dict[str, Metric]:
+    metrics: dict[str, Metric] = {}
+    for module in modules:
+        for name, metric in import_module(f"mlrules.metrics.{module}").METRICS.items():
+            if name in metrics:
+                raise ValueError(f"mlrules.metrics.{module}: there is a metric {name!r} already; choose another name")
+            metrics[name] = metric
+    return metrics
+
+
+METRICS = _collect(_MODULES)
+RECORDED = {
+    "fit_seconds": Metric("Fit time in seconds", higher_is_better=False, compute=None, is_share=False),
+    "n_rules": Metric("Rules", higher_is_better=False, compute=None, is_share=False),
+    "n_conditions": Metric("Conditions", higher_is_better=False, compute=None, is_share=False),
+    "n_splits": Metric("Splits in all trees", higher_is_better=False, compute=None, is_share=False),
+}
+TRAINING = "train_"  # In front of the name of a metric, or of a stored array.
+# The rules paper's eight.
+DEFAULT_METRICS = (
+    "hamming_accuracy",
+    "subset_accuracy",
+    "micro_precision",
+    "micro_recall",
+    "micro_f1",
+    "macro_precision",
+    "macro_recall",
+    "macro_f1",
+)
+
+
+def get_metric(name: str) -> Metric:
+    """A computed or a recorded metric. `TRAINING` may stand before the name of a computed one."""
+    plain_name = name.removeprefix(TRAINING)
+    if name.startswith(TRAINING) and plain_name in METRICS:
+        metric = METRICS[plain_name]
+        return metric._replace(title=f"{metric.title} on the training rows")
+    known = METRICS | RECORDED
+    if name not in known:
+        raise unknown("metric", name, known)
+    return known[name]
+
+
+def evaluate(names: Iterable[str], outcome: Outcome, zero_division: ZeroDivision) -> dict[str, float]:
+    """Each metric's value. Those that are recorded during the fit are left out."""
+    values = {}
+    for name in names:
+        compute = get_metric(name).compute
+        if compute is not None:
+            values[name] = compute(outcome, zero_division)
+    return values
+
+
+def evaluate_stored(
+    names: Iterable[str], arrays: Mapping[str, np.ndarray], zero_division: ZeroDivision
+) -> dict[str, float]:
+    """From a unit's arrays. A metric of rows that the unit has not scored is left out."""
+    values: dict[str, float] = {}
+    for name in names:
+        prefix = TRAINING if name.startswith(TRAINING) else ""
+        truth = arrays.get(f"{prefix}truth")
+        if truth is None or len(truth) == 0:
+            continue
+        outcome = Outcome(truth, arrays[f"{prefix}predicted"], arrays[f"{prefix}scores"], arrays["order"])
+        values |= evaluate([name], outcome, zero_division)
+    return values
