@@ -27,9 +27,13 @@ HERE = Path(__file__).parent
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
 # The first contender is ours; the speed of the second is compared with it. The last entry is the number of rounds.
 SUITES = {
-    "ripper": (["br_pos", "jrip"], SMALL, 3),
+    "ripper": (["br_pos", "jrip", "br_pos from frame"], SMALL, 3),
     "boosting": (["scored_rules", "boomer", "sbr_pos_abstain", "mlrl-seco"], SMALL, 1),
-    "forest": (["forest_flat", "sklearn-forest"], [name for name in SMALL if CATALOG[name].split], 5),
+    "forest": (
+        ["forest_flat", "sklearn-forest", "forest_flat from frame"],
+        [name for name in SMALL if CATALOG[name].split],
+        5,
+    ),
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -38,6 +42,7 @@ def prepare(name: str, folder: Path) -> Dataset:
     """Write the given split, or else four fifths against one, in the forms that the contenders read."""
     data = load_named(name, given_split=bool(CATALOG[name].split))
     test = np.arange(data.n_train, len(data)) if data.n_train else mulan_folds(len(data), 5, seed=1)[0]
+    np.save(folder / "n_values", [len(feature.values) for feature in data.table.features])
     for suffix, rows in {"": np.delete(np.arange(len(data)), test), "_test": test}.items():
         X, Y = data.X[rows], data.Y[rows]
         (sparse.save_npz if sparse.issparse(X) else np.save)(folder / f"X{suffix}", X)
@@ -85,29 +90,29 @@ def in_turns(commands: dict[str, list[str | Path]], n_rounds: int) -> dict[str, 
                 rounds.setdefault(contender, []).append(result)
             else:
                 print(f"{contender} did not run", file=sys.stderr)
-    return {contender: sorted(own, key=lambda r: r["fit"])[len(own) // 2] for contender, own in rounds.items()}
+    return {name: sorted(results, key=lambda r: r["fit"])[len(results) // 2] for name, results in rounds.items()}
 
 
 def run_suite(contenders: list[str], datasets: list[str], n_rounds: int, peer_python: str) -> str:
-    rows, ratios = [], []
+    ours, peer = contenders[:2]
+    rows = []
+    ratios: dict[str, dict[str, float]] = {}  # For each form of ours: how many times faster than the peer it fits.
     for name in datasets:
         with tempfile.TemporaryDirectory() as folder:
             n_labels = len(prepare(name, Path(folder)).label_names)
             results = in_turns({c: command(c, Path(folder), n_labels, peer_python) for c in contenders}, n_rounds)
         for contender, r in results.items():
-            ratio = r["fit"] / results[contenders[0]]["fit"]
-            if contender == contenders[1]:
-                ratios.append(ratio)
-            times = [f"{r['fit']:.3g}", f"{ratio:.1f}", f"{1000 * r['predict']:.1f}"]
+            if contender.startswith(ours) and peer in results:
+                ratios.setdefault(contender, {})[name] = results[peer]["fit"] / r["fit"]
+            times = [f"{r['fit']:.3g}", f"{r['fit'] / results[ours]['fit']:.1f}", f"{1000 * r['predict']:.1f}"]
             rows.append([name, contender, *times, f"{r['megabytes']:.0f}", f"{100 * r['micro_f1']:.1f}", r["size"]])
     header = ["Data set", "Learner", "Fit, s", "× ours", "Predict, ms", "Peak MB", "Micro F1", "Conditions"]
-    table = tabulate(rows, header, "github", disable_numparse=True)
-    if not ratios:
-        return table
-    return (
-        f"{table}\n\n`{contenders[0]}` fits {statistics.geometric_mean(ratios):.1f} times faster than "
-        f"{contenders[1]} in the geometric mean, and at least {min(ratios):.1f} times."
-    )
+    paragraphs = [tabulate(rows, header, "github", disable_numparse=True)]
+    for contender, by_dataset in ratios.items():
+        each = ", ".join(f"{name} {ratio:.1f}" for name, ratio in by_dataset.items())
+        mean = statistics.geometric_mean(by_dataset.values())
+        paragraphs.append(f"`{contender}` fits {mean:.1f} times faster than {peer} in the geometric mean: {each}.")
+    return "\n\n".join(paragraphs)
 
 
 if __name__ == "__main__":

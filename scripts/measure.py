@@ -76,10 +76,25 @@ def read(folder: Path, name: str) -> Any:
     return sparse.load_npz(path) if path.exists() else np.load(folder / f"{name}.npy")
 
 
+def frames(folder: Path, *matrices: Any) -> list[Any]:
+    """As `Dataset.to_frames` gives them: with a category column for each nominal feature."""
+    from mlrules.data.frames import to_frame
+    from mlrules.data.table import Feature, Table
+
+    features = []
+    for index, n_values in enumerate(np.load(folder / "n_values.npy")):
+        kind = "nominal" if n_values else "numeric"
+        features.append(Feature(f"a{index}", kind, tuple(map(str, range(n_values)))))
+    return [to_frame(Table(matrix, tuple(features))) for matrix in matrices]
+
+
 def measure(name: str, folder: Path) -> dict[str, float]:
+    name, _, form = name.partition(" from ")
     make = PEERS.get(name, lambda: ours(name))
     estimator, size = make()
     X, Y, X_test, Y_test = (read(folder, part) for part in ("X", "Y", "X_test", "Y_test"))
+    if form == "frame":
+        X, X_test = frames(folder, X, X_test)
     if name == "boomer":  # It stops at its first rule if it draws only constant features, as on genbase.
         varying = VarianceThreshold().fit(X)
         X, X_test = varying.transform(X), varying.transform(X_test)

@@ -88,7 +88,7 @@ def _unusable(path: Path) -> dict[str, str]:
     """The columns that are no features, by the rule with which `predict` finds identifiers."""
     try:
         source = read_source(path)
-        return unusable_columns(source.to_table(dict.fromkeys(source.names, "text")))
+        return unusable_columns(source.as_table())
     except InputError:
         return {}
 
@@ -116,7 +116,7 @@ def _read_signed(path: Path) -> _TextColumns:
         return {}
     try:
         source = read_source(path)
-        table = source.to_table({})
+        table = source.as_table()
     except InputError:
         return {}
     return {name: table.strings(index).tolist() for index, name in enumerate(source.names)}

@@ -15,7 +15,6 @@ from mlrules.base.text import printable, to_cell
 TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
 # Each is a name with its cells, which are all str, all 0/1 int, or all float.
 OutputColumns = Sequence[tuple[str, Sequence[Any]]]
-Columns = OutputColumns
 
 _MOST_SHEET_COLUMNS = 2**14
 _MOST_SHEET_ROWS = 2**20  # With the header.

@@ -1,10 +1,25 @@
 """The command line. Commands import the library only when they run, so that --help is instant."""
 
+from importlib import import_module
+
 import click
 
 from mlrules import __version__
-from mlrules.cli import datasets, describe, fit, init, learners, predict, rank, report, run, show
 from mlrules.cli.console import Group
+
+# Modules of this package, each with a command of the same name.
+COMMANDS = (
+    "run",
+    "report",
+    "fit",
+    "show",
+    "predict",
+    "init",
+    "describe",
+    "rank",
+    "datasets",
+    "learners",
+)
 
 
 @click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,16 +34,5 @@ def main() -> None:
     """
 
 
-for _command in (
-    run.run,
-    report.report,
-    fit.fit,
-    show.show,
-    predict.predict,
-    init.init,
-    describe.describe,
-    rank.rank,
-    datasets.datasets,
-    learners.learners,
-):
-    main.add_command(_command)
+for _name in COMMANDS:
+    main.add_command(getattr(import_module(f"mlrules.cli.{_name}"), _name))

@@ -8,7 +8,9 @@ from mlrules.base.errors import InputError, place
 from mlrules.base.files import OutputKind, check_output, read_start
 from mlrules.base.text import count
 from mlrules.cli.console import tell
-from mlrules.cli.options import PATH, column_setting, data_files, data_options, force_option, load_data
+from mlrules.cli.options import PATH, data_files, data_options, force_option, load_data
+
+_NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 
 
 @click.command()
@@ -22,9 +24,9 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
-    from mlrules.applying.predicting import fit_model
+    from mlrules.applying.fitting import fit_named
     from mlrules.learners.named import make_learner
-    from mlrules.models.file import write_model
+    from mlrules.learners.saving import save_model
 
     estimator = make_learner(learner, **dict(map(_parameter, params)))
     if estimator.random_state is None:
@@ -33,9 +35,10 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data
         estimator.set_params(n_jobs=-1)
     check_output(output, OutputKind("a model", _is_model), data_files(data["data"], data["data_dir"]), force)
     dataset = load_data(**data)
-    model, origin = fit_model(learner, estimator, dataset, column_setting(data["columns"]))
-    write_model(output, model, origin)
-    size = "".join(f", {count(n, name[2:-1])}" for name, n in model.size().items())
+    fit_named(learner, estimator, dataset)
+    save_model(estimator, output)
+    model = estimator.model_
+    size = "".join(f", {count(n, _NOUNS[measure])}" for measure, n in model.size().items())
     labels = count(len(model.labels), "label")
     tell(f"Fitted {learner} on {count(len(dataset), 'row')}: {labels}{size}. Next: mlrules show {output}")
 

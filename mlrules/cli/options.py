@@ -11,58 +11,89 @@ from mlrules.base.errors import InputError
 
 if TYPE_CHECKING:
     from mlrules.data.dataset import Dataset
+    from mlrules.reading.options import ReadingOptions
 
 PATH = click.Path(path_type=Path)
 data_dir_option = click.option("--data-dir", type=PATH, help="Look for catalog data here first.")
 force_option = click.option(
     "--force", is_flag=True, help="Replace what is there, even if it is not this command's output."
 )
-column_option = click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="NAME=KIND",
-    help="Treat a column as words, nominal, numeric, date, decimal_point, decimal_comma, day_first or month_first, "
-    "or ignore it; repeatable.",
-)
+Command = Callable[..., None]
+
+# How any file is read, also one of new rows.
+_FILE_OPTIONS = [
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="NAME=KIND",
+        help="Treat a column as words, nominal, numeric, date, decimal_point, decimal_comma, day_first or month_first, "
+        "or ignore it; repeatable.",
+    ),
+    click.option("--encoding", metavar="NAME", help="Of a text file, unless it is UTF-8, UTF-16 or Windows-1252."),
+]
+# How a file to learn from is read, besides.
+_TRAINING_OPTIONS = [
+    click.option("--labels", metavar="A,B,C", help="The label columns, or a pattern such as 'tag_*'."),
+    click.option("--tag-column", metavar="C", help="One column that lists each row's labels."),
+]
 
 
-def label_options(command: Callable[..., None]) -> Callable[..., None]:
-    labels = click.option("--labels", metavar="A,B,C", help="The label columns, or a pattern such as 'tag_*'.")
-    return labels(click.option("--tag-column", metavar="C", help="One column that lists each row's labels.")(command))
+def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
-def data_options(command: Callable[..., None]) -> Callable[..., None]:
+def file_options(command: Command) -> Command:
+    """For `reading_options`."""
+    return _with_options(command, _FILE_OPTIONS)
+
+
+def training_options(command: Command) -> Command:
+    """For `reading_options`."""
+    return _with_options(command, _TRAINING_OPTIONS + _FILE_OPTIONS)
+
+
+def data_options(command: Command) -> Command:
     """DATA and all that says how to read it, for `load_data`."""
-    return click.argument("data")(label_options(column_option(data_dir_option(command))))
+    return _with_options(command, [click.argument("data"), training_options, data_dir_option])
 
 
-def label_setting(labels: str | None, tag_column: str | None) -> dict[str, Any] | None:
+def reading_options(
+    columns: Sequence[str], labels: str | None = None, tag_column: str | None = None, **others: Any
+) -> "ReadingOptions":
+    from mlrules.reading.options import ReadingOptions
+
+    return ReadingOptions.of(labels=_label_setting(labels, tag_column), columns=_column_setting(columns), **others)
+
+
+def load_data(data: str, data_dir: Path | None, **flags: Any) -> "Dataset":
+    from mlrules.reading.loading import load_with
+
+    return load_with(data, reading_options(**flags), data_dir)
+
+
+def _label_setting(labels: str | None, tag_column: str | None) -> dict[str, Any] | None:
     if labels is not None and tag_column is not None:
         raise InputError("give either --labels or --tag-column, not both")
-    if labels is not None:
-        names = [
-            name for name in next(csv.reader([labels.replace("\n", " ")], skipinitialspace=True), []) if name.strip()
-        ]
-        return {"pattern": labels} if "*" in labels and len(names) == 1 else {"names": names}
-    return None if tag_column is None else {"tag_column": tag_column}
+    if tag_column is not None:
+        return {"tag_column": tag_column}
+    if labels is None:
+        return None
+    cells = next(csv.reader([labels.replace("\n", " ")], skipinitialspace=True), [])
+    names = [name for name in cells if name.strip()]
+    return {"pattern": labels} if "*" in labels and len(names) == 1 else {"names": names}
 
 
-def column_setting(columns: Sequence[str]) -> dict[str, str]:
-    from mlrules.reading.loading import check_columns
-
+def _column_setting(columns: Sequence[str]) -> dict[str, str]:
+    kinds = {}
     for setting in columns:
-        if "=" not in setting:
+        name, equals, kind = setting.rpartition("=")
+        if not equals:
             raise InputError(f"--column needs NAME=KIND, such as subject=words, not {setting!r}")
-    return check_columns({name.strip(): kind.strip() for name, _, kind in (s.rpartition("=") for s in columns)})
-
-
-def load_data(
-    data: str, labels: str | None, tag_column: str | None, columns: Sequence[str], data_dir: Path | None
-) -> "Dataset":
-    from mlrules.reading.loading import load
-
-    return load(data, label_setting(labels, tag_column), columns=column_setting(columns), data_dir=data_dir)
+        kinds[name.strip()] = kind.strip()
+    return kinds
 
 
 def data_files(data: str | None, data_dir: Path | None = None) -> Iterator[Path]:

@@ -1,10 +1,11 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from mlrules.base.files import OutputKind, check_output, write_atomically
 from mlrules.base.text import printable
-from mlrules.cli.options import PATH, column_option, column_setting, data_dir_option, data_files, force_option
+from mlrules.cli.options import PATH, data_dir_option, data_files, file_options, force_option, reading_options
 
 
 @click.command()
@@ -13,7 +14,7 @@ from mlrules.cli.options import PATH, column_option, column_setting, data_dir_op
 @click.option("--output", type=PATH, help="A .csv, .tsv, .xlsx or .arff file.  [default: CSV on standard output]")
 @click.option("--explain", is_flag=True, help="Add a column with the reason for each predicted label.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
-@column_option
+@file_options
 @data_dir_option
 @force_option
 def predict(
@@ -22,9 +23,9 @@ def predict(
     output: Path | None,
     explain: bool,
     scores: bool,
-    columns: tuple[str, ...],
     data_dir: Path | None,
     force: bool,
+    **flags: Any,
 ) -> None:
     """Apply a model to the rows of DATA. Columns are matched by name; labels are not needed.
 
@@ -38,11 +39,13 @@ def predict(
     file = read_model(model)
     if output:
         write = writer_for(output)
-        features = [feature.column for feature in file.model.features]
-        layout = PredictionLayout(file.model.labels, features, file.origin.identifiers)
+        features = [column.name for column in file.schema.with_role("feature")]
+        known_identifiers = [column.name for column in file.schema.with_role("identifier")]
+        layout = PredictionLayout(file.model.labels, features, known_identifiers)
         kind = OutputKind("a table of this model's predictions", layout.recognises)
         check_output(output, kind, [model, *data_files(data, data_dir)], force)
-    result = prediction_columns(file.model, *read_rows(file, data, column_setting(columns), data_dir), scores, explain)
+    rows, identifiers = read_rows(file, data, reading_options(**flags), data_dir)
+    result = prediction_columns(file.model, rows, identifiers, scores, explain)
     if output:
         write_atomically(output, write(result))
     else:

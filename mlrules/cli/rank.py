@@ -18,9 +18,8 @@ def rank(top: int, seed: int, **data: Any) -> None:
     from mlrules.learners.trees.ranking import rank_features
 
     dataset = load_data(**data)
-    dataset.require_features()
-    ranking = rank_features(*dataset.to_frames(), random_state=seed)
-    rows = [
-        (label, feature, f"{value:.2f}") for label in ranking for feature, value in ranking[label].nlargest(top).items()
-    ]
+    ranking = rank_features(dataset, None, random_state=seed)
+    rows = []
+    for label, importances in ranking.items():
+        rows += [(label, feature, f"{value:.2f}") for feature, value in importances.nlargest(top).items()]
     echo_table(["label", "feature", "importance"], rows)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
+from mlrules.data.schema import Schema
 from mlrules.data.table import Table
-from mlrules.reading.source import Habit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,11 +29,14 @@ class Dataset:
     Y: np.ndarray = field(repr=False)  # uint8, rows × labels
     label_names: tuple[str, ...]
     parents: Mapping[str, str] = field(default_factory=dict)  # The file's label hierarchy, if it has one.
-    left_out: Mapping[str, str] = field(default_factory=dict)  # Column name → reason.
-    habits: Mapping[str, Habit] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema, repr=False)  # By default, the table's own kinds.
     notices: tuple[str, ...] = ()
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
-    inferred: frozenset[str] = frozenset()  # The nominal features whose categories the file does not declare.
+
+    def __post_init__(self) -> None:
+        if not self.schema.columns:
+            schema = msgspec.structs.replace(self.schema, columns=Schema.of(self.table.features).columns)
+            object.__setattr__(self, "schema", schema)
 
     def __len__(self) -> int:
         return len(self.Y)
@@ -46,6 +49,17 @@ class Dataset:
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.table.features)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The reason for each column that is no feature."""
+        return {column.name: column.reason for column in self.schema.columns if column.role != "feature"}
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None)
+
+    def with_schema(self, schema: Schema) -> "Dataset":
+        return replace(self, schema=schema)
 
     def to_frames(self) -> "tuple[pd.DataFrame, pd.DataFrame]":
         """Features and labels as pandas frames: categories for nominal features, 0/1 for labels."""
@@ -63,7 +77,11 @@ class Dataset:
         digest = hashlib.sha256(
             msgspec.json.encode([self.table.features, self.label_names, self.parents, texts, X.shape])
         )
-        arrays = [X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)] if self.table.is_sparse else [X]
+        if newer := {name: version for name, version in self.schema.tokenisers.items() if version > 1}:
+            digest.update(msgspec.json.encode(newer))
+        arrays = [X]
+        if self.table.is_sparse:
+            arrays = [X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)]
         for array in [*arrays, self.Y]:
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()
@@ -71,4 +89,4 @@ class Dataset:
     def require_features(self) -> None:
         if not self.table.features:
             left_out = f" (left out: {listing(self.left_out)})" if self.left_out else ""
-            raise InputError(f"{self.name} has no features to learn from{left_out}; add a feature column")
+            raise InputError(f"{self.name or 'X'} has no features to learn from{left_out}; add a feature column")

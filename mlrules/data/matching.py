@@ -1,85 +1,115 @@
-"""Bringing new rows into the form that a model was trained on."""
+"""Bringing typed columns into the form that a model was trained on."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
-from scipy import sparse
 
 from mlrules.base.errors import InputError, listing
 from mlrules.data.names import NO, YES, fold, match_names
-from mlrules.data.table import Feature, Table, from_columns
+from mlrules.data.table import Feature, Table, dense_table, sparse_table
 from mlrules.data.words import rows_by_word
 
 
 def conform(
-    table: Table, features: Sequence[Feature], needed: Collection[int] | None = None, notices: list[str] | None = None
+    table: Table,
+    features: Sequence[Feature],
+    used: Collection[int] | None = None,
+    notices: list[str] | None = None,
+    tokenisers: Mapping[str, int] | None = None,
 ) -> Table:
     """The table with exactly these features, found by name. An unseen category becomes missing.
 
-    A feature that is absent and not among the `needed` positions (by default all) is filled with zeros.
+    Only the features at the `used` positions, by default all, are worked out; the others are zero.
     """
     if table.features == tuple(features):
         return table
-    wanted = list(dict.fromkeys(feature.column for feature in features))
-    found = dict(zip(wanted, match_names(wanted, [f.name for f in table.features]), strict=True))
-    absent = [
-        features[i].column
-        for i in (range(len(features)) if needed is None else sorted(needed))
-        if found[features[i].column] is None
-    ]
-    if absent:
-        raise InputError(
-            f"the model needs the column {listing(map(repr, dict.fromkeys(absent)))}; add it, or correct its name"
-        )
-    words_of = cache(lambda index: rows_by_word(table.strings(index)))
+    positions = range(len(features)) if used is None else sorted(used)
+    wanted = list(dict.fromkeys(features[position].column for position in positions))
+    found = dict(zip(wanted, find_needed(wanted, table.names), strict=True))
 
-    def columns() -> Iterator[tuple[Feature, np.ndarray]]:
-        for feature in features:
-            index = found[feature.column]
-            if index is None or feature.word:
+    @cache
+    def words_of(column: str) -> dict[str, list[int]]:
+        return rows_by_word(table.strings(found[column]), (tokenisers or {})[column])
+
+    def columns() -> Iterator[tuple[int, np.ndarray]]:
+        for position in positions:
+            feature = features[position]
+            if feature.word:
+                column, word = feature.word
                 cells = np.zeros(len(table))
-                cells[words_of(index).get(feature.word[1], []) if feature.word and index is not None else []] = 1
+                cells[words_of(column).get(word, [])] = 1
             else:
-                cells = _convert(table, index, feature, [] if notices is None else notices)
-            yield feature, cells
+                cells = _convert(table, found[feature.name], feature, [] if notices is None else notices)
+            yield position, cells
 
-    if not table.is_sparse and not any(feature.word for feature in features):
-        return from_columns(list(columns()), len(table))
-    rows, values, texts = [np.zeros(0, np.int32)], [np.zeros(0)], {}
-    for feature, cells in columns():
-        if feature.kind == "text":
-            texts[feature.name], cells = cells, np.zeros(0)
-        rows.append(np.flatnonzero(cells).astype(np.int32))
-        values.append(cells[rows[-1]])
-    starts = np.cumsum(list(map(len, rows)), dtype=np.int32)
-    X = sparse.csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(len(table), len(features)))
-    return Table(X.tocsr(), tuple(features), texts)
+    if table.is_sparse or any(feature.word for feature in features):
+        return sparse_table(features, columns(), len(table))
+    return dense_table(features, columns(), len(table))
+
+
+def find_needed(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The positions of the columns that a model needs."""
+    found = match_names(wanted, names)
+    if absent := [repr(name) for name, index in zip(wanted, found, strict=True) if index is None]:
+        raise InputError(f"the model needs the column {listing(absent)}; add it, or correct its name")
+    return [index for index in found if index is not None]
 
 
 def _convert(table: Table, index: int, wanted: Feature, notices: list[str]) -> np.ndarray:
-    given, values = table.features[index], table.column(index)
+    given = table.features[index]
     if wanted.kind == "text":
         return table.strings(index)
-    if given == wanted:
-        return values
-    if wanted.kind == "nominal":
-        cells = table.strings(index)
-        distinct = sorted(set(cells) - {""})
-        codes = dict(zip(distinct, match_names(distinct, wanted.values, exclusive=False), strict=True))
-        truths = [fold(value) in YES for value in wanted.values if fold(value) in YES | NO]
-        if len(wanted.values) == 2 and sorted(truths) == [False, True]:  # TRUE, yes and 1 are one value.
-            codes |= {cell: truths.index(fold(cell) in YES) for cell in distinct if fold(cell) in YES | NO}
-        if unseen := [repr(cell) for cell, code in codes.items() if code is None]:
-            notices.append(
-                f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}"
-            )
-        return np.array([codes.get(cell) for cell in cells], dtype=float)
+    if wanted.kind == "nominal" and (given.kind, given.values) != ("nominal", wanted.values):
+        return _positions(table, index, wanted, notices)
+    values = table.column(index)
     if given.kind == wanted.kind or (given.kind != "text" and np.isnan(values).all()):
         return values
-    if wanted.kind == "numeric" and given.kind == "nominal":  # Such as ARFF's {0,1}.
-        try:
-            return np.array([cell or "nan" for cell in table.strings(index)], dtype=float)
-        except ValueError:
-            pass
     raise InputError(f"column {wanted.name!r} is {given.kind} here, but was {wanted.kind} in training; convert it")
+
+
+def _positions(table: Table, index: int, wanted: Feature, notices: list[str]) -> np.ndarray:
+    """For each cell, the position of its category among those of `wanted`, or NaN."""
+    cells, codes = table.distinct(index)
+    positions = dict(zip(cells, match_names(cells, wanted.values, exclusive=False), strict=True))
+    positions |= _by_truth(cells, wanted.values)
+    unmatched = [cell for cell, position in positions.items() if position is None and cell]
+    if unmatched:
+        positions |= _by_last_period(unmatched, wanted.values)
+    if unmatched and table.features[index].kind == "numeric":
+        positions |= _by_number(unmatched, wanted.values)
+    if unseen := [repr(cell) for cell in sorted(unmatched) if positions[cell] is None]:
+        notices.append(
+            f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}"
+        )
+    positions[""] = None
+    return np.array([positions[cell] for cell in cells], dtype=float)[codes]
+
+
+def _by_truth(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
+    """Where the categories are a yes and a no, TRUE, yes and 1 are one value."""
+    if len(categories) != 2:
+        return {}
+    yes = [position for position, category in enumerate(categories) if fold(category) in YES]
+    no = [position for position, category in enumerate(categories) if fold(category) in NO]
+    if not (yes and no):
+        return {}
+    meaning = dict.fromkeys(YES, yes[0]) | dict.fromkeys(NO, no[0])
+    return {cell: meaning[fold(cell)] for cell in cells if fold(cell) in meaning}
+
+
+def _by_last_period(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int | None]:
+    """Training merges "Inc." with "Inc"."""
+    bare_cells = [cell.removesuffix(".") for cell in cells]
+    bare_categories = [category.removesuffix(".") for category in categories]
+    return dict(zip(cells, match_names(bare_cells, bare_categories, exclusive=False), strict=True))
+
+
+def _by_number(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
+    """pandas reads the code 02134 as the number 2134."""
+    positions: dict[float, list[int]] = {}
+    for position, category in enumerate(categories):
+        with suppress(ValueError):
+            positions.setdefault(float(category), []).append(position)
+    return {cell: positions[float(cell)][0] for cell in cells if len(positions.get(float(cell), [])) == 1}

@@ -1,6 +1,6 @@
 """Feature values with their names and kinds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -61,6 +61,10 @@ class Table:
         return sparse.issparse(self.X)
 
     @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @cached_property
     def by_column(self) -> Any:
         return self.X.tocsc() if self.is_sparse else self.X
 
@@ -77,8 +81,16 @@ class Table:
         feature = self.features[index]
         if feature.kind == "text":
             return self.texts[feature.name]
-        distinct, codes = np.unique(self.column(index), return_inverse=True)
-        return np.array(["" if np.isnan(v) else feature.show(v) for v in distinct], dtype=object)[codes]
+        cells, codes = self.distinct(index)
+        return np.array(cells, dtype=object)[codes]
+
+    def distinct(self, index: int) -> tuple[list[str], np.ndarray]:
+        """A column's distinct cells as text, and each row's position among them."""
+        feature = self.features[index]
+        if feature.kind == "text":
+            return factorize(self.texts[feature.name])
+        values, codes = np.unique(self.column(index), return_inverse=True)
+        return ["" if np.isnan(value) else feature.show(value) for value in values], codes
 
     def count_missing(self) -> np.ndarray:
         """The number of missing cells in each column."""
@@ -90,12 +102,33 @@ class Table:
         return Table(self.X[rows], self.features, {name: cells[rows] for name, cells in self.texts.items()})
 
     def select(self, columns: Sequence[int]) -> "Table":
+        columns = list(columns)
+        if columns == list(range(len(self.features))):
+            return self
         features = tuple(self.features[index] for index in columns)
-        texts = {f.name: self.texts[f.name] for f in features if f.kind == "text"}
-        # A run of columns needs no copy.
-        is_run = len(columns) > 0 and list(columns) == list(range(columns[0], columns[-1] + 1))
-        X = self.X[:, slice(columns[0], columns[-1] + 1) if is_run else list(columns)]
-        return Table(X if self.is_sparse or is_run else np.ascontiguousarray(X), features, texts)
+        texts = {feature.name: self.texts[feature.name] for feature in features if feature.kind == "text"}
+        if columns and columns == list(range(columns[0], columns[-1] + 1)):  # A run of columns needs no copy.
+            return Table(self.X[:, columns[0] : columns[-1] + 1], features, texts)
+        X = self.X[:, columns]
+        if self.is_sparse:
+            X.sort_indices()
+        return Table(X if self.is_sparse else np.ascontiguousarray(X), features, texts)
+
+
+def factorize(cells: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct cells in order of appearance, and each cell's position among them."""
+    positions: dict[str, int] = {}
+    codes = [positions.setdefault(cell, len(positions)) for cell in cells]
+    return list(positions), np.array(codes, dtype=np.intp)
+
+
+def side_by_side(left: Table, right: Table) -> Table:
+    """One table from two with the same rows."""
+    if left.is_sparse or right.is_sparse:
+        X = sparse.hstack([sparse.csr_array(left.X), sparse.csr_array(right.X)], format="csr")
+    else:
+        X = np.hstack([left.X, right.X])
+    return Table(X, left.features + right.features, {**left.texts, **right.texts})
 
 
 def stack_rows(first: Table, second: Table) -> Table:
@@ -110,11 +143,34 @@ def stack_rows(first: Table, second: Table) -> Table:
 
 def from_columns(columns: Sequence[tuple[Feature, np.ndarray]], n_rows: int) -> Table:
     """A dense table from each feature's cells: strings for text, else numbers."""
-    X = np.zeros((n_rows, len(columns)), order="F")
+    return dense_table([feature for feature, _ in columns], enumerate(cells for _, cells in columns), n_rows)
+
+
+def dense_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.ndarray]], n_rows: int) -> Table:
+    """`columns` gives features' positions with their cells. A feature that it omits is zero."""
+    X = np.zeros((n_rows, len(features)))
     texts = {}
-    for index, (feature, cells) in enumerate(columns):
-        if feature.kind == "text":
-            texts[feature.name] = np.asarray(cells, dtype=object)
+    for position, cells in columns:
+        if features[position].kind == "text":
+            texts[features[position].name] = np.asarray(cells, dtype=object)
         else:
-            X[:, index] = cells
-    return Table(np.ascontiguousarray(X), tuple(feature for feature, _ in columns), texts)
+            X[:, position] = cells
+    return Table(X, tuple(features), texts)
+
+
+def sparse_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.ndarray]], n_rows: int) -> Table:
+    """As `dense_table`, with the positions rising. Only one column at a time is held in full."""
+    rows, values = [np.zeros(0, np.int32)], [np.zeros(0)]
+    sizes = np.zeros(len(features) + 1, np.int32)
+    texts = {}
+    for position, cells in columns:
+        if features[position].kind == "text":
+            texts[features[position].name] = cells
+            continue
+        filled = np.flatnonzero(cells).astype(np.int32)
+        rows.append(filled)
+        values.append(cells[filled])
+        sizes[position + 1] = len(filled)
+    starts = np.cumsum(sizes, dtype=np.int32)
+    X = sparse.csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(n_rows, len(features)))
+    return Table(X.tocsr(), tuple(features), texts)

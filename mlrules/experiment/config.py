@@ -1,7 +1,7 @@
 """A study's YAML file, checked and parsed once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
@@ -15,9 +15,10 @@ from mlrules.experiment.learner_specs import LearnerSpec, learner_specs
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.strict_yaml import parse_yaml
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
+from mlrules.reading.content import decode, read_bytes
 from mlrules.reading.labels import check_setting
 from mlrules.reading.loading import default_name
-from mlrules.reading.source import decode, read_bytes
+from mlrules.reading.options import READING_KEYS, ReadingOptions
 
 T = TypeVar("T")
 
@@ -27,8 +28,7 @@ class DatasetSpec:
     name: str
     catalog_name: str | None = None
     paths: tuple[Path, ...] = ()  # One file, or a training and a test file.
-    labels: dict[str, Any] | None = None
-    columns: dict[str, str] | None = None
+    options: ReadingOptions = field(default_factory=ReadingOptions)
     optional: bool = False
 
 
@@ -107,27 +107,18 @@ def _metric(entry: Any) -> str:
 def _dataset(entry: Any, folder: Path) -> DatasetSpec:
     if not isinstance(entry, dict):
         entry = {"path" if Path(as_name(entry)).suffix else "name": entry}
-    keys = keys_of(entry, ("name", "path", "train", "test", "labels", "columns", "optional"))
+    keys = keys_of(entry, ("name", "path", "train", "test", *READING_KEYS, "optional"))
     files = [key for key in ("path", "train", "test") if key in keys]
-    columns = checked("columns", keys.get("columns", {}), dict[str, str])
-    if set(keys) - {"columns", "optional"} == {"name"}:
-        return DatasetSpec(
-            as_name(keys["name"]),
-            catalog_name=as_name(keys["name"]),
-            columns=columns,
-            optional=checked("optional", keys.get("optional", False), bool),
-        )
+    if "labels" in keys and check_setting(keys["labels"])[0] == "xml":
+        keys["labels"] = {"xml": as_path(keys["labels"]["xml"], folder)}
+    options = ReadingOptions.of(**{key: keys.get(key) for key in READING_KEYS})
+    if "name" in keys and not files and "labels" not in keys:
+        name = as_name(keys["name"])
+        is_optional = checked("optional", keys.get("optional", False), bool)
+        return DatasetSpec(name, catalog_name=name, options=options, optional=is_optional)
     if files not in (["path"], ["train", "test"]):
         raise InputError("give either a catalog name, or `path`, or both `train` and `test`")
     if "optional" in keys:
         raise InputError("only a catalog data set can be optional")
     paths = tuple(as_path(keys[key], folder) for key in files)
-    labels = keys.get("labels")
-    if labels is not None and check_setting(labels)[0] == "xml":
-        labels = {"xml": as_path(labels["xml"], folder)}
-    return DatasetSpec(
-        as_name(keys.get("name", default_name(paths[0]))),
-        paths=paths,
-        labels=labels,
-        columns=columns,
-    )
+    return DatasetSpec(as_name(keys.get("name", default_name(paths[0]))), paths=paths, options=options)

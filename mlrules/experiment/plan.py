@@ -99,8 +99,8 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
 
 def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> Dataset:
     if spec.catalog_name:
-        return load_named(spec.catalog_name, data_dir, given_split, spec.columns)
-    return load_files(spec.name, spec.paths, spec.labels, spec.columns, given_split)
+        return load_named(spec.catalog_name, data_dir, given_split, spec.options)
+    return load_files(spec.name, spec.paths, spec.options, given_split)
 
 
 def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
@@ -138,7 +138,7 @@ def _split_digest(data: Dataset, test_rows: np.ndarray) -> str:
     """Of the test rows, and of the categories that training goes without."""
     digest = hashlib.sha256(test_rows.astype(np.int64).tobytes())
     training_rows = np.delete(np.arange(len(data)), test_rows)
-    for feature in narrowed_features(data.table, training_rows, data.inferred).values():
+    for feature in narrowed_features(data.table, training_rows, data.schema.inferred).values():
         digest.update(msgspec.json.encode(feature))
     return digest.hexdigest()
 

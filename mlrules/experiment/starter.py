@@ -2,13 +2,14 @@
 
 import json
 import os
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from mlrules.base.progress import log
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.labels import guess_labels
-from mlrules.reading.loading import UnnamedLabelsError, is_catalog_name, load
+from mlrules.reading.loading import UnnamedLabelsError, is_catalog_name, load_with
+from mlrules.reading.options import ReadingOptions
 
 _TEMPLATE = """\
 # Run with `mlrules run`, then read the results with `mlrules report results/`.
@@ -30,18 +31,23 @@ evaluation:
 """
 
 
-def starter_config(path: Path, data: str | None, labels: dict[str, Any] | None, columns: dict[str, str]) -> str:
+def starter_config(path: Path, data: str | None, options: ReadingOptions) -> str:
+    """The text of a config at `path` for this data, which is read first to see that it can be."""
     data = data or "planted"
     try:
-        dataset = load(data, labels, columns=columns)
+        dataset = load_with(data, options)
     except UnnamedLabelsError:
-        if not (labels := guess_labels(read_source(Path(data)))):
+        if not (labels := guess_labels(read_source(Path(data), options))):
             raise
         log.warning("The labels were guessed; check them in the config: %s", json.dumps(labels, ensure_ascii=False))
-        dataset = load(data, labels, columns=columns)
+        options = replace(options, labels=labels)
+        dataset = load_with(data, options)
     dataset.require_features()
-    entry = {"path": Path(os.path.relpath(data, path.parent)).as_posix(), "labels": labels, "columns": columns}
-    shown = data if is_catalog_name(data) else {key: value for key, value in entry.items() if value}
+    defaults = asdict(ReadingOptions())
+    given = {key: value for key, value in asdict(options).items() if value != defaults[key]}
+    shown: object = {"path": Path(os.path.relpath(data, path.parent)).as_posix(), **given}
+    if is_catalog_name(data):
+        shown = {"name": data, **given} if given else data
     # JSON is YAML, and quotes whatever needs it.
     name, text = (json.dumps(value, ensure_ascii=False) for value in (dataset.name, shown))
     return _TEMPLATE.format(name=name, dataset=text, folds=max(2, min(10, len(dataset) // 3)))

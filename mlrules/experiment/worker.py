@@ -5,24 +5,27 @@ import hashlib
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from datetime import UTC, datetime
 from functools import cache
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from mlrules.data.dataset import Dataset
-from mlrules.data.matching import conform
-from mlrules.data.table import Table
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
 from mlrules.learners.estimator import Learner
 from mlrules.learners.foreign import ForeignModel
 from mlrules.learners.training import Training
 from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
-from mlrules.models.file import AnyModel, Origin, encode_model
+from mlrules.models.file import AnyModel, encode_model
+from mlrules.models.model import Prediction
 from mlrules.reading.builtin import make_planted
+from mlrules.reading.new_rows import apply_schema
+from mlrules.reading.source import Source
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 
 
@@ -45,10 +48,8 @@ def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
             if not is_alone and hasattr(job.estimator, "n_jobs"):
                 job.estimator.n_jobs = 1  # The other cores have workers of their own.
             warm_up(job.estimator)
-            training = training or Training(
-                data.table.take(train_rows), data.Y[train_rows], data.label_names, data.parents, data.inferred
-            )
-            results.append(_fit(job, task, training, data.table.take(task.test_rows), data))
+            training = training or Training.of(data.take(train_rows))
+            results.append(_make_unit(job, task, training, data))
         except (Exception, SystemExit) as error:
             message = " ".join(f"{type(error).__name__}: {error}".split())
             results.append(Failure(job.slot, message, traceback.format_exc()))
@@ -61,48 +62,55 @@ def _freeze_libraries() -> None:
     gc.freeze()
 
 
-def _fit(job: Job, task: Task, training: Training, test: Table, data: Dataset) -> Done:
-    model, fit_seconds = training.timed(lambda: job.estimator._learn(training, job.seed))
-    truth = data.Y[task.test_rows]
+def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
+    # On a copy, so that the plan's estimator does not hold on to the model.
+    learner, fit_seconds = training.timed(lambda: copy(job.estimator)._fit(training, job.seed))
+    model, test = learner.model_, data.take(task.test_rows)
     start = perf_counter()
-    # A fit on all rows has no test rows, which other people's estimators refuse.
-    predicted, scores = model.predict(conform(test, model.features)) if len(test) else (truth, truth.astype(float))
+    prediction = _predict(learner, test)
     predict_seconds = perf_counter() - start
+    gives_scores = not isinstance(model, ForeignModel) or model.gives_scores()
     record = Record(
         measures={"fit_seconds": fit_seconds, **model.size()},
         predict_seconds=predict_seconds,
-        provenance={
-            "estimator": job.info.estimator,
-            "params": job.info.params,
-            "code": job.info.code,
-            "gives_scores": not isinstance(model, ForeignModel) or model.gives_scores(),
-            "algorithm_version": job.estimator._version,
-            "seed": job.seed,
-            "data_digest": data.digest,
-            "versions": versions(),
-            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        },
+        provenance=_provenance(job, data) | {"gives_scores": gives_scores},
     )
-    unit = Unit(
-        record,
-        {
-            "rows": task.test_rows,
-            "truth": truth,
-            "predicted": predicted,
-            "scores": scores,
-            "order": np.array(model.label_order()),
-        },
-    )
+    arrays = {"rows": task.test_rows, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
     if task.scores_training:
-        own = zip(("truth", "predicted", "scores"), (training.Y, *model.predict(training.table)), strict=True)
-        unit.arrays.update((TRAINING + name, array) for name, array in own)
-    values = score_unit(unit, task.metrics, task.evaluation.zero_division)
+        on_training = _outcome(training.Y, model.predict(training.table))
+        arrays |= {TRAINING + name: array for name, array in on_training.items()}
+    unit = Unit(record, arrays)
     stored_model = None
     if isinstance(model, AnyModel):
-        params = {name: value for name, value in job.estimator.get_params(deep=False).items() if name != "n_jobs"}
-        origin = Origin(job.info.estimator, params, job.slot.learner, data.name, len(training.Y))
-        stored_model = encode_model(model, origin)
-    return Done(job.slot, encode_unit(unit, stored_model), values, record.provenance["gives_scores"])
+        origin = msgspec.structs.replace(learner.origin_, learner=job.slot.learner)
+        stored_model = encode_model(model, origin, learner.schema_)
+    values = score_unit(unit, task.metrics, task.evaluation.zero_division)
+    return Done(job.slot, encode_unit(unit, stored_model), values, gives_scores)
+
+
+def _predict(learner: Learner, test: Dataset) -> Prediction:
+    if not len(test):  # A fit on all rows has no test rows, which other people's estimators refuse.
+        return Prediction(test.Y, test.Y.astype(float))
+    # A category that only test rows have is to be expected, so the notices are not passed on.
+    model = learner.model_
+    return model.predict(apply_schema(learner.schema_, Source.of(test.table), model.features, model.used_features()))
+
+
+def _outcome(truth: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+    return {"truth": truth, "predicted": prediction.labels, "scores": prediction.scores}
+
+
+def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
+    return {
+        "estimator": job.info.estimator,
+        "params": job.info.params,
+        "code": job.info.code,
+        "algorithm_version": job.estimator._version,
+        "seed": job.seed,
+        "data_digest": data.digest,
+        "versions": versions(),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
@@ -119,7 +127,7 @@ def warm_up(estimator: Learner) -> None:
         _warm.add(key)
         toy = make_planted(24)
         with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
-            estimator._learn(Training(toy.table, toy.Y, toy.label_names), 0).predict(toy.table)
+            estimator._learn(Training.of(toy), 0).predict(toy.table)
 
 
 def compile_once(estimator: Learner) -> None:

@@ -2,30 +2,28 @@
 
 import inspect
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, ClassVar, Self, cast, get_type_hints
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from mlrules.base import limits
-from mlrules.base.errors import InputError
 from mlrules.base.parameters import Seed, checked
-from mlrules.base.progress import log
-from mlrules.data.frames import from_frame
-from mlrules.data.matching import conform
-from mlrules.data.table import Feature, Table
+from mlrules.data.dataset import Dataset
+from mlrules.data.schema import Schema
+from mlrules.data.table import Table
+from mlrules.learners.inputs import in_label_order, new_rows, training_data
 from mlrules.learners.training import Training
-from mlrules.models.model import Model, Prediction
+from mlrules.models.file import Origin
+from mlrules.models.model import Model, Reason
 from mlrules.models.rule import RuleModel
 
 
 class Learner(ClassifierMixin, BaseEstimator):
-    """A multi-label classifier whose fitted state is one plain `model_`.
+    """A multi-label classifier whose fitted state is a plain `model_`, and the `schema_` that leads rows to it.
 
     A subclass stores its parameters, whose annotations are also their constraints, and implements `_learn`.
     """
@@ -34,6 +32,8 @@ class Learner(ClassifierMixin, BaseEstimator):
     _version: ClassVar[int] = 1
     _label_dtype: Any = int
     model_: Model
+    schema_: Schema
+    origin_: Origin
     random_state: Any
 
     def _learn(self, training: Training, seed: int) -> Model:
@@ -65,83 +65,78 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         """Raise what `_learn` would for these labels, so that a run can refuse before any training."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from `X` (array, sparse matrix or data frame) and the 0/1 label matrix `y`."""
-        training, seed = self._prepare(X, y)
-        return self._adopt(self._learn(training, seed))
-
-    def _adopt(self, model: Model) -> Self:
-        self.model_ = model
-        self.classes_ = np.tile([0, 1], (len(model.labels), 1))  # The one form that all scorers accept.
-        return self
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from a `Dataset`, or from `X` (array, sparse matrix or frame) and the 0/1 label matrix `y`."""
+        return self._fit(*self._prepare(X, y))
 
     def _prepare(self, X: Any, y: Any) -> tuple[Training, int]:
         self._check_parameters()
-        table = self._to_table(X, reset=True)
-        Y, labels = self._to_labels(y, len(table))
-        state = self.random_state
-        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
-        return Training(table, Y, labels), int(seed)
+        data = training_data(self, X, y)
+        data.require_features()
+        self._check_labels(data.label_names, data.parents)
+        self._label_dtype = int if data is X else data.Y.dtype
+        if isinstance(self.random_state, int | np.integer):
+            return Training.of(data), int(self.random_state)
+        return Training.of(data), int(check_random_state(self.random_state).randint(2**31))
+
+    def _fit(self, training: Training, seed: int) -> Self:
+        """Where Python, the `fit` command and a run's workers all arrive."""
+        model = self._learn(training, seed)
+        origin = Origin(type(self).__name__, self._settings_to_store(), data=training.name, n_rows=len(training.Y))
+        return self._adopt(model, training.schema, origin)
+
+    def _settings_to_store(self) -> dict[str, Any]:
+        settings = self.get_params(deep=False)
+        settings.pop("n_jobs", None)  # It suits this machine, and changes no result.
+        if isinstance(settings.get("random_state"), np.random.RandomState):
+            settings["random_state"] = None
+        return settings
+
+    def _adopt(self, model: Model, schema: Schema, origin: Origin) -> Self:
+        self.model_, self.schema_, self.origin_ = model, schema, origin
+        self.classes_ = np.tile([0, 1], (len(model.labels), 1))  # The one form that all scorers accept.
+        return self
+
+    def _rows(self, X: Any) -> Table:
+        check_is_fitted(self, "model_")
+        return new_rows(self, X, self.schema_, self.model_)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The 0/1 label matrix."""
-        return self._predict(X).labels.astype(self._label_dtype)
+        """The 0/1 label matrix. `X` is a data set, a frame, an array or a sparse matrix."""
+        rows = self._rows(X)
+        return self.model_.predict(rows).labels.astype(self._label_dtype)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """For each row and label, the estimated probability that the label is present."""
-        return self._predict(X).scores
+        rows = self._rows(X)
+        return self.model_.predict(rows).scores
 
-    def _predict(self, X: Any) -> Prediction:
+    def predict_frame(self, X: Any) -> pd.DataFrame:
+        """The 0/1 predictions, with the index of `X` and a column for each label under its name."""
+        predicted = self.predict(X).astype(int)
+        return pd.DataFrame(predicted, _index_of(X, len(predicted)), list(self.model_.labels))
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Why each label is predicted for each row: a line for each reason.
+
+        The columns are `row` (from the index of `X`), `label`, `rule` (its number in the printed model, where a rule
+        is the reason), `points` (for scored rules), `verdict` (for other models: 1, as the reason alone
+        gives the label) and `text`.
+        """
+        rows = self._rows(X)
+        reasons = pd.DataFrame(list(self.model_.reasons(rows)), columns=list(Reason._fields))
+        reasons = reasons.astype({"row": int, "label": int, "rule": "Int64", "points": "Float64", "verdict": "Int64"})
+        index, labels = _index_of(X, len(rows)), np.array(self.model_.labels, dtype=object)
+        return reasons.assign(row=index.to_flat_index()[reasons["row"]], label=labels[reasons["label"]])
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of rows with every label right. The labels of a frame or a data set are matched by name."""
         check_is_fitted(self, "model_")
-        table, features = self._to_table(X, reset=False), self.model_.features
-        # A model that was fitted on an array has made-up names, so a frame's columns then count by position.
-        is_named = "x0" in getattr(X, "columns", ()) or any(f.name != f"x{i}" for i, f in enumerate(features))
-        if isinstance(X, pd.DataFrame) and is_named:
-            notices: list[str] = []
-            table = conform(table, features, self.model_.used_features(), notices)
-            for notice in notices:
-                log.warning("%s", notice)
-            return self.model_.predict(table)
-        if worded := [f.column for f in features if not f.counts_from_zero]:
-            raise InputError(
-                f"the model was fitted on a frame with the categories {worded[0]!r}; give it a frame with named columns"
-            )
-        if len(table.features) != len(features):
-            raise InputError(f"X has {len(table.features)} columns, but the model has {len(features)}")
-        return self.model_.predict(Table(table.X, features))
-
-    def _to_table(self, X: Any, reset: bool) -> Table:
-        if isinstance(X, pd.DataFrame):
-            if reset:
-                validate_data(self, X, skip_check_array=True)
-                if 0 in X.shape:
-                    raise InputError(f"X has no {'rows' if X.shape[1] else 'features'} to learn from")
-            return from_frame(X)
-        if sparse.issparse(X) and X.ndim == 2:
-            limits.check(X.shape[1], limits.COLUMNS, "columns")
-        try:
-            X = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
-        except ValueError as error:
-            remedy = "; give categories or text in a pandas frame" if "string" in str(error) else ""
-            raise InputError(f"{error}{remedy}") from None
-        return Table(sparse.csr_array(X) if sparse.issparse(X) else X, _numbered_features(X.shape[1]))
-
-    def _to_labels(self, y: Any, n_rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
-        if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        Y = y.toarray() if sparse.issparse(y) else np.asarray(y)
-        if pd.isna(Y).any() or not ((Y == 0) | (Y == 1)).all():
-            raise InputError("Unknown label type: y must hold only 0 and 1, with a column per label")
-        if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
-            raise InputError(
-                f"y must be a 0/1 matrix with {n_rows} rows and a column per label, not {Y.shape}; for one "
-                "label, reshape it to one column"
-            )
-        self._label_dtype = Y.dtype if Y.dtype != object else np.dtype(int)
-        names = y.columns if isinstance(y, pd.DataFrame) else range(Y.shape[1])
-        if len(set(names)) < len(names):
-            raise InputError("two labels have the same name; rename one")
-        return Y, tuple(name if isinstance(name, str) else f"y{name}" for name in names)
+        if isinstance(X, Dataset) and y is None:
+            y = pd.DataFrame(X.Y, columns=list(X.label_names))
+            if "tag_column" in X.schema.labels:  # A tag that no row has is absent, not unknown.
+                y = y.assign(**{label: 0 for label in self.model_.labels if label not in X.label_names})
+        return super().score(X, in_label_order(y, self.model_.labels), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -160,9 +155,8 @@ class RuleLearner(Learner):
         return self.model_
 
 
-@lru_cache(1)
-def _numbered_features(n_features: int) -> tuple[Feature, ...]:
-    return tuple(Feature(f"x{index}") for index in range(n_features))
+def _index_of(X: Any, n_rows: int) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_rows)
 
 
 @cache

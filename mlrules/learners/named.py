@@ -1,16 +1,10 @@
 """The learners by name: each is a setting of one of a few estimators."""
 
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from mlrules.base.errors import unknown
-from mlrules.learners.baseline import Baseline
 from mlrules.learners.estimator import Learner
-from mlrules.learners.ripper.binary_relevance import BinaryRelevance
-from mlrules.learners.ripper.seco import MultiLabelSeCo
-from mlrules.learners.ripper.stacking import StackedBinaryRelevance as Stacked
-from mlrules.learners.scored.scored_rules import ScoredRules
-from mlrules.learners.trees.clustering_rules import PredictiveClusteringRules
-from mlrules.learners.trees.forest import PredictiveClusteringTrees
 
 
 class Named(NamedTuple):
@@ -18,17 +12,22 @@ class Named(NamedTuple):
 
     title: str  # In the papers' notation.
     about: str
-    estimator: type[Learner]
+    home: str  # The estimator's module in this package, and its class.
     params: dict[str, Any]
 
+    @property
+    def estimator(self) -> type[Learner]:
+        module, _, name = self.home.rpartition(".")
+        return getattr(import_module(f"{__package__}.{module}"), name)
 
-def _named(title: str, about: str, estimator: type[Learner], **params: Any) -> Named:
-    return Named(title, about, estimator, params)
+
+def _named(title: str, about: str, home: str, **params: Any) -> Named:
+    return Named(title, about, home, params)
 
 
 def _tree_learners() -> dict[str, Named]:
     """A tree and a forest for each hierarchy of the hierarchy paper, such as "forest_single"."""
-    trees = PredictiveClusteringTrees
+    trees = "trees.forest.PredictiveClusteringTrees"
     models = [
         _named("Tree", "one tree", trees),
         _named("Forest", "100 trees", trees, n_trees=100, bootstrap=True, max_features="sqrt"),
@@ -45,85 +44,44 @@ def _tree_learners() -> dict[str, Named]:
             learners[f"{model.title.lower()}_{hierarchy}"] = Named(
                 title=f"{model.title} {title}",
                 about=f"{model.about}, {about}",
-                estimator=trees,
+                home=trees,
                 params={**model.params, "hierarchy": hierarchy},
             )
     return learners
 
 
+_BR = "ripper.binary_relevance.BinaryRelevance"
+_STACKED = "ripper.stacking.StackedBinaryRelevance"
+_SECO = "ripper.seco.MultiLabelSeCo"
+
 LEARNERS = {
-    "br_pos": _named("BR⁺", "RIPPER for each label", BinaryRelevance),
-    "br_both": _named(
-        "BR±",
-        "a list of positive and negative rules for each label",
-        BinaryRelevance,
-        heads="both",
-    ),
-    "sbr_pos_abstain": _named("SBR⁺?", "BR⁺, stacked; labels start unknown", Stacked),
-    "sbr_pos_default": _named(
-        "SBR⁺d",
-        "BR⁺, stacked; labels start at their default",
-        Stacked,
-        start="default",
-    ),
-    "sbr_both_abstain": _named(
-        "SBR±?",
-        "BR±, stacked; labels start unknown",
-        Stacked,
-        heads="both",
-    ),
+    "br_pos": _named("BR⁺", "RIPPER for each label", _BR),
+    "br_both": _named("BR±", "a list of positive and negative rules for each label", _BR, heads="both"),
+    "sbr_pos_abstain": _named("SBR⁺?", "BR⁺, stacked; labels start unknown", _STACKED),
+    "sbr_pos_default": _named("SBR⁺d", "BR⁺, stacked; labels start at their default", _STACKED, start="default"),
+    "sbr_both_abstain": _named("SBR±?", "BR±, stacked; labels start unknown", _STACKED, heads="both"),
     "sbr_both_default": _named(
-        "SBR±d",
-        "BR±, stacked; labels start at their default",
-        Stacked,
-        heads="both",
-        start="default",
+        "SBR±d", "BR±, stacked; labels start at their default", _STACKED, heads="both", start="default"
     ),
-    "sbr_y_abstain": _named(
-        "SBR⁺y/?",
-        "SBR⁺? that revises by labels alone",
-        Stacked,
-        inputs="labels",
-    ),
+    "sbr_y_abstain": _named("SBR⁺y/?", "SBR⁺? that revises by labels alone", _STACKED, inputs="labels"),
     "sbr_y_default": _named(
-        "SBR⁺y/d",
-        "SBR⁺d that revises by labels alone",
-        Stacked,
-        inputs="labels",
-        start="default",
+        "SBR⁺y/d", "SBR⁺d that revises by labels alone", _STACKED, inputs="labels", start="default"
     ),
     "sbr_gibbs": _named(
-        "SBR Gibbs",
-        "stacked ± rules; random starts vote",
-        Stacked,
-        heads="both",
-        start="gibbs",
-        iterations=100,
+        "SBR Gibbs", "stacked ± rules; random starts vote", _STACKED, heads="both", start="gibbs", iterations=100
     ),
-    "seco_pos": _named("SeCo⁺", "one decision list for all labels", MultiLabelSeCo),
-    "seco_pos_opt": _named(
-        "SeCo⁺opt",
-        "SeCo⁺ with optimised rules",
-        MultiLabelSeCo,
-        optimizations=2,
+    "seco_pos": _named("SeCo⁺", "one decision list for all labels", _SECO),
+    "seco_pos_opt": _named("SeCo⁺opt", "SeCo⁺ with optimised rules", _SECO, optimizations=2),
+    "seco_both": _named("SeCo±", "one decision list of positive and negative rules", _SECO, heads="both"),
+    "seco_both_opt": _named("SeCo±opt", "SeCo± with optimised rules", _SECO, heads="both", optimizations=2),
+    "pcr": _named(
+        "PCR", "rules that each predict a whole label set", "trees.clustering_rules.PredictiveClusteringRules"
     ),
-    "seco_both": _named(
-        "SeCo±",
-        "one decision list of positive and negative rules",
-        MultiLabelSeCo,
-        heads="both",
-    ),
-    "seco_both_opt": _named(
-        "SeCo±opt",
-        "SeCo± with optimised rules",
-        MultiLabelSeCo,
-        heads="both",
-        optimizations=2,
-    ),
-    "pcr": _named("PCR", "rules that each predict a whole label set", PredictiveClusteringRules),
     **_tree_learners(),
-    "scored_rules": _named("Scored rules", "a short list of rules that add up points", ScoredRules),
-    "baseline": _named("Baseline", "ignores the features", Baseline),
+    "scored_rules": _named(
+        "Scored rules", "a short list of rules that add up points", "scored.scored_rules.ScoredRules"
+    ),
+    "baseline": _named("Baseline", "ignores the features", "baseline.Baseline"),
 }
 
 

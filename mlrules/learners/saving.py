@@ -2,23 +2,18 @@
 
 from pathlib import Path
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from mlrules.base.errors import InputError
 from mlrules.learners.estimator import Learner
 from mlrules.learners.named import LEARNERS
-from mlrules.models.file import Origin, read_model, write_model
+from mlrules.models.file import read_model, write_model
 
 
 def save_model(estimator: Learner, path: str | Path) -> None:
     """Write a fitted built-in learner as JSON, as `mlrules fit` does."""
     check_is_fitted(estimator, "model_")
-    params = {
-        name: None if isinstance(value, np.random.RandomState) else value
-        for name, value in estimator.get_params().items()
-    }
-    write_model(Path(path), estimator.model_, Origin(type(estimator).__name__, params))
+    write_model(Path(path), estimator.model_, estimator.origin_, estimator.schema_)
 
 
 def load_model(path: str | Path) -> Learner:
@@ -31,4 +26,4 @@ def load_model(path: str | Path) -> Learner:
         raise InputError(
             f"{path}: names an estimator or parameter that this release lacks ({error}); upgrade mlrules"
         ) from None
-    return estimator._adopt(file.model)
+    return estimator._adopt(file.model, file.schema, file.origin)

@@ -1,13 +1,15 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from mlrules.data.categories import narrowed_features
+from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
+from mlrules.data.schema import Schema
 from mlrules.data.table import Table
 from mlrules.data.words import with_word_features
 from mlrules.kernels.columns import Columns, sort_columns
@@ -23,24 +25,35 @@ class _Part(NamedTuple):
 
 
 class Training:
+    """The rows to learn from, with the categories and words that these rows alone give."""
+
     def __init__(
         self,
         table: Table,
         Y: np.ndarray,
         labels: tuple[str, ...],
         parents: Mapping[str, str] | None = None,
-        inferred: Collection[str] = (),
+        schema: Schema | None = None,
+        name: str = "",
     ) -> None:
-        # Categories and words come from these rows alone, so that no test row has a say in them.
-        if narrowed := narrowed_features(table, slice(None), inferred):
+        self.name = name
+        self.schema = schema or Schema.of(table.features)
+        if narrowed := narrowed_features(table, slice(None), self.schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
-        self.table = conform(table, with_word_features(table)) if table.texts else table
+            self.schema = self.schema.with_categories({feature.name: feature.values for feature in narrowed.values()})
+        if table.texts:
+            table = self.schema.encode(table, with_word_features(table, self.schema.tokenisers))
+        self.table = table
         self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
         self.labels = labels
         self.parents = parents or {}  # The data file's own label hierarchy.
         self._parts: dict[Hashable, _Part] = {}
         self._used: set[Hashable] = set()
         self._seconds = 0.0
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Training":
+        return cls(data.table, data.Y, data.label_names, data.parents, data.schema, data.name)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of `make`, computed once. `key` must hold every setting that it depends on."""

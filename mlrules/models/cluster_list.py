@@ -77,6 +77,9 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
         matches = self.first_match(table)
         return Prediction(labels_by_rule[matches], scores_by_rule[matches])
 
+    def deciders(self, table: Table) -> np.ndarray:
+        return np.repeat(self.first_match(table)[:, None], len(self.labels), axis=1)
+
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         reasons = [
             dict.fromkeys(rule.predicted_labels(), self.cite(position, rule))

@@ -1,5 +1,6 @@
 """Models as versioned JSON."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +11,20 @@ from mlrules import __version__
 from mlrules.base.errors import InputError, place
 from mlrules.base.files import write_atomically
 from mlrules.base.versions import check_format
+from mlrules.data.schema import STYLES, Schema
+from mlrules.data.words import TOKENISERS
 from mlrules.models.cluster_list import ClusteringRuleList
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.gibbs import GibbsModel
-from mlrules.models.model import Model
+from mlrules.models.migration import Format1Origin, schema_of_format_1
+from mlrules.models.model import Model, require
 from mlrules.models.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.prior import PriorModel
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.tree import TreeModel
-from mlrules.reading.source import Habit, decode, read_bytes
+from mlrules.reading.content import read_bytes
 
-FORMAT, VERSION = "mlrules-model", 1
+FORMAT, VERSION = "mlrules-model", 2
 AnyModel = (
     PriorModel
     | BinaryRelevanceModel
@@ -34,16 +38,13 @@ AnyModel = (
 
 
 class Origin(msgspec.Struct, frozen=True):
-    """How a model came about, and how to read new files as its training file was read."""
+    """How a model came about."""
 
     estimator: str
     params: dict[str, Any]
     learner: str = ""
     data: str = ""
     n_rows: int = 0
-    identifiers: tuple[str, ...] = ()  # Columns to carry over into predictions.
-    columns: dict[str, str] = {}  # The user's `columns` setting, for reading new files the same way.
-    habits: dict[str, Habit] = {}  # How the training file wrote its numbers and dates.
 
 
 class ModelFile(msgspec.Struct, kw_only=True):
@@ -51,34 +52,60 @@ class ModelFile(msgspec.Struct, kw_only=True):
     format_version: int = VERSION
     mlrules: str = __version__
     origin: Origin
+    schema: Schema = Schema()  # Format 1 has none.
     model: AnyModel
 
 
-def encode_model(model: Model, origin: Origin) -> bytes:
+class _Format1(msgspec.Struct):
+    origin: Format1Origin
+
+
+def encode_model(model: Model, origin: Origin, schema: Schema | None = None) -> bytes:
+    """Without a `schema`, the model's features are its columns."""
     if not isinstance(model, AnyModel):
         raise InputError("only models of the built-in learners can be saved, as others would need a pickle")
-    return msgspec.json.encode(ModelFile(origin=origin, model=model), enc_hook=_to_json)
+    file = ModelFile(origin=origin, schema=schema or Schema.of(model.features), model=model)
+    return msgspec.json.encode(file, enc_hook=_to_json)
 
 
 def decode_model(data: bytes) -> ModelFile:
     check_format(data, FORMAT, VERSION)
     try:
         file = msgspec.json.decode(data, type=ModelFile, dec_hook=_to_array)
+        if file.format_version == 1:
+            file.schema = schema_of_format_1(msgspec.json.decode(data, type=_Format1).origin, file.model.features)
         file.model.check()
+        _check_schema(file.schema, file.model)
     except (ValueError, OverflowError) as error:  # Those of msgspec are among these.
         raise InputError(f"the model is damaged ({error}); fit it again") from None
     return file
 
 
-def write_model(path: Path, model: Model, origin: Origin) -> None:
-    data = encode_model(model, origin)
+def _check_schema(schema: Schema, model: Model) -> None:
+    columns = {column.name: column for column in schema.with_role("feature")}
+    for feature in model.features:
+        require(feature.column in columns, "a column in the schema for each feature")
+        column = columns[feature.column]
+        if feature.word:
+            require(column.kind == "text" and column.tokeniser in TOKENISERS, "words from text, by a known tokeniser")
+        else:
+            require(column.feature == feature, "features that agree with the schema")
+        require(
+            column.style in STYLES.get(column.kind, ()) or not (column.style or column.is_style_fixed), "known styles"
+        )
+
+
+def write_model(path: Path, model: Model, origin: Origin, schema: Schema | None = None) -> None:
+    data = encode_model(model, origin, schema)
     # Indented for reading and comparing, unless it is too large for either.
     write_atomically(path, msgspec.json.format(data, indent=1) + b"\n" if len(data) < 2**17 else data)
 
 
 def read_model(path: Path) -> ModelFile:
     with place(path):
-        return decode_model(decode(read_bytes(path), [], has_lines=False).encode())
+        data = read_bytes(path)
+        # msgspec takes plain UTF-8 only, and editors and shells add a byte order mark or write UTF-16.
+        return decode_model(data.decode(json.detect_encoding(data), errors="replace").encode())
 
 
 def _to_json(value: Any) -> Any:

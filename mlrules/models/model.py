@@ -19,6 +19,17 @@ class Prediction(NamedTuple):
     scores: np.ndarray  # float64, rows × labels; higher means more likely present
 
 
+class Reason(NamedTuple):
+    """One reason why a row gets a label."""
+
+    row: int
+    label: int
+    rule: int | None  # Its number in the printed model.
+    points: float | None  # What a scored rule adds.
+    verdict: int | None  # 1 where this reason alone gives the label.
+    text: str
+
+
 class Line(NamedTuple):
     """One line of a model in words, such as a rule or a node of a tree."""
 
@@ -52,6 +63,18 @@ class Model(Plain, frozen=True, tag_field="kind"):
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
         """For each row, why each of its predicted labels is predicted."""
         raise NotImplementedError
+
+    def reasons(self, table: Table) -> Iterator[Reason]:
+        """What `explain` says, in parts that a program can use."""
+        deciders = self.deciders(table)
+        for row, explanations in enumerate(self.explain(table)):
+            for label, text in explanations.items():
+                rule = None if deciders is None else int(deciders[row, label]) + 1
+                yield Reason(row, label, rule, points=None, verdict=1, text=text)
+
+    def deciders(self, table: Table) -> np.ndarray | None:
+        """For each row and label, the position of the rule that decides it; None if no single rule does."""
+        return None
 
     def used_features(self) -> set[int]:
         """The positions of the features that prediction may look at."""

@@ -190,9 +190,12 @@ class DecidingModel(RuleModel, frozen=True):
         """The position of the rule that decides each label and row; again after each revision."""
         raise NotImplementedError
 
-    def predict(self, table: Table) -> Prediction:
+    def deciders(self, table: Table) -> np.ndarray:
         last_round = deque(self.rounds(table), maxlen=1).pop()
-        deciders = np.ascontiguousarray(last_round.T)  # rows × labels
+        return np.ascontiguousarray(last_round.T)
+
+    def predict(self, table: Table) -> Prediction:
+        deciders = self.deciders(table)
         rules = self.all_rules()
         values = np.array([rule.value for rule in rules], np.uint8)
         scores = np.array([rule.score for rule in rules])

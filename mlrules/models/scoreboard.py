@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from mlrules.data.table import Table
-from mlrules.models.model import Line, Model, Prediction, Section, require
+from mlrules.models.model import Line, Model, Prediction, Reason, Section, require
 from mlrules.models.rule import AnyRule, Matcher, RuleModel
 
 
@@ -111,6 +111,22 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
 
         for row, own in enumerate(points.T):
             yield {label: reason(label, row) for label in np.flatnonzero(own >= self.needed).tolist()}
+
+    def reasons(self, table: Table) -> Iterator[Reason]:
+        """A reason for each rule that gives points to a predicted label, so that they add up to its total."""
+        matcher = Matcher(table)
+        totals, state = self.tally(matcher)
+        is_predicted = totals >= np.array(self.needed)[:, None]
+        is_unexplained = is_predicted.copy()
+        found = []
+        for number, rule in enumerate(self.all_rules(), 1):
+            rows, text = rule.rows(matcher, state), f"if {rule.body_text(self)}"
+            for label, points in rule.points:
+                is_unexplained[label, rows] = False
+                found += [Reason(row, label, number, points, None, text) for row in rows[is_predicted[label, rows]]]
+        for label, row in np.argwhere(is_unexplained).tolist():
+            found.append(Reason(row, label, None, 0, None, "no rule speaks against it"))
+        return iter(sorted(found, key=lambda reason: (reason.row, reason.label)))
 
     def check(self) -> None:
         super().check()

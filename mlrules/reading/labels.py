@@ -14,8 +14,8 @@ from mlrules.base import limits
 from mlrules.base.errors import InputError, listing, place, unknown
 from mlrules.data.names import NO, YES, find_columns, fold
 from mlrules.data.table import Table
-from mlrules.reading.cells import usual_spellings
 from mlrules.reading.formats.mulan_xml import read_label_xml
+from mlrules.reading.kinds import usual_spellings
 from mlrules.reading.source import Source
 
 _EXPECTED = {
@@ -75,24 +75,25 @@ def guess_labels(source: Source) -> dict[str, Any] | None:
     """A `labels` setting to suggest to the user. It is never applied unasked."""
     if tags := [name for name in source.names if fold(name) in ("tags", "labels", "categories", "topics")]:
         return {"tag_column": tags[0]}
-    table = source.to_table(dict.fromkeys(source.names, "text"))
-    words = ({fold(cell) for cell in set(table.strings(index))} for index in range(len(source.names)))
-    names = [name for name, own in zip(source.names, words, strict=True) if own & YES and own <= YES | NO | {""}]
+    table = source.as_table()
+    names = []
+    for index, name in enumerate(source.names):
+        words = {fold(cell) for cell in table.distinct(index)[0]}
+        if words & YES and words <= YES | NO | {""}:
+            names.append(name)
     return {"names": names} if names else None
 
 
-def read_labels(
-    table: Table, selection: Selection, lines: np.ndarray, notices: list[str]
-) -> tuple[np.ndarray, tuple[str, ...]]:
+def read_labels(source: Source, selection: Selection) -> tuple[np.ndarray, tuple[str, ...]]:
     """The 0/1 label matrix and the labels' names."""
+    names = [source.names[index] for index in selection.columns]
     if selection.holds_tags:
-        (index,) = selection.columns
-        return _read_tags(table.features[index].name, table.strings(index), lines, notices)
-    labels = table.select(selection.columns)
-    Y = _empty_labels(len(table), len(selection.columns))
-    for index in range(Y.shape[1]):
-        Y[:, index] = _read_label(labels, index, lines)
-    return Y, tuple(feature.name for feature in labels.features)
+        return _read_tags(source, names[0])
+    table = source.as_table(names)
+    Y = _empty_labels(len(source), len(names))
+    for index in range(len(names)):
+        Y[:, index] = _read_label(table, index, source)
+    return Y, tuple(names)
 
 
 def _empty_labels(n_rows: int, n_labels: int) -> np.ndarray:
@@ -101,7 +102,7 @@ def _empty_labels(n_rows: int, n_labels: int) -> np.ndarray:
     return np.zeros((n_rows, n_labels), np.uint8)
 
 
-def _read_label(table: Table, index: int, lines: np.ndarray) -> np.ndarray:
+def _read_label(table: Table, index: int, source: Source) -> np.ndarray:
     feature, codes = table.features[index], table.column(index)
     is_plain = feature.kind == "numeric" or feature.values == ("0", "1")
     if is_plain and ((codes == 0) | (codes == 1)).all():
@@ -109,22 +110,23 @@ def _read_label(table: Table, index: int, lines: np.ndarray) -> np.ndarray:
     cells = table.strings(index)
     words = {cell: re.sub(r"(?<=^[01])[.,]0+$", "", fold(cell)) for cell in set(cells)}
     # Where a column only ever ticks, a blank means no. Beside a written no, it means unknown.
-    only_ticks = not NO.intersection(words.values()) and feature.kind == "text"
+    only_ticks = not NO.intersection(words.values()) and not source.blank_is_unknown
     meaning = dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0) | ({"": 0} if only_ticks else {})
     for row, cell in enumerate(cells):
         if words[cell] not in meaning:
             found = f"has the value {cell!r}" if cell not in ("", "?") else "is missing"
             raise InputError(
-                f"line {lines[row]}: label {feature.name!r} {found}; write 0/1, yes/no, true/false or x/blank"
+                f"{source.where(row)}: label {feature.name!r} {found}; write 0/1, yes/no, true/false or x/blank"
             )
     return np.array([meaning[words[cell]] for cell in cells])
 
 
-def _read_tags(
-    column: str, cells: np.ndarray, lines: np.ndarray, notices: list[str]
-) -> tuple[np.ndarray, tuple[str, ...]]:
+def _read_tags(source: Source, column: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    cells, notices = source.cells(column).strings(), source.notices
     if (cells == "?").any():
-        raise InputError(f"line {lines[(cells == '?').argmax()]}: the tags are unknown; fill them in or remove the row")
+        raise InputError(
+            f"{source.where(int((cells == '?').argmax()))}: the tags are unknown; fill them in or remove the row"
+        )
     # A comma is part of a tag if most cells with several tags are divided by something else.
     used = {mark: sum(mark in cell for cell in cells) for mark in ";|\n,"}
     others = "".join(mark for mark in ";|\n" if used[mark])

@@ -1,33 +1,25 @@
-"""From a name or a path to a Dataset."""
+"""From a name, a path or a frame to a Dataset."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
-
-import msgspec
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from mlrules.base.errors import InputError, listing, place, unknown
-from mlrules.base.parameters import checked
-from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
-from mlrules.data.matching import conform
-from mlrules.data.names import find_columns
-from mlrules.data.table import Feature, Table, stack_rows
 from mlrules.reading import catalog
+from mlrules.reading.building import build_dataset, finish
 from mlrules.reading.builtin import BUILTIN
-from mlrules.reading.cells import how_to_set
+from mlrules.reading.content import ENCODING_NOTICE
 from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels import guess_labels, read_labels, select_labels
-from mlrules.reading.screening import FREE_TEXT, copied_labels, unusable_columns
+from mlrules.reading.joining import join
+from mlrules.reading.labels import guess_labels
+from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 
-Setting = Mapping[str, Any] | None
-ColumnKind = Literal[
-    "numeric", "nominal", "date", "words", "ignore", "decimal_point", "decimal_comma", "day_first", "month_first"
-]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class UnnamedLabelsError(InputError):
@@ -35,30 +27,40 @@ class UnnamedLabelsError(InputError):
 
 
 def load(
-    data: str | Path, labels: Setting = None, *, columns: Setting = None, data_dir: str | Path | None = None
+    data: "str | Path | pd.DataFrame",
+    labels: Mapping[str, Any] | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    data_dir: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read a data set.
 
     Parameters
     ----------
-    data : a catalog name or a path.
+    data : a catalog name, a path, or a pandas frame with both features and labels.
     labels : which columns are labels, where the file does not say. One of ``{"names": [...]}``,
         ``{"first": n}``, ``{"last": n}``, ``{"pattern": "tag_*"}``, ``{"tag_column": c}``, ``{"xml": path}``.
     columns : how to treat single columns, such as ``{"subject": "words", "zip": "nominal", "note": "ignore"}``.
     data_dir : where to look for catalog data before ``MLRULES_DATA`` and the download cache.
+    encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
 
     Examples
     --------
     >>> load("digits").label_names
     ('even', 'odd', 'prime', 'square', 'at_least_5', 'has_loop')
     """
+    return load_with(data, ReadingOptions.of(labels=labels, columns=columns, encoding=encoding), data_dir)
+
+
+def load_with(data: Any, options: ReadingOptions, data_dir: str | Path | None = None) -> Dataset:
     if not isinstance(data, str | Path):
-        raise InputError(f"load takes a name or a path, not a {type(data).__name__}; learners take frames directly")
-    if is_catalog_name(data):
-        if labels:
-            raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels")
-        return load_named(str(data), data_dir, columns=columns)
-    return load_files(default_name(Path(data)), [Path(data)], labels, columns)
+        return _load_frame(data, options)
+    if not is_catalog_name(data):
+        return load_files(default_name(Path(data)), [Path(data)], options)
+    if options.labels:
+        raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels")
+    return load_named(str(data), data_dir, options=options)
 
 
 def is_catalog_name(data: str | Path) -> bool:
@@ -66,125 +68,79 @@ def is_catalog_name(data: str | Path) -> bool:
     return isinstance(data, str) and not path.is_file() and not path.suffix and len(path.parts) == 1
 
 
-def check_columns(columns: Setting) -> dict[str, str]:
-    return {
-        column: checked("kind of column", kind, ColumnKind)
-        for column, kind in checked("columns", columns or {}, dict[str, Any]).items()
-    }
-
-
 def default_name(path: Path) -> str:
+    """The file's name without the endings of its format and compression."""
     return re.sub(r"(\.[a-z]+)?(\.(gz|bz2|xz|zip))?(?=#|$)", "", path.name, flags=re.IGNORECASE) or path.name
 
 
 def load_named(
-    name: str, data_dir: str | Path | None = None, given_split: bool = False, columns: Setting = None
+    name: str, data_dir: str | Path | None = None, given_split: bool = False, options: ReadingOptions | None = None
 ) -> Dataset:
     """A built-in or catalog data set; with `given_split`, its training rows and then its test rows."""
+    options = options or ReadingOptions()
     if name in catalog.CATALOG:
         paths, labels = catalog.fetch(name, data_dir, given_split)
-        return load_files(name, paths, labels, columns, given_split)
-    own = [path for folder in catalog.folders(data_dir) if (path := folder / name / f"{name}.arff").is_file()]
-    if name not in BUILTIN and not own:
+        return load_files(name, paths, replace(options, labels=labels), given_split)
+    places = [folder / name / f"{name}.arff" for folder in catalog.folders(data_dir)]
+    paths = [path for path in places if path.is_file()]
+    if name not in BUILTIN and not paths:
         raise unknown("data set", name, [*catalog.CATALOG, *BUILTIN])
     if given_split:
         raise catalog.no_given_split(name)
-    if name in BUILTIN and columns:
+    if name not in BUILTIN:
+        return load_files(name, paths[:1], options)
+    if options.columns:
         raise InputError(f"{name} is built in, and takes no choice of columns")
-    return BUILTIN[name].make() if name in BUILTIN else load_files(name, own[:1], columns=columns)
+    return BUILTIN[name].make()
 
 
 def load_files(
-    name: str, paths: Sequence[Path], labels: Setting = None, columns: Setting = None, given_split: bool = False
+    name: str, paths: Sequence[Path], options: ReadingOptions | None = None, given_split: bool = False
 ) -> Dataset:
     """The rows of one file, or of a training and a test file."""
-    kinds = check_columns(columns)
-    with place(paths[0]):
-        data, kinds, _ = _read(name, paths[0], labels, kinds)
-    for path in paths[1:]:
+    options = options or ReadingOptions()
+    data = None
+    for path in paths:
         with place(path):
-            more, _, open_ended = _read(name, path, labels, kinds, data)
-            data = replace(_join(data, more, *open_ended), n_train=len(data) if given_split else None)
-    left_out = {column: "set to be ignored" for column, kind in kinds.items() if kind == "ignore"}
-    found = unusable_columns(data.table, settled=kinds)
-    left_out |= found
-    kept = [index for index, feature in enumerate(data.table.features) if feature.name not in left_out]
-    data = replace(data, table=data.table.select(kept) if left_out else data.table, left_out=left_out)
-    notices = [*data.notices]
-    for column, why in found.items():
-        remedy = f". To learn from its words, {how_to_set(column, 'words')}" if why == FREE_TEXT else ""
-        notices.append(f"column {column!r} was left out: it is {why}{remedy}")
-    if copies := list(copied_labels(data)):
-        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies), 2)
-        notices.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(copies[0][0], 'ignore')}")
-    for notice in notices:
-        log.warning("%s: %s", name, notice)
-    return replace(data, notices=tuple(notices))
+            source = read_source(path, options)
+            part = _build(name, path, source, options, data)
+            if data is None:
+                data = part
+            else:
+                n_train = len(data) if given_split else None
+                data = replace(join(data, part, source.absent_is_zero), n_train=n_train)
+    assert data is not None
+    return finish(data, options)
 
 
-def _read(
-    name: str, path: Path, labels: Setting, kinds: dict[str, str], like: Dataset | None = None
-) -> tuple[Dataset, dict[str, str], tuple[bool, bool]]:
-    """One file; `kinds` under its own column names; and whether it lists only the features, and labels, that occur."""
-    source = read_source(path)
-    selection = select_labels(_own_labels(path, source) if labels is None else labels, source.names)
-    label_columns = [source.names[index] for index in selection.columns]
-    if twice := source.repeated.intersection(label_columns):
-        raise InputError(f"several columns have the label's name {min(twice)!r}; rename or remove all but one")
-    kinds = dict(zip((source.names[i] for i in find_columns(list(kinds), source.names)), kinds.values(), strict=True))
-    if both := set(kinds).intersection(label_columns):
-        raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
-    hints: dict[str, str] = {feature.name: feature.kind for feature in like.table.features} if like else {}
-    source.habits.update(like.habits if like else {})
-    hints |= {column: "text" if kind in ("words", "ignore") else kind for column, kind in kinds.items()}
-    table = source.to_table(hints | dict.fromkeys(label_columns, "text"))
-    Y, label_names = read_labels(table, selection, source.lines, source.notices)
-    features = _as_kinds(table.select(sorted(set(range(len(source.names))) - set(selection.columns))), hints)
-    declared = {feature.name for feature in table.features if feature.values and source.declares_categories}
-    data = Dataset(
-        name,
-        features,
-        Y,
-        label_names,
-        selection.parents or source.parents,
-        habits=source.habits,
-        notices=tuple(source.notices),
-        inferred=frozenset(feature.name for feature in features.features if feature.values) - declared,
-    )
-    return data, kinds, (source.absent_is_zero, source.absent_is_zero or selection.holds_tags)
+def _build(name: str, path: Path, source: Source, options: ReadingOptions, first_part: Dataset | None) -> Dataset:
+    try:
+        labels = _labels_of_file(path, source) if options.labels is None else options.labels
+        return build_dataset(name, source, replace(options, labels=labels), first_part)
+    except InputError as error:
+        if ENCODING_NOTICE in source.notices and not str(error).isascii():  # That may be the cause.
+            raise type(error)(f"{error}. Note that {ENCODING_NOTICE}") from None
+        raise
 
 
-def _as_kinds(table: Table, hints: Mapping[str, str]) -> Table:
-    """For formats that declare their columns' kinds, and so have not followed the hints."""
+def _load_frame(frame: Any, options: ReadingOptions) -> Dataset:
+    import pandas as pd
 
-    def retyped(index: int, feature: Feature) -> Feature:
-        kind: Any = hints.get(feature.name)
-        if kind == feature.kind or kind not in ("numeric", "nominal", "date", "text"):
-            return feature
-        return Feature(feature.name, kind, tuple(sorted(set(table.strings(index)) - {""})) if kind == "nominal" else ())
+    from mlrules.reading.formats.frame import read_frame
 
-    return conform(table, [retyped(*entry) for entry in enumerate(table.features)]) if hints else table
-
-
-def _join(first: Dataset, second: Dataset, open_features: bool, open_labels: bool) -> Dataset:
-    features = {feature.name: feature for feature in first.table.features}
-    different = set() if open_features else set(features) ^ set(second.feature_names)
-    if different := different | (set() if open_labels else set(first.label_names) ^ set(second.label_names)):
-        raise InputError(f"its columns differ from those of the training file: {listing(sorted(different))}")
-    for feature in second.table.features:
-        known = features.setdefault(feature.name, feature)
-        features[feature.name] = msgspec.structs.replace(
-            known, values=tuple(dict.fromkeys(known.values + feature.values))
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"load takes a name, a path or a pandas frame, not a {type(frame).__name__}")
+    if not len(frame):
+        raise InputError("the frame has no rows")
+    source = read_frame(frame)
+    if options.labels is None:
+        raise UnnamedLabelsError(
+            "say which columns are labels, as labels={'names': [...]} or labels={'tag_column': ...}." + _hint(source)
         )
-    labels = {name: index for index, name in enumerate(dict.fromkeys(first.label_names + second.label_names))}
-    Y = np.zeros((len(first) + len(second), len(labels)), np.uint8)
-    Y[: len(first), : first.Y.shape[1]] = first.Y
-    Y[len(first) :, [labels[name] for name in second.label_names]] = second.Y
-    table = stack_rows(*(conform(part.table, list(features.values()), needed=()) for part in (first, second)))
-    return replace(first, table=table, Y=Y, label_names=tuple(labels), notices=first.notices + second.notices)
+    return finish(build_dataset("frame", source, options), options)
 
 
-def _own_labels(path: Path, source: Source) -> dict[str, Any]:
+def _labels_of_file(path: Path, source: Source) -> dict[str, Any]:
     """The labels that the file names: in a Mulan XML of its own name, inside itself, or in a shared XML."""
     stem = default_name(path).lower()
     shared_stem = re.sub(r"([-_.](train|test|sparse))+$", "", stem)
@@ -195,9 +151,14 @@ def _own_labels(path: Path, source: Source) -> dict[str, Any]:
         return source.labels
     if shared_stem in beside:
         return {"xml": beside[shared_stem]}
-    guess = guess_labels(source) or {}
-    hint = f" These look like labels: {listing(guess.get('names', guess.values()), 20)}." if guess else ""
     raise UnnamedLabelsError(
         "the file does not say which columns are labels. Name them (--labels A,B,C or --tag-column C; "
-        f"in a config, labels: {{names: [A, B, C]}}), or put a Mulan XML file of the same name beside it.{hint}"
+        "in a config, labels: {names: [A, B, C]}), or put a Mulan XML file of the same name beside it." + _hint(source)
     )
+
+
+def _hint(source: Source) -> str:
+    guess = guess_labels(source)
+    if not guess:
+        return ""
+    return f" These look like labels: {listing(guess.get('names', guess.values()), 20)}."

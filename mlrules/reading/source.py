@@ -1,92 +1,77 @@
-"""A data file as every reader hands it on, and the way from bytes to text."""
+"""A table as every format hands it on: before any column is called a label, and before any cell is typed."""
 
-import codecs
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from mlrules.base import limits
-from mlrules.base.errors import InputError
-from mlrules.data.table import Table
-
-# UTF-32's marks come first: one of them starts like UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-
-
-class Habit(NamedTuple):
-    """How a column of numbers or dates is written."""
-
-    way: str  # The decimal mark, "day_first" or "month_first"; "" if the cells do not show it.
-    unit: str
+from mlrules.data.table import Feature, Table, from_columns, side_by_side
+from mlrules.reading.cells import Cells
 
 
 @dataclass
 class Source:
-    """All the columns of a file, before any of them is called a label."""
+    """Each column is either `declared`, with a kind that the format gives it, or `written` as text."""
 
     names: list[str]
-    lines: np.ndarray  # The line of each row, from 1, for messages.
-    # Takes the kinds that some columns must have; a format that declares its kinds ignores them.
-    to_table: Callable[[Mapping[str, str]], Table]
+    lines: Sequence[Any] | np.ndarray  # For messages: the line of each row, from 1.
+    declared: Table | None = None
+    written: dict[str, Cells] = field(default_factory=dict)
+    usual_style: str = "decimal_point"  # To assume for numbers where no cell shows it; "" for no assumption.
     labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
-    parents: dict[str, str] = field(default_factory=dict)
+    parents: dict[str, str] = field(default_factory=dict)  # Its own label hierarchy.
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
-    # Before `to_table`, those of the training file, to settle doubts; after it, this file's own.
-    habits: dict[str, Habit] = field(default_factory=dict)
     has_skipped_rows: bool = False  # Between the header and the last row.
-    declares_categories: bool = False
     absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
+    blank_is_unknown: bool = False  # Whether a missing cell was marked so on purpose, as ARFF's ? is.
+    line_word: str = "line"
     notices: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, table: Table, lines: Sequence[Any] | np.ndarray | None = None, **details: Any) -> "Source":
+        """For a format that declares all its columns."""
+        if lines is None:
+            return cls(table.names, range(len(table)), table, line_word="row", **details)
+        return cls(table.names, lines, table, **details)
 
-def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
-    try:
-        limits.check(path.stat().st_size, limit, "bytes")
-        with path.open("rb") as file:
-            data = file.read() if path.is_file() else file.read(limit + 1)
-    except FileNotFoundError:
-        raise InputError("no such file; check the path") from None
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})") from None
-    limits.check(len(data), limit, "bytes")
-    return data
+    def __len__(self) -> int:
+        return len(self.lines)
 
+    def where(self, row: int) -> str:
+        return f"{self.line_word} {self.lines[row]}"
 
-def decode(data: bytes, notices: list[str], has_lines: bool = True) -> str:
-    """Text with plain line ends: by the byte order mark, else UTF-8, else Windows-1252."""
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    head = data[:200]
-    if encoding is None and head.count(0) > len(head) / 3:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise InputError(f"is not valid {encoding} text (byte {error.start}); save it as UTF-8") from None
-        text = data.decode("cp1252", errors="replace")
-        notices.append("the file is not UTF-8, so it was read as Windows-1252")
-    if "\0" in text:
-        raise InputError("is not a text file (it contains zero bytes); save it as UTF-8 text")
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    if has_lines:
-        _check_line_length(text)
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    @cached_property
+    def _declared_at(self) -> dict[str, int]:
+        return {} if self.declared is None else {name: index for index, name in enumerate(self.declared.names)}
 
+    def declared_feature(self, name: str) -> Feature | None:
+        if self.declared is None or name not in self._declared_at:
+            return None
+        return self.declared.features[self._declared_at[name]]
 
-def _check_line_length(text: str) -> None:
-    start = 0
-    while len(text) - start > limits.LINE_CHARACTERS:
-        end = text.rfind("\n", start, start + limits.LINE_CHARACTERS + 1)
-        if end < 0:
-            limits.check(limits.LINE_CHARACTERS + 1, limits.LINE_CHARACTERS, "characters in one line")
-        start = end + 1
+    def cells(self, name: str) -> Cells:
+        """Any column as text."""
+        if self.declared is None or name in self.written:
+            return self.written[name]
+        return Cells.of_distinct(*self.declared.distinct(self._declared_at[name]))
+
+    def as_table(self, names: Sequence[str] | None = None) -> Table:
+        """The named columns, by default all, with the written ones as text."""
+        names = self.names if names is None else names
+        texts = [(Feature(name, "text"), self.written[name].strings()) for name in names if name in self.written]
+        return self.assemble(names, texts)
+
+    def assemble(self, names: Sequence[str], typed: Sequence[tuple[Feature, np.ndarray]]) -> Table:
+        """The named columns, in that order: the `typed` ones, and the others as they are declared."""
+        table = from_columns(typed, len(self))
+        typed_names = set(table.names)
+        others = [self._declared_at[name] for name in names if name not in typed_names]
+        if self.declared is None or not others:
+            return table
+        if not typed:
+            return self.declared.select(others)
+        table = side_by_side(table, self.declared.select(others))
+        position = {name: index for index, name in enumerate(table.names)}
+        return table.select([position[name] for name in names])

@@ -5,6 +5,7 @@ import pytest
 
 from mlrules.applying.recognition import PredictionLayout
 from mlrules.applying.writing import writer_for
+from mlrules.reading.content import Content
 from mlrules.reading.formats.arff import read_arff
 
 AWKWARD = [
@@ -19,12 +20,12 @@ def as_arff(tmp_path, columns):
 
 def test_awkward_names_read_back(tmp_path):
     text = as_arff(tmp_path, [(name, [1]) for name in AWKWARD])
-    assert read_arff(text, []).names == AWKWARD
+    assert read_arff(Content(text.encode())).names == AWKWARD
 
 
 def test_awkward_values_read_back_here_and_in_liac_arff(tmp_path):
     text = as_arff(tmp_path, [("id", AWKWARD), ("score", [0.25] * len(AWKWARD))])
-    assert read_arff(text, []).to_table({}).strings(0).tolist() == AWKWARD
+    assert read_arff(Content(text.encode())).as_table().strings(0).tolist() == AWKWARD
     assert arff.loads(text)["data"] == [[value, 0.25] for value in AWKWARD]
 
 

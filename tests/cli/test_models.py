@@ -108,7 +108,7 @@ def test_words_are_learned_from_the_training_rows_alone(cli):
     [
         (lambda text: text[:200], "is damaged"),
         (lambda text: "[1]", "not an mlrules-model file"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "upgrade mlrules"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 99'), "upgrade mlrules"),
         (lambda text: re.sub(r'"index": \d+', '"index": 99999', text), "the model is damaged"),
     ],
 )

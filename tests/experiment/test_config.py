@@ -50,7 +50,7 @@ def test_bad_configs_get_one_message_before_anything_is_written(cli, tmp_path, c
 def test_paths_are_relative_to_the_config(tmp_path):
     text = "datasets: [{path: d/a.arff, labels: {xml: l.xml}}]\nlearners: br_pos"
     (spec,) = read_config(write(tmp_path / "c.yaml", text)).datasets
-    assert (spec.name, spec.paths, spec.labels) == ("a", (tmp_path / "d/a.arff",), {"xml": tmp_path / "l.xml"})
+    assert (spec.name, spec.paths, spec.options.labels) == ("a", (tmp_path / "d/a.arff",), {"xml": tmp_path / "l.xml"})
     with pytest.raises(InputError, match="no such file"):
         read_config(tmp_path / "other.yaml")
 

@@ -193,7 +193,7 @@ def decode(file):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_models_that_use_their_first_and_last_indices_are_read_and_written(kind, tmp_path):
-    model, origin = decode(document(kind)).model, Origin("Name", {"depth": 2}, identifiers=("Łódź",))
+    model, origin = decode(document(kind)).model, Origin("Name", {"depth": 2}, data="Łódź")
     write_model(tmp_path / "model.json", model, origin)
     again = read_model(tmp_path / "model.json")
     assert again.origin == origin
@@ -254,7 +254,7 @@ def test_a_list_of_the_wrong_length_is_refused(place, fault):
     ("stamp", "message"),
     [
         ({"format_version": 0}, "is not an mlrules-model file: it says 'mlrules-model', version 0"),
-        ({"format_version": 2}, "upgrade mlrules"),
+        ({"format_version": 3}, "upgrade mlrules"),
         ({"format_version": "1"}, "is damaged, or is not an mlrules-model file"),
         ({"format": "mlrules-run"}, "is not an mlrules-model file: it says 'mlrules-run'"),
     ],

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import mlrules
 from mlrules.reading import catalog
+from mlrules.reading.content import Content
 from mlrules.reading.formats.arff import read_arff
 from mlrules.reading.summary import summarize
 from tests.support import LARGE, SMALL, published, require, write
@@ -14,7 +15,7 @@ HEADER = "@relation 'r: -C -1'\n@attribute x numeric\n@attribute c {0,1,2}\n@att
 
 
 def values(text):
-    table = read_arff(text, []).to_table({})
+    table = read_arff(Content(text.encode())).as_table()
     return np.column_stack([table.column(index) for index in range(len(table.features))])
 
 
@@ -56,11 +57,11 @@ def test_bad_rows_name_their_line(row, message):
 
 
 def test_escapes_hints_and_dates():
-    table = read_arff(
+    text = (
         "@relation r\n@attribute 'a\\'b' real [0,1]\n@attribute\tn{'?',\"x\\ty\",it's} {0.5}\n"
-        "@attribute d date \"dd MMM yyyy 'at' HH:mm\"\n@data\n.5,'?','02 Jan 1970 at 00:01'\n1E2,?,?\n3 'x\\ty' ?",
-        [],
-    ).to_table({})
+        "@attribute d date \"dd MMM yyyy 'at' HH:mm\"\n@data\n.5,'?','02 Jan 1970 at 00:01'\n1E2,?,?\n3 'x\\ty' ?"
+    )
+    table = read_arff(Content(text.encode())).as_table()
     assert [f.name for f in table.features] == ["a'b", "n", "d"]
     assert table.features[1].values == ("?", "x\ty", "it's")
     np.testing.assert_array_equal(table.X, [[0.5, 0, 86460], [100, np.nan, np.nan], [3, 1, np.nan]])

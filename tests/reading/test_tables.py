@@ -13,6 +13,7 @@ import pytest
 
 import mlrules
 from mlrules.reading.loading import load_files
+from mlrules.reading.options import ReadingOptions
 from tests.support import short_id, write
 
 LAST = {"last": 1}
@@ -21,7 +22,7 @@ LAST = {"last": 1}
 def column(tmp_path, cells, separator=";", **columns):
     """The kind and the cells that these are read as."""
     rows = [f"x{separator}y\n", *(f'"{cell}"{separator}{row % 2}\n' for row, cell in enumerate(cells))]
-    table = mlrules.load(write(tmp_path / "d.csv", "".join(rows)), LAST, columns=columns).table
+    table = mlrules.load(write(tmp_path / "d.csv", "".join(rows)), LAST, columns=columns, encoding="utf-8").table
     return table.features[0].kind, table.strings(0).tolist()
 
 
@@ -185,7 +186,7 @@ def test_sheets_and_formulas(tmp_path):
 
 def test_training_and_test_files_are_aligned_by_name(tmp_path):
     paths = [write(tmp_path / "a.csv", "c,n,t\nred,1,p\nx7,2,p"), write(tmp_path / "b.csv", "n,c,t\n3,7,q\n4,red,p")]
-    X, Y = load_files("d", paths, {"tag_column": "t"}).to_frames()
+    X, Y = load_files("d", paths, ReadingOptions({"tag_column": "t"})).to_frames()
     assert X.to_dict("list") == {"c": ["red", "x7", "7", "red"], "n": [1, 2, 3, 4]}
     assert Y.to_dict("list") == {"p": [1, 1, 0, 1], "q": [0, 0, 1, 0]}
     data = load_files("d", [write(tmp_path / "a.txt", "0 1:1 2:2"), write(tmp_path / "b.txt", "1 3:5 1:4")])

@@ -18,9 +18,8 @@ def importances(training: Training, n_trees: int, seed: int, n_jobs: int | None 
 
     def of_label(label: int) -> np.ndarray:
         y = training.Y[:, [label]]
-        grower = Grower(
-            training, make_targets(y, inverse_variance(y)), 0, TreeSettings(max_features="sqrt", bootstrap=True)
-        )
+        settings = TreeSettings(max_features="sqrt", bootstrap=True)
+        grower = Grower(training, make_targets(y, inverse_variance(y)), 0, settings)
         return np.mean(for_each(lambda number: grower.grow(seed, 1, label, number).gains, n_trees, n_jobs), axis=0)
 
     return training.shared(
@@ -38,6 +37,8 @@ class _Ranker(Learner):
 
 def rank_features(X: Any, Y: Any, *, n_trees: int = 100, random_state: Any = None) -> pd.DataFrame:
     """How much each feature (row) matters for each label (column), by GENIE3 (Huynh-Thu et al. 2010).
+
+    `X` and `Y` are as for a learner's `fit`; with a `Dataset` for `X`, pass None for `Y`.
 
     Examples
     --------

@@ -18,15 +18,22 @@ from scipy import sparse
 
 from mlrules.base.errors import InputError, listing, place
 from mlrules.data.table import EPOCH, Feature, Table
+from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.arff_header import Header, read_header, tokens, unquote
 from mlrules.reading.formats.clus import expand_hierarchy
 from mlrules.reading.source import Source
 
 _JSON_NUMBERS = msgspec.json.Decoder(tuple[float, ...])
+_START = re.compile(r"(?:\s*+%.*+)*+\s*@(relation|attribute)\b", re.IGNORECASE)
 _GAP = -1.2345678901234567e308  # Stands in for ?, as JSON has no NaN.
 
 
-def read_arff(text: str, notices: list[str]) -> Source:
+def _is_arff(content: Content) -> bool:
+    return ".arff" in content.name.lower() or bool(_START.match(content.text))
+
+
+def read_arff(content: Content) -> Source:
+    text, notices = content.text, content.notices
     lines = _lines(text)
     header = read_header(lines)
     numbered = [
@@ -44,8 +51,7 @@ def read_arff(text: str, notices: list[str]) -> Source:
     if header.hierarchical:
         table, n_nodes, parents = expand_hierarchy(table, *header.hierarchical.popitem(), lines_of_rows)
         labels = {"last": n_nodes}
-    names = [feature.name for feature in table.features]
-    return Source(names, lines_of_rows, lambda kinds: table, labels, parents, declares_categories=True, notices=notices)
+    return Source.of(table, lines_of_rows, labels=labels, parents=parents, blank_is_unknown=True, notices=notices)
 
 
 def _meka_labels(relation: str) -> dict[str, int] | None:
@@ -194,3 +200,6 @@ def _converter(feature: Feature, date_format: str) -> Callable[[str], float]:
         return (moment - EPOCH).total_seconds()
 
     return {"nominal": nominal, "date": date}.get(feature.kind, number)
+
+
+FORMAT = Format(_is_arff, read_arff)

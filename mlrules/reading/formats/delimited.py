@@ -9,6 +9,7 @@ from itertools import islice
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
+from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.sheet import Row, read_sheet
 from mlrules.reading.source import Source
 
@@ -16,7 +17,8 @@ from mlrules.reading.source import Source
 _SEPARATORS = "\t;|,"
 
 
-def read_delimited(text: str, notices: list[str]) -> Source:
+def read_delimited(content: Content) -> Source:
+    text = content.text
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     if told := re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.IGNORECASE):  # Excel's hint.
         separator, text = told[1], text[told.end() - 1 :]
@@ -24,8 +26,8 @@ def read_delimited(text: str, notices: list[str]) -> Source:
         separator = _guess_separator(text)
     limits.check(text.count(separator), limits.SHEET_CELLS, "cells")
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    usual_mark = None if separator == ";" and ";" in text else "."
-    return read_sheet(_rows(text, separator), usual_mark, True, notices)
+    usual_style = "" if separator == ";" and ";" in text else "decimal_point"
+    return read_sheet(_rows(text, separator), usual_style, True, content.notices)
 
 
 def _guess_separator(text: str) -> str:
@@ -65,3 +67,6 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         raise InputError(
             f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
         ) from None
+
+
+FORMAT = Format(lambda content: True, read_delimited)  # Any text may be a table.

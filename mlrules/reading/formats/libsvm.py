@@ -9,6 +9,7 @@ from scipy import sparse
 from mlrules.base import limits
 from mlrules.base.errors import InputError
 from mlrules.data.table import Feature, Table
+from mlrules.reading.content import Content, Format
 from mlrules.reading.source import Source
 
 _SIZES = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})")
@@ -16,13 +17,15 @@ _LABELS = re.compile(r"(?:\+?[0-9]{1,18}(?:\s*,\s*[0-9]{1,18})*,?(?:\s+|$))?")
 _PAIR = re.compile(r"[0-9]{1,18}:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
-def looks_like_libsvm(text: str) -> bool:
+def _is_libsvm(content: Content) -> bool:
+    text = content.text
     lines = [line for line in text[: 2**20].split("\n", 50)[:50] if line.strip() and not line.startswith("#")]
     starts_with_row = bool(lines) and not re.search(r"[^-+0-9eE.,:\s]", lines[0].partition("#")[0])
     return starts_with_row and any(re.search(r"(^|\s)[0-9]+:[-+.0-9]", line) for line in lines)
 
 
-def read_libsvm(text: str, notices: list[str]) -> Source:
+def read_libsvm(content: Content) -> Source:
+    text = content.text
     lines = [(n, line.partition("#")[0].strip()) for n, line in enumerate(text.split("\n"), 1) if line[:1] != "#"]
     rows = [(number, line) for number, line in lines if line]
     sizes = _SIZES.fullmatch(rows[0][1])
@@ -57,14 +60,9 @@ def read_libsvm(text: str, notices: list[str]) -> Source:
     names = [*(f"f{index}" for index in feature_ids), *(f"label{index}" for index in label_ids)]
     table = Table(sparse.hstack([X, Y], format="csr"), tuple(map(Feature, names)))
     table.X.eliminate_zeros()
-    own_labels = {"last": len(label_ids)} if label_ids else None
-    return Source(
-        names,
-        np.array([number for number, _ in rows]),
-        lambda hints: table,
-        own_labels,
-        absent_is_zero=True,
-        notices=notices,
+    setting = {"last": len(label_ids)} if label_ids else None
+    return Source.of(
+        table, [number for number, _ in rows], labels=setting, absent_is_zero=True, notices=content.notices
     )
 
 
@@ -94,3 +92,6 @@ def _features(rows: list[tuple[int, str]]) -> sparse.csr_matrix:
             raise InputError(f"line {number}: the row gives the same index twice")
         ordered.append((number, " ".join(by_index[index] for index in sorted(by_index))))
     return _features(ordered)
+
+
+FORMAT = Format(_is_libsvm, read_libsvm)

@@ -1,26 +1,26 @@
 """Mulan's label file: the labels' names, nested if they form a hierarchy."""
 
-import re
 from pathlib import Path
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, place
-from mlrules.reading.source import decode, read_bytes
+from mlrules.reading.content import read_bytes
 
 
 def read_label_xml(path: Path) -> tuple[list[str], dict[str, str]]:
     """The labels' names, and the parent of each nested one."""
     with place(path):
-        # Editors change the encoding without changing the declaration, so it is not to be trusted.
-        text = re.sub(r"^\s*<\?xml[^>]*\?>", "", decode(read_bytes(path, limits.XML_BYTES), []))
+        data = read_bytes(path, limits.XML_BYTES)
         try:
-            root = ElementTree.fromstring(text)
+            root = ElementTree.fromstring(data.lstrip())
         except DefusedXmlException:
             raise InputError("defines XML entities, which are not accepted; write the names out") from None
-        except ElementTree.ParseError as error:
-            raise InputError(f"is not valid XML ({error})") from None
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise InputError(
+                f"is not valid XML ({error}); correct it, and save it in the encoding that it declares"
+            ) from None
         parents: dict[str, str] = {}
         pending = [(element, "", 1) for element in reversed(root)]
         while pending:

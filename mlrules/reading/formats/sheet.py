@@ -10,8 +10,7 @@ import numpy as np
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
 from mlrules.base.text import from_cell
-from mlrules.reading.cells import clean, type_columns
-from mlrules.reading.numbers import read_numbers
+from mlrules.reading.cells import Cells, clean
 from mlrules.reading.source import Source
 
 _VALUE = re.compile(r"[-+]?[0-9][-0-9.,/: ]*|yes|no|true|false", re.IGNORECASE)
@@ -28,7 +27,7 @@ class Row(NamedTuple):
         return sum(1 for cell in self.cells if cell.strip())
 
 
-def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool, notices: list[str]) -> Source:
+def read_sheet(all_rows: Iterable[Row], usual_style: str, is_padded: bool, notices: list[str]) -> Source:
     """With `is_padded`, as in CSV, every row is expected to have a cell for every column."""
     rows, empty = list[Row](), list[Row]()
     for row in all_rows:
@@ -55,15 +54,15 @@ def read_sheet(all_rows: Iterable[Row], usual_mark: str | None, is_padded: bool,
     lines = np.array([row.line for row in body])
     if among := [row.line for row in empty if header.line < row.line < body[-1].line]:
         notices.append(f"empty rows among the data were skipped: line {listing(among)}")
-    source: Source = Source(
+    return Source(
         names,
         lines,
-        lambda hints: type_columns(source, grid[:, kept], hints, usual_mark),
+        written={name: Cells.of(grid[:, index]) for name, index in zip(names, kept, strict=True)},
+        usual_style=usual_style,
         repeated=repeated,
         has_skipped_rows=bool(among) or any(header.line < line < body[-1].line for line in skipped),
         notices=notices,
     )
-    return source
 
 
 def _is_empty(row: Row) -> bool:
@@ -122,8 +121,8 @@ def _is_footer(body: list[Row], header: Row) -> bool:
 def _adds_up(body: list[Row]) -> bool:
     """Whether some cell of the last row is the sum of several numbers above it."""
     for index in range(len(body[-1].cells)):
-        readings, _ = read_numbers([clean(row.cells[index]) if index < len(row.cells) else "" for row in body])
-        for values in readings.values():
+        cells = Cells.of(row.cells[index] if index < len(row.cells) else "" for row in body)
+        for values in map(cells.spread, cells.as_numbers.by_style.values()):
             above = np.nan_to_num(values[:-1])
             if np.count_nonzero(above) > 1 and np.isclose(above.sum(), values[-1], rtol=0.01):  # Cells are rounded.
                 return True

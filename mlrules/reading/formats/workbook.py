@@ -13,19 +13,22 @@ from xml.etree import ElementTree
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing, unknown
+from mlrules.reading.content import Content, Format
+from mlrules.reading.formats.archives import ZIP_START
 from mlrules.reading.formats.sheet import Row, read_sheet
 from mlrules.reading.source import Source
 
 _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
 
 
-def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> Source:
+def read_workbook(content: Content) -> Source:
     import openpyxl
 
+    data, notices = content.data, content.notices
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-            sheet = _choose(book.worksheets, sheet_name, notices)
+            sheet = _choose(book.worksheets, content.part, notices)
             formula = _UNCOMPUTED.search(_sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title))
             rows = list(_rows(sheet))
     except InputError:
@@ -36,7 +39,7 @@ def read_workbook(data: bytes, sheet_name: str | None, notices: list[str]) -> So
         raise InputError(
             f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
         )
-    return read_sheet(rows, ".", False, notices)
+    return read_sheet(rows, "decimal_point", False, notices)
 
 
 def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
@@ -95,3 +98,7 @@ def _text(cell: Any) -> str:
     text = str(value)
     # A stored number's point is a decimal point, whatever the text cells use; a fourth digit shows that.
     return text + "0" * (isinstance(value, float) and text[-4:-3] == "." and "e" not in text) + unit
+
+
+# Any other zip archive has been unpacked by now.
+FORMAT = Format(lambda content: content.data.startswith(ZIP_START), read_workbook)

@@ -1,0 +1,89 @@
+"""From a source to a data set and its schema. Files and frames take the same steps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from mlrules.base.errors import InputError, listing
+from mlrules.base.progress import log
+from mlrules.data.dataset import Dataset
+from mlrules.data.names import find_columns, match_names
+from mlrules.data.schema import Column, Schema
+from mlrules.reading.kinds import check_unit, leading_zeros_notice, type_columns
+from mlrules.reading.labels import read_labels, select_labels
+from mlrules.reading.options import ReadingOptions, how_to_set, set_column
+from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, copied_labels, unusable_columns
+from mlrules.reading.source import Source
+
+
+def build_dataset(name: str, source: Source, options: ReadingOptions, first_part: Dataset | None = None) -> Dataset:
+    """The labels, and all other columns typed; those of a test file as in its `first_part`. `finish` comes next."""
+    selection = select_labels(options.labels, source.names)
+    label_columns = [source.names[index] for index in selection.columns]
+    if twice := source.repeated.intersection(label_columns):
+        raise InputError(f"several columns have the label's name {min(twice)!r}; rename or remove all but one")
+    expected = _set_columns(source, options)
+    if both := set(expected).intersection(label_columns):
+        raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
+    trained = {column.name: column for column in first_part.schema.columns} if first_part else {}
+    is_label = set(label_columns)
+    columns, table = type_columns(
+        source, [other for other in source.names if other not in is_label], expected | trained
+    )
+    for index, column in enumerate(columns):
+        if column.name in trained and column.name in source.written:
+            check_unit(trained[column.name], column, table.column(index), source.notices)
+    Y, label_names = read_labels(source, selection)
+    labels = {"tag_column": label_columns[0]} if selection.holds_tags else {"names": label_columns}
+    parents = selection.parents or source.parents
+    return Dataset(name, table, Y, label_names, parents, Schema(tuple(columns), labels), tuple(source.notices))
+
+
+def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str]) -> Dataset:
+    """For `fit(X, Y)`, which takes no options. So it uses free text, and takes doubtful cells as words."""
+    columns, table = type_columns(source, source.names, {}, is_lenient=True)
+    schema = Schema(tuple(columns), {"names": list(label_names)})
+    data = Dataset("", table, Y, tuple(label_names), schema=schema, notices=tuple(source.notices))
+    return finish(data, ReadingOptions(), keeps_text=True)
+
+
+def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
+    """The columns that the user has settled, under the source's names for them."""
+    names = [source.names[index] for index in find_columns(list(options.columns), source.names)]
+    return {name: set_column(name, setting) for name, setting in zip(names, options.columns.values(), strict=True)}
+
+
+def finish(data: Dataset, options: ReadingOptions, keeps_text: bool = False) -> Dataset:
+    """Leave out the columns that are no features, and tell the user all that was noticed."""
+    names = data.table.names
+    settled = {
+        names[index]: set_column(names[index], setting)
+        for index, setting in zip(match_names(list(options.columns), names), options.columns.values(), strict=True)
+        if index is not None
+    }
+    left_out = {name: column for name, column in settled.items() if column.role != "feature"}
+    notices = list(data.notices)
+    for name, reason in unusable_columns(data.table, settled).items():
+        if reason == FREE_TEXT and keeps_text:
+            continue
+        left_out[name] = Column(name, "text", "identifier" if reason == IDENTIFIER else "left_out", reason)
+        notices = [notice for notice in notices if notice != leading_zeros_notice(name)]
+        remedy = f". To learn from its words, {how_to_set(name, 'words')}" if reason == FREE_TEXT else ""
+        notices.append(f"column {name!r} was left out: it is {reason}{remedy}")
+    if left_out:
+        data = _without(data, left_out)
+    if copies := list(copied_labels(data)):
+        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies), 2)
+        first_copy, _ = copies[0]
+        notices.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(first_copy, 'ignore')}")
+    for notice in notices:
+        log.warning("%s: %s", data.name or "X", notice)
+    return replace(data, notices=tuple(notices))
+
+
+def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:
+    kept = [index for index, name in enumerate(data.table.names) if name not in left_out]
+    columns = tuple(left_out.get(column.name, column) for column in data.schema.columns)
+    return replace(data, table=data.table.select(kept), schema=msgspec.structs.replace(data.schema, columns=columns))

@@ -1,0 +1,65 @@
+"""What a user can say about how to read a table. `load`, a config's data set and the commands all take these."""
+
+import codecs
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from msgspec.structs import replace
+
+from mlrules.base.errors import InputError, unknown
+from mlrules.base.parameters import checked
+from mlrules.data.schema import Column
+
+# What each value of `columns` makes of a column.
+COLUMN_SETTINGS = {
+    "numeric": Column("", "numeric"),
+    "nominal": Column("", "nominal"),
+    "date": Column("", "date"),
+    "words": Column("", "text"),
+    "ignore": Column("", "text", "left_out", "set to be ignored"),
+    "decimal_point": Column("", "numeric", style="decimal_point", is_style_fixed=True),
+    "decimal_comma": Column("", "numeric", style="decimal_comma", is_style_fixed=True),
+    "day_first": Column("", "date", style="day_first", is_style_fixed=True),
+    "month_first": Column("", "date", style="month_first", is_style_fixed=True),
+}
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    labels: Mapping[str, Any] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadingOptions":
+        """From a user's values, of which None means the default."""
+        return cls(**{key: value for key, value in given.items() if value is not None})
+
+    def __post_init__(self) -> None:
+        for setting in checked("columns", self.columns, dict[str, Any]).values():
+            if not isinstance(setting, str) or setting not in COLUMN_SETTINGS:
+                raise unknown("kind of column", setting, COLUMN_SETTINGS)
+        if self.encoding is not None:
+            _check_encoding(checked("encoding", self.encoding, str))
+
+
+READING_KEYS = tuple(option.name for option in fields(ReadingOptions))
+
+
+def set_column(name: str, setting: str) -> Column:
+    return replace(COLUMN_SETTINGS[setting], name=name)
+
+
+def how_to_set(column: str, setting: str) -> str:
+    """The remedy, for a message."""
+    name = column if re.fullmatch(r"[\w.-]+", column) else f'"{column}"'
+    return f"pass --column {name}={setting} (in a config, columns: {{{name}: {setting}}})"
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        codecs.lookup(name)
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {name!r}; give a name such as utf-8, cp1251 or shift_jis") from None
