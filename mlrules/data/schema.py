@@ -15,7 +15,7 @@ Style = Literal["", "decimal_point", "decimal_comma", "day_first", "month_first"
 STYLES = {"numeric": ("decimal_point", "decimal_comma"), "date": ("day_first", "month_first")}
 
 
-class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """One column of the input. Field names are those of the model file format."""
 
     name: str

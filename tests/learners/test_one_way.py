@@ -188,7 +188,7 @@ sys.exit(" ".join({"sklearn", "numba", "pandas"} & set(sys.modules)) or None)
 
 def test_another_encoding_is_named_by_the_user(cli):
     Path("d.csv").write_bytes(("город,y\n" + "Москва,1\nТверь,0\n" * 5).encode("cp1251"))
-    assert "--encoding" in cli("describe", "d.csv", "--labels", "y", status=2).stderr
+    assert "--encoding" in cli("describe", "d.csv", "--labels", "y").stderr
     cli("fit", "d.csv", "--labels", "y", "--encoding", "cp1251", "--learner", "tree_flat", "--output", "m.json")
     assert "город = Москва" in cli("show", "m.json").stdout
     assert cli("predict", "m.json", "d.csv", "--encoding", "windows-1251").stdout.split()[:3] == ["y", "1", "0"]

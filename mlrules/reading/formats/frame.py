@@ -64,7 +64,9 @@ def _read_by_column(frame: pd.DataFrame, names: Sequence[str], written: dict[str
     """The columns that are declared. The others are added to `written`."""
     declared = []
     categories: dict[int, tuple[str, ...]] = {}  # By the identity of a dtype, which a wide frame's columns share.
-    for name, (_, series) in zip(names, frame.items(), strict=True):
+    # With thousands of columns, looking up their names would take a quarter of the time.
+    numbered = frame.set_axis(pd.RangeIndex(len(names)), axis="columns")
+    for name, (_, series) in zip(names, numbered.items(), strict=True):
         array = series.array
         if isinstance(array, pd.Categorical):
             if id(array.dtype) not in categories:
