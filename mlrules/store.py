@@ -25,6 +25,8 @@ RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
 _REMEDY = "change --output, or pass --force"
+# What reading an absent or damaged archive can raise.
+_DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
 class Slot(msgspec.Struct, frozen=True):
@@ -38,6 +40,8 @@ class Slot(msgspec.Struct, frozen=True):
 
 
 class LearnerInfo(msgspec.Struct, frozen=True):
+    """A learner of a run, as plain data."""
+
     title: str
     estimator: str = ""
     params: dict[str, Any] = {}
@@ -45,6 +49,8 @@ class LearnerInfo(msgspec.Struct, frozen=True):
 
 
 class Failure(msgspec.Struct, frozen=True):
+    """A unit that could not be made, and why."""
+
     slot: Slot
     message: str
     traceback: str = ""
@@ -70,6 +76,8 @@ class Manifest(msgspec.Struct, kw_only=True):
 
 
 class Record(msgspec.Struct, kw_only=True):
+    """A unit's figures, and what it was made from."""
+
     format: str = UNIT_FORMAT
     format_version: int = VERSION
     measures: dict[str, float]  # Fit time and model size.
@@ -78,6 +86,8 @@ class Record(msgspec.Struct, kw_only=True):
 
 
 class Unit(NamedTuple):
+    """The result of one learner on one fold. Its arrays hold the truth and the predictions."""
+
     record: Record
     arrays: dict[str, np.ndarray]
 
@@ -96,6 +106,8 @@ def encode_unit(unit: Unit, model: bytes | None) -> bytes:
 
 
 class Store:
+    """A run's folder: its manifest, its scores, and a file for each unit."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest_path = folder / "run.json"
@@ -120,7 +132,8 @@ class Store:
         # A copied config keeps its name. It shows by its original being still there, with other things in it.
         original = Path(os.path.normpath(self.folder.resolve() / old.config_path))
         is_copy = old.config_path != new.config_path and original.is_file()
-        if is_copy and any(slot.dataset not in new.datasets or slot.learner not in new.learners for slot in lost):
+        drops_entries = any(slot.dataset not in new.datasets or slot.learner not in new.learners for slot in lost)
+        if is_copy and drops_entries:
             raise InputError(f"{self.folder} holds the study in {original}, whose scores would be replaced; {_REMEDY}")
 
     def relative(self, path: Path) -> str:
@@ -167,6 +180,7 @@ class Store:
         self.write_scores([])
 
     def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> None:
+        """Replace scores.csv, with a row for each metric of each fold."""
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(SCORE_COLUMNS)
@@ -188,8 +202,11 @@ class Store:
         try:
             with zipfile.ZipFile(self.unit_path(key)) as archive:
                 record = archive.read("unit.json")
-                names = [name for name in archive.namelist() if name.endswith(".npy")]
-                arrays = {name[:-4]: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}
+                arrays = {
+                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                    for name in archive.namelist()
+                    if name.endswith(".npy")
+                }
         except _DAMAGE:
             return None
         with place(self.unit_path(key)):
@@ -197,11 +214,9 @@ class Store:
         return Unit(msgspec.json.decode(record, type=Record), arrays)
 
     def read_model(self, key: str) -> bytes | None:
+        """The unit's model file. None if it has none, or is absent or damaged."""
         try:
             with zipfile.ZipFile(self.unit_path(key)) as archive:
                 return archive.read("model.json")
         except _DAMAGE:
             return None
-
-
-_DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)

@@ -27,11 +27,20 @@ def describe(show_all: bool, as_json: bool, **data: Any) -> None:
     if as_json:
         click.echo(json.dumps(summary | {"columns": columns, "notices": dataset.notices}, indent=2))
         return
-    echo_table([], [(key, f"{value:.3f}" if isinstance(value, float) else value) for key, value in summary.items()])
+    figures = [(key, _rounded(value)) for key, value in summary.items()]
+    echo_table([], figures)
     rows = []
     for role in ("feature", "label", "left out"):
-        own = [list(column.values()) for column in columns if column["role"] == role]
-        more = [[f"({len(own) - _MOST_ROWS} more; see --all)", role, "", "", ""]]
-        rows += own if show_all or len(own) <= _MOST_ROWS else own[:_MOST_ROWS] + more
+        of_role = [list(column.values()) for column in columns if column["role"] == role]
+        n_hidden = len(of_role) - _MOST_ROWS
+        if show_all or n_hidden <= 0:
+            rows += of_role
+        else:
+            rows += of_role[:_MOST_ROWS]
+            rows.append([f"({n_hidden} more; see --all)", role, "", "", ""])
     click.echo()
     echo_table(["column", "role", "read as", "missing", "content"], rows)
+
+
+def _rounded(value: object) -> object:
+    return f"{value:.3f}" if isinstance(value, float) else value

@@ -22,9 +22,11 @@ def show(path: Path, label: str | None, style: str) -> None:
 
     file = read_model(path)
     model, origin = file.model, file.origin
-    position = None if label is None else match_names([label], model.labels)[0]
-    if label is not None and position is None:
-        raise unknown("label", label, model.labels)
+    position = None
+    if label is not None:
+        [position] = match_names([label], model.labels)
+        if position is None:
+            raise unknown("label", label, model.labels)
     title = origin.learner or origin.estimator
     if origin.data:
         title += f" on {origin.data}; the figures are those of its {count(origin.n_rows, 'training row')}"

@@ -26,12 +26,16 @@ def match_names(wanted: Sequence[str], names: Sequence[str], exclusive: bool = T
     if not all(name in exact for name in wanted):
         taken = set(wanted) if exclusive else set()
         for index, name in enumerate(names):
-            if name not in taken:
-                loose[fold(name)] = None if fold(name) in loose else index
+            if name in taken:
+                continue
+            folded = fold(name)
+            is_ambiguous = folded in loose
+            loose[folded] = None if is_ambiguous else index
     return [exact[name] if name in exact else loose.get(fold(name)) for name in wanted]
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """As `match_names`, but a name that is not found is an error."""
     found = match_names(wanted, names)
     if None in found:
         raise unknown("column", wanted[found.index(None)], names)

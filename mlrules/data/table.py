@@ -25,7 +25,10 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     @property
     def column(self) -> str:
         """The column that a user's table must have for this feature."""
-        return self.word[0] if self.word else self.name
+        if not self.word:
+            return self.name
+        text_column, _ = self.word
+        return text_column
 
     @property
     def counts_from_zero(self) -> bool:
@@ -38,7 +41,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
             return self.values[int(value)]
         if self.kind == "date":
             return str(EPOCH + timedelta(seconds=value)).removesuffix(" 00:00:00")
-        return repr(float(value) + 0.0).removesuffix(".0")
+        return repr(float(value) + 0.0).removesuffix(".0")  # Adding zero turns -0.0 into 0.0.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +69,14 @@ class Table:
 
     @cached_property
     def by_column(self) -> Any:
+        """`X` in a form from which columns are quick to take."""
         return self.X.tocsc() if self.is_sparse else self.X
 
     def column(self, index: int) -> np.ndarray:
         if not self.is_sparse:
             return self.X[:, index]
-        stored = slice(*self.by_column.indptr[index : index + 2])
+        starts = self.by_column.indptr
+        stored = slice(starts[index], starts[index + 1])
         values = np.zeros(len(self))
         values[self.by_column.indices[stored]] = self.by_column.data[stored]
         return values
@@ -99,9 +104,12 @@ class Table:
         return np.isnan(self.X).sum(axis=0)
 
     def take(self, rows: np.ndarray) -> "Table":
-        return Table(self.X[rows], self.features, {name: cells[rows] for name, cells in self.texts.items()})
+        """The table of these rows."""
+        texts = {name: cells[rows] for name, cells in self.texts.items()}
+        return Table(self.X[rows], self.features, texts)
 
     def select(self, columns: Sequence[int]) -> "Table":
+        """The table of these columns, in this order."""
         columns = list(columns)
         if columns == list(range(len(self.features))):
             return self
@@ -112,7 +120,9 @@ class Table:
         X = self.X[:, columns]
         if self.is_sparse:
             X.sort_indices()
-        return Table(X if self.is_sparse else np.ascontiguousarray(X), features, texts)
+        else:
+            X = np.ascontiguousarray(X)
+        return Table(X, features, texts)
 
 
 def factorize(cells: Iterable[str]) -> tuple[list[str], np.ndarray]:
@@ -143,7 +153,8 @@ def stack_rows(first: Table, second: Table) -> Table:
 
 def from_columns(columns: Sequence[tuple[Feature, np.ndarray]], n_rows: int) -> Table:
     """A dense table from each feature's cells: strings for text, else numbers."""
-    return dense_table([feature for feature, _ in columns], enumerate(cells for _, cells in columns), n_rows)
+    features = [feature for feature, _ in columns]
+    return dense_table(features, enumerate(cells for _, cells in columns), n_rows)
 
 
 def dense_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.ndarray]], n_rows: int) -> Table:

@@ -25,6 +25,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class DatasetSpec:
+    """Where a data set comes from, the catalog or files, and how it is read."""
+
     name: str
     catalog_name: str | None = None
     paths: tuple[Path, ...] = ()  # One file, or a training and a test file.
@@ -34,6 +36,8 @@ class DatasetSpec:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """How rows are split into folds, and how predictions are scored."""
+
     splitter: Literal["stratified", "mulan", "given", "none"] = "stratified"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100_000)] = 10
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
@@ -72,12 +76,13 @@ def read_config(path: Path) -> Config:
             seed=checked("seed", top.get("seed", 1), Seed),
             datasets=datasets,
             learners=learners,
-            metrics=tuple(dict.fromkeys(_entries(top, "metrics", _metric))) if "metrics" in top else DEFAULT_METRICS,
+            metrics=_metrics(top),
             evaluation=evaluation,
         )
 
 
 def _entries(top: dict[str, Any], key: str, parse: Callable[[Any], T]) -> tuple[T, ...]:
+    """Parse each entry of the list under `key`. A single entry needs no list around it."""
     entries = top.get(key) or []
     if not entries:
         raise InputError(f"{key} is missing or empty; list at least one")
@@ -96,21 +101,34 @@ def _check_unique(key: str, names: Sequence[str]) -> None:
 
 def _evaluation(section: Any) -> Evaluation:
     types = get_type_hints(Evaluation, include_extras=True)
-    return Evaluation(**{key: checked(key, value, types[key]) for key, value in keys_of(section, types).items()})
+    given = keys_of(section, types)
+    return Evaluation(**{key: checked(key, value, types[key]) for key, value in given.items()})
+
+
+def _metrics(top: dict[str, Any]) -> tuple[str, ...]:
+    """The listed metrics, each once, or else the default ones."""
+    if "metrics" not in top:
+        return DEFAULT_METRICS
+    return tuple(dict.fromkeys(_entries(top, "metrics", _metric)))
 
 
 def _metric(entry: Any) -> str:
+    """The name, once it is known to be a metric's."""
     get_metric(as_name(entry))
     return entry
 
 
 def _dataset(entry: Any, folder: Path) -> DatasetSpec:
+    """An entry of `datasets`. Its paths are relative to `folder`."""
     if not isinstance(entry, dict):
-        entry = {"path" if Path(as_name(entry)).suffix else "name": entry}
+        is_file_name = bool(Path(as_name(entry)).suffix)
+        entry = {"path": entry} if is_file_name else {"name": entry}
     keys = keys_of(entry, ("name", "path", "train", "test", *READING_KEYS, "optional"))
     files = [key for key in ("path", "train", "test") if key in keys]
-    if "labels" in keys and check_setting(keys["labels"])[0] == "xml":
-        keys["labels"] = {"xml": as_path(keys["labels"]["xml"], folder)}
+    if "labels" in keys:
+        way, value = check_setting(keys["labels"])
+        if way == "xml":
+            keys["labels"] = {"xml": as_path(value, folder)}
     options = ReadingOptions.of(**{key: keys.get(key) for key in READING_KEYS})
     if "name" in keys and not files and "labels" not in keys:
         name = as_name(keys["name"])
@@ -121,4 +139,5 @@ def _dataset(entry: Any, folder: Path) -> DatasetSpec:
     if "optional" in keys:
         raise InputError("only a catalog data set can be optional")
     paths = tuple(as_path(keys[key], folder) for key in files)
-    return DatasetSpec(as_name(keys.get("name", default_name(paths[0]))), paths=paths, options=options)
+    name = as_name(keys.get("name", default_name(paths[0])))
+    return DatasetSpec(name, paths=paths, options=options)

@@ -24,6 +24,8 @@ from mlrules.store import LearnerInfo
 
 @dataclass(frozen=True)
 class LearnerSpec:
+    """One learner of a study: its name there, the unfitted estimator, and what is stored of it."""
+
     name: str
     estimator: Learner
     info: LearnerInfo
@@ -36,14 +38,18 @@ def learner_specs(entry: Any, folder: Path) -> list[LearnerSpec]:
         raise InputError("say which learner, as in {learner: br_pos}")
     kind = as_name(keys.get("learner", keys.get("name")))
     specs = []
-    for params, varied in _grid(checked("params", keys.get("params", {}), dict[str, Any])):
-        name = as_name(keys.get("name", kind)) + (f"[{', '.join(varied)}]" if varied else "")
-        title = LEARNERS[kind].title if kind in LEARNERS and name == kind and not params else name
+    for params, varied in _grid(_params_of(keys)):
+        name = as_name(keys.get("name", kind))
+        if varied:
+            name += f"[{', '.join(varied)}]"
+        is_unchanged = kind in LEARNERS and name == kind and not params
+        title = LEARNERS[kind].title if is_unchanged else name
         specs.append(_spec(name, title, kind, params, folder))
     return specs
 
 
 def _spec(name: str, title: str, kind: str, params: dict[str, Any], folder: Path) -> LearnerSpec:
+    """`kind` is a learner's name or an import path. A foreign estimator is wrapped."""
     code: dict[str, str] = {}
     estimator, setting = _make(kind, params, folder, code)
     if not isinstance(estimator, Learner):
@@ -53,33 +59,43 @@ def _spec(name: str, title: str, kind: str, params: dict[str, Any], folder: Path
     return LearnerSpec(name, estimator, LearnerInfo(title, type(estimator).__name__, settings, code))
 
 
-def _grid(params: dict[str, Any]) -> Iterator[tuple[dict[str, Any], list[str]]]:
-    """Each combination of the listed values, with the settings that tell it from the others."""
-    choices = {}
+def _params_of(entry: dict[str, Any]) -> dict[str, Any]:
+    return checked("params", entry.get("params", {}), dict[str, Any])
+
+
+class _Choice(NamedTuple):
+    """A value in a grid, and what tells it from the others, such as ["pruning=False"]."""
+
+    value: Any
+    varied: list[str]
+
+
+def _grid(params: dict[str, Any]) -> Iterator[_Choice]:
+    """Each combination of the listed values, as a dictionary of parameters."""
+    choices: dict[str, list[_Choice]] = {}
     for name, value in params.items():
-        choices[name] = [
-            choice for item in (value if isinstance(value, list) else [value]) for choice in _choices(name, item, value)
-        ]
+        items = value if isinstance(value, list) else [value]
+        choices[name] = []
+        for item in items:
+            choices[name] += _choices(name, item, is_varied=len(items) > 1)
         if not choices[name]:
             raise InputError(f"{name} lists no values")
     limits.check(math.prod(map(len, choices.values())), limits.GRID_LEARNERS, "learners in one grid")
     for point in product(*choices.values()):
-        yield (
-            dict(zip(params, (value for value, _ in point), strict=True)),
-            [text for _, texts in point for text in texts],
-        )
+        values = {name: choice.value for name, choice in zip(params, point, strict=True)}
+        yield _Choice(values, [text for choice in point for text in choice.varied])
 
 
-def _choices(name: str, item: Any, whole: Any) -> Iterator[tuple[Any, list[str]]]:
+def _choices(name: str, item: Any, is_varied: bool) -> Iterator[_Choice]:
+    """One listed value of a parameter, or several if it is a learner with a grid inside."""
     is_nested = isinstance(item, dict) and "learner" in item
     shown = str(item["learner"]).rpartition(".")[2] if is_nested else item
-    texts = [f"{name}={shown}"] if isinstance(whole, list) and len(whole) > 1 else []
+    varied = [f"{name}={shown}"] if is_varied else []
     if not is_nested:
-        yield item, texts
+        yield _Choice(item, varied)
         return
-    params = checked("params", keys_of(item, ("learner", "params")).get("params", {}), dict[str, Any])
-    for inner, varied in _grid(params):
-        yield {"learner": item["learner"], "params": inner}, texts + varied
+    for inner in _grid(_params_of(keys_of(item, ("learner", "params")))):
+        yield _Choice({"learner": item["learner"], "params": inner.value}, varied + inner.varied)
 
 
 class _Made(NamedTuple):
@@ -93,7 +109,8 @@ def _make(kind: str, params: dict[str, Any], folder: Path, code: dict[str, str])
     """The estimator. What identifies the code behind any import path is added to `code`."""
     if isinstance(params.get("parents"), str) and not is_import_path(kind):
         # Read now, so that a changed file changes the units' keys.
-        params = params | {"parents": read_label_xml(as_path(params["parents"], folder))[1]}
+        _, parents = read_label_xml(as_path(params["parents"], folder))
+        params = params | {"parents": parents}
     parts = {name: _parameter(name, value, folder, code) for name, value in params.items()}
     values = {name: part.value for name, part in parts.items()}
     settings = {name: part.setting for name, part in parts.items()}
@@ -109,11 +126,12 @@ def _make(kind: str, params: dict[str, Any], folder: Path, code: dict[str, str])
 
 
 def _parameter(name: str, value: Any, folder: Path, code: dict[str, str]) -> _Made:
+    """A parameter's value, in which each learner that it names is made."""
     if name in ("estimator", "base_estimator") and isinstance(value, str):
         value = {"learner": value}
     if isinstance(value, dict) and "learner" in value:
         with place(name):
-            params = checked("params", value.get("params", {}), dict[str, Any])
+            params = _params_of(value)
             return _make(as_name(value["learner"]), params, folder, code)
     if isinstance(value, list):
         items = [_parameter(name, item, folder, code) for item in value]
@@ -143,9 +161,14 @@ def _identify(sources: Sources) -> dict[str, str]:
 def _check_is_multi_label(kind: str, estimator: Any) -> None:
     check_is_estimator(kind, estimator, "predict")
     # Only scikit-learn's own plain estimators can be relied on to say.
-    if type(estimator).__module__.startswith("sklearn.") and not {"estimator", "steps"} & set(estimator.get_params()):
-        tags = get_tags(estimator)
-        if not (tags.target_tags.multi_output or (tags.classifier_tags and tags.classifier_tags.multi_label)):
-            raise InputError(
-                f"{kind} learns one label at a time; use it as {{learner: br_pos, params: {{base_estimator: {kind}}}}}"
-            )
+    if not type(estimator).__module__.startswith("sklearn."):
+        return
+    wraps_others = {"estimator", "steps"} & set(estimator.get_params())
+    if wraps_others:
+        return
+    tags = get_tags(estimator)
+    is_multi_label = tags.classifier_tags and tags.classifier_tags.multi_label
+    if not (tags.target_tags.multi_output or is_multi_label):
+        raise InputError(
+            f"{kind} learns one label at a time; use it as {{learner: br_pos, params: {{base_estimator: {kind}}}}}"
+        )

@@ -50,29 +50,34 @@ class Task:
     cost: float  # A rough guess at the time, in no unit.
 
     def only(self, jobs: Iterable[Job]) -> "Task":
+        """The same task with just these jobs."""
         return replace(self, jobs=tuple(jobs))
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A study that is ready to run, with its data loaded."""
+
     manifest: Manifest
     datasets: dict[str, Dataset]
     tasks: list[Task]
 
 
 def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
+    """Load and check each data set, and list the tasks on it."""
     datasets, unavailable = {}, []
     tasks: list[Task] = []
     for index, spec in enumerate(config.datasets):
         with place(f"{config.path}: datasets[{index}]"):
             try:
-                data = datasets[spec.name] = _load(spec, data_dir, config.evaluation.splitter == "given")
+                data = _load(spec, data_dir, given_split=config.evaluation.splitter == "given")
             except UnavailableError as error:
                 if not spec.optional:
                     raise
                 log.warning("Going on without %s. %s", spec.name, error)
                 unavailable.append(spec.name)
                 continue
+            datasets[spec.name] = data
             data.require_features()
             for learner in config.learners:
                 with place(f"learner {learner.name}"):
@@ -80,10 +85,19 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
             tasks += _tasks(config, data)
     if not datasets:
         raise InputError(f"{config.path}: none of its data sets is at hand; fetch at least one")
-    rank = {spec.name: index for index, spec in enumerate(config.learners)}
-    order = {name: index for index, name in enumerate(datasets)}
+    return Plan(_manifest(config, datasets, unavailable, tasks), datasets, tasks)
+
+
+def _manifest(config: Config, datasets: dict[str, Dataset], unavailable: list[str], tasks: list[Task]) -> Manifest:
+    """What the run is meant to hold, with its slots in the config's order."""
+    dataset_position = {name: index for index, name in enumerate(datasets)}
+    learner_position = {spec.name: index for index, spec in enumerate(config.learners)}
+
+    def order(slot: Slot) -> tuple[int, int, int, int]:
+        return dataset_position[slot.dataset], learner_position[slot.learner], slot.repeat, slot.fold
+
     slots = [job.slot for task in tasks for job in task.jobs]
-    manifest = Manifest(
+    return Manifest(
         name=config.name,
         metrics=list(config.metrics),
         evaluation=asdict(config.evaluation) | {"seed": config.seed},
@@ -92,9 +106,8 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         config=config.text,
         versions=versions(),
         unavailable=unavailable,
-        slots=sorted(slots, key=lambda slot: (order[slot.dataset], rank[slot.learner], slot.repeat, slot.fold)),
+        slots=sorted(slots, key=order),
     )
-    return Plan(manifest, datasets, tasks)
 
 
 def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> Dataset:
@@ -106,32 +119,40 @@ def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> 
 def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
     """The repeat, the fold and its test rows."""
     evaluation = config.evaluation
-    for repeat in range(evaluation.repeats if evaluation.splitter != "none" else 0):
-        for fold, rows in enumerate(make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat)):
-            yield repeat, fold, rows
+    if evaluation.splitter != "none":
+        for repeat in range(evaluation.repeats):
+            folds = make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat)
+            for fold, rows in enumerate(folds):
+                yield repeat, fold, rows
     if evaluation.whole_data or evaluation.splitter == "none":
         yield 0, WHOLE, np.arange(0)
 
 
 def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
+    """For each fold, one task for each group of learners that share work."""
     for repeat, fold, rows in _splits(config, data):
         scores_training = fold != WHOLE and any(metric.startswith(TRAINING) for metric in config.metrics)
         split = _split_digest(data, rows)
         if scores_training:
             split += TRAINING
-        # On the whole data, a run gives the model that random_state=seed gives in Python.
-        fold_seed = (
-            config.seed if fold == WHOLE else np.random.SeedSequence([config.seed, repeat, fold]).generate_state(1)[0]
-        )
+        fold_seed = _fold_seed(config.seed, repeat, fold)
         groups: dict[Any, list[Job]] = {}
         for spec in config.learners:
-            seed = int(fold_seed if spec.estimator.random_state is None else spec.estimator.random_state)
+            given_seed = spec.estimator.random_state
+            seed = fold_seed if given_seed is None else int(given_seed)
             key = _unit_key(data, split, spec, seed)
             job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
             groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
             yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
+
+
+def _fold_seed(seed: int, repeat: int, fold: int) -> int:
+    """The seed on this fold for the learners that are not given one."""
+    if fold == WHOLE:  # So a run gives the model that random_state=seed gives in Python.
+        return int(seed)
+    return int(np.random.SeedSequence([seed, repeat, fold]).generate_state(1)[0])
 
 
 def _split_digest(data: Dataset, test_rows: np.ndarray) -> str:
@@ -154,5 +175,6 @@ def _unit_key(data: Dataset, split: str, learner: LearnerSpec, seed: int) -> str
 
 @cache
 def versions() -> dict[str, str]:
+    """Of mlrules, Python and the libraries that can change a result."""
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "numba", "scikit-learn")}
     return {"mlrules": __version__, "python": python_version(), **libraries}

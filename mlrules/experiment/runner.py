@@ -90,7 +90,8 @@ def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[
         if unit is None:
             continue
         scores[slot] = score_unit(unit, manifest.metrics, manifest.evaluation["zero_division"])
-        if not unit.record.provenance.get("gives_scores", True) and slot.learner not in manifest.without_scores:
+        gives_scores = unit.record.provenance.get("gives_scores", True)
+        if not gives_scores and slot.learner not in manifest.without_scores:
             manifest.without_scores.append(slot.learner)
     tasks = [task.only(job for job in task.jobs if job.slot not in scores) for task in plan.tasks]
     tasks = sorted((task for task in tasks if task.jobs), key=lambda task: -task.cost)
@@ -100,6 +101,7 @@ def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[
 
 
 def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence[str]) -> RunSummary:
+    """Fit the units that the store lacks. However that ends, write the scores so far."""
     scores, tasks = what_is_left(plan, store, refit)
     n_reused = len(scores)
     # If this run is stopped, the next one must not take up the units that were to be refitted.
@@ -134,8 +136,11 @@ def _warn_of_learners_without_scores(plan: Plan) -> None:
 
 @contextmanager
 def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
+    """A function that performs tasks: on this machine, or on the scheduler's cluster."""
+
     def locally(tasks: list[Task], datasets: Mapping[str, Dataset]) -> Iterator[Done | Failure]:
-        for estimator in {job.slot.learner: job.estimator for task in tasks for job in task.jobs}.values():
+        estimators = {job.slot.learner: job.estimator for task in tasks for job in task.jobs}
+        for estimator in estimators.values():
             compile_once(estimator)
         yield from run_locally(tasks, datasets, n_workers(jobs))
 
@@ -151,8 +156,11 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
 
 
 def _collect(results: Iterator[Done | Failure], tasks: list[Task], plan: Plan, store: Store, scores: Scores) -> None:
+    """Store each result as it arrives, add it to `scores`, and report the progress."""
     costs = {job.slot: task.cost / len(task.jobs) for task in tasks for job in task.jobs}
-    done, total, next_write = 0.0, sum(costs.values()), 0.0
+    total_cost = sum(costs.values())
+    cost_done = 0.0
+    next_write = 0.0
     with progress.task(f"Fitting {count(len(costs), 'unit')}") as report, closing(results):  # type: ignore[type-var]
         for result in results:
             if isinstance(result, Failure):
@@ -164,9 +172,10 @@ def _collect(results: Iterator[Done | Failure], tasks: list[Task], plan: Plan, s
                 if not result.gives_scores and result.slot.learner not in plan.manifest.without_scores:
                     plan.manifest.without_scores.append(result.slot.learner)
                     store.write_manifest(plan.manifest)
-            done += costs[result.slot]
-            report(done, total)
-            if (start := time.monotonic()) > next_write:
+            cost_done += costs[result.slot]
+            report(cost_done, total_cost)
+            start = time.monotonic()
+            if start > next_write:
                 _write_scores(plan, store, scores)
                 # Rewriting the file may take at most a fiftieth of the run.
                 next_write = start + max(0.5, 50 * (time.monotonic() - start))

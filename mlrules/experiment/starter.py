@@ -37,17 +37,27 @@ def starter_config(path: Path, data: str | None, options: ReadingOptions) -> str
     try:
         dataset = load_with(data, options)
     except UnnamedLabelsError:
-        if not (labels := guess_labels(read_source(Path(data), options))):
+        labels = guess_labels(read_source(Path(data), options))
+        if not labels:
             raise
         log.warning("The labels were guessed; check them in the config: %s", json.dumps(labels, ensure_ascii=False))
         options = replace(options, labels=labels)
         dataset = load_with(data, options)
     dataset.require_features()
+    # JSON is YAML, and quotes whatever needs it.
+    return _TEMPLATE.format(
+        name=json.dumps(dataset.name, ensure_ascii=False),
+        dataset=json.dumps(_dataset_entry(path, data, options), ensure_ascii=False),
+        folds=max(2, min(10, len(dataset) // 3)),
+    )
+
+
+def _dataset_entry(path: Path, data: str, options: ReadingOptions) -> object:
+    """The shortest entry for this data in a config at `path`."""
     defaults = asdict(ReadingOptions())
     given = {key: value for key, value in asdict(options).items() if value != defaults[key]}
-    shown: object = {"path": Path(os.path.relpath(data, path.parent)).as_posix(), **given}
-    if is_catalog_name(data):
-        shown = {"name": data, **given} if given else data
-    # JSON is YAML, and quotes whatever needs it.
-    name, text = (json.dumps(value, ensure_ascii=False) for value in (dataset.name, shown))
-    return _TEMPLATE.format(name=name, dataset=text, folds=max(2, min(10, len(dataset) // 3)))
+    if not is_catalog_name(data):
+        return {"path": Path(os.path.relpath(data, path.parent)).as_posix(), **given}
+    if given:
+        return {"name": data, **given}
+    return data

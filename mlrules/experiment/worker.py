@@ -30,6 +30,8 @@ from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 
 
 class Done(NamedTuple):
+    """A finished unit, with its value for each metric and measure."""
+
     slot: Slot
     content: bytes  # The unit's file.
     values: dict[str, float]
@@ -63,6 +65,7 @@ def _freeze_libraries() -> None:
 
 
 def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
+    """Fit one learner, predict the test rows, and pack the result for the store."""
     # On a copy, so that the plan's estimator does not hold on to the model.
     learner, fit_seconds = training.timed(lambda: copy(job.estimator)._fit(training, job.seed))
     model, test = learner.model_, data.take(task.test_rows)
@@ -97,10 +100,12 @@ def _predict(learner: Learner, test: Dataset) -> Prediction:
 
 
 def _outcome(truth: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
+    """The arrays from which every metric can be computed later."""
     return {"truth": truth, "predicted": prediction.labels, "scores": prediction.scores}
 
 
 def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
+    """What a unit was made from, and when."""
     return {
         "estimator": job.info.estimator,
         "params": job.info.params,
@@ -114,6 +119,7 @@ def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
 
 
 def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
+    """The metrics of a unit's predictions, with its fit time and model size."""
     values = evaluate_stored(metrics, unit.arrays, zero_division)
     return {name: float(value) for name, value in (values | unit.record.measures).items()}
 
@@ -123,19 +129,26 @@ _warm: set[str] = set()
 
 def warm_up(estimator: Learner) -> None:
     """Compile or load the estimator's kernels on a toy problem, so that no unit's time includes that."""
-    if not estimator._runs_foreign_code() and (key := repr(estimator.get_params())) not in _warm:
-        _warm.add(key)
-        toy = make_planted(24)
-        with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
-            estimator._learn(Training.of(toy), 0).predict(toy.table)
+    if estimator._runs_foreign_code():
+        return
+    settings = repr(estimator.get_params())
+    if settings in _warm:
+        return
+    _warm.add(settings)
+    toy = make_planted(24)
+    with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
+        estimator._learn(Training.of(toy), 0).predict(toy.table)
 
 
 def compile_once(estimator: Learner) -> None:
     """Fill the cache of compiled code before the workers start, unless an earlier run has done so."""
     folder = cache_folder()
-    marker = folder / hashlib.sha256(repr(estimator.get_params()).encode()).hexdigest()[:16] if folder else None
-    if not (marker and marker.exists()):
+    if not folder:
         warm_up(estimator)
-        if marker:
-            with suppress(OSError):
-                marker.touch()
+        return
+    digest = hashlib.sha256(repr(estimator.get_params()).encode()).hexdigest()
+    marker = folder / digest[:16]
+    if not marker.exists():
+        warm_up(estimator)
+        with suppress(OSError):
+            marker.touch()

@@ -31,7 +31,10 @@ def to_matrix(table: Table, estimator: Any, complete: Sequence[int] = ()) -> Any
     X = table.select(narrow).X
     if np.isnan(X.data if table.is_sparse else X).any():
         X = _halfway(X, np.isin(narrow, complete))
-    indicators = [table.column(i)[:, None] == np.arange(len(table.features[i].values)) for i in sorted(wide)]
+    indicators = []
+    for index in sorted(wide):
+        codes = np.arange(len(table.features[index].values))
+        indicators.append(table.column(index)[:, None] == codes)
     # scikit-learn's trees take a sparse matrix, and missing values, but not both at once.
     if table.is_sparse and (not _takes_sparse(estimator) or np.isnan(X.data).any()):
         X = X.toarray()
@@ -55,9 +58,10 @@ def complete_features(table: Table) -> tuple[int, ...]:
 
 
 def _joined(X: Any, more: Sequence[np.ndarray]) -> Any:
-    return (
-        sparse.hstack([X, *map(sparse.csr_array, more)], "csr", float) if sparse.issparse(X) else np.hstack([X, *more])
-    )
+    """`X` with more columns on its right. It stays sparse if it is."""
+    if sparse.issparse(X):
+        return sparse.hstack([X, *map(sparse.csr_array, more)], format="csr", dtype=float)
+    return np.hstack([X, *more])
 
 
 def _takes_sparse(estimator: Any) -> bool:
@@ -71,35 +75,49 @@ def _fit_copy(estimator: Any, X: Any, y: np.ndarray, seed: int) -> Any:
     """A fitted copy, with every random state that was left open set from `seed`."""
     copy = clone(estimator, safe=hasattr(estimator, "get_params"))
     if hasattr(copy, "get_params") and hasattr(copy, "set_params"):
-        copy.set_params(
-            **{
-                name: seed
-                for name, value in copy.get_params().items()
-                if name.endswith("random_state") and value is None
-            }
-        )
+        params = copy.get_params()
+        states = [name for name in params if name.endswith("random_state")]
+        copy.set_params(**{name: seed for name in states if params[name] is None})
     elif getattr(copy, "random_state", 0) is None:
         copy.random_state = seed
     copy.fit(X.copy(), y.astype(int))  # An estimator may change X in place.
     return copy
 
 
-def _predict(fitted: Any, X: Any, n_labels: int, is_binary: bool = False) -> Prediction:
-    def dense(matrix: Any) -> np.ndarray:
-        return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=float)
+def _dense(matrix: Any) -> np.ndarray:
+    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, dtype=float)
 
-    predicted = scores = dense(fitted.predict(X.copy()))
-    is_binary |= predicted.ndim == 1
+
+def _as_columns(values: np.ndarray) -> np.ndarray:
+    """A vector as a matrix of one column; a matrix as it is."""
+    return values[:, None] if values.ndim == 1 else values
+
+
+def _probabilities(fitted: Any, X: Any, n_labels: int, is_binary: bool) -> np.ndarray:
+    """The probability of each label, from any of the forms that `predict_proba` gives."""
+    given = fitted.predict_proba(X.copy())
+    # Multiplying by the classes picks the column of class 1, or gives zeros if there is none.
+    if isinstance(given, list):  # A matrix for each label, with a column for each class seen.
+        classes_by_label = getattr(fitted, "classes_", [[0, 1]] * n_labels)
+        columns = []
+        for by_class, classes in zip(given, classes_by_label, strict=True):
+            columns.append(by_class @ np.array(classes, float))
+        return _dense(np.column_stack(columns))
+    if is_binary:
+        return _dense(given) @ np.array(getattr(fitted, "classes_", [0, 1]), float)
+    return _dense(given)
+
+
+def _predict(fitted: Any, X: Any, n_labels: int, is_binary: bool = False) -> Prediction:
+    """An estimator's checked prediction. Its scores are probabilities, margins or just 0/1."""
+    predicted = _dense(fitted.predict(X.copy()))
     if _gives_probabilities(fitted):
-        scores = fitted.predict_proba(X.copy())
-        if isinstance(scores, list):  # A matrix for each label, with a column for each value seen.
-            classes = getattr(fitted, "classes_", [[0, 1]] * n_labels)
-            scores = np.column_stack([own @ np.array(seen, float) for own, seen in zip(scores, classes, strict=True)])
-        elif is_binary:
-            scores = dense(scores) @ np.array(getattr(fitted, "classes_", [0, 1]), float)
+        scores = _probabilities(fitted, X, n_labels, is_binary or predicted.ndim == 1)
     elif hasattr(fitted, "decision_function"):
-        scores = fitted.decision_function(X.copy())
-    labels, scores = ((m[:, None] if m.ndim == 1 else m) for m in (predicted, dense(scores)))
+        scores = _dense(fitted.decision_function(X.copy()))
+    else:
+        scores = predicted
+    labels, scores = _as_columns(predicted), _as_columns(scores)
     if not labels.shape == scores.shape == (X.shape[0], n_labels):
         raise ValueError(f"expected {X.shape[0]} × {n_labels} labels and scores, got {labels.shape} and {scores.shape}")
     if np.isnan(labels).any() or np.isnan(scores).any():
@@ -126,7 +144,9 @@ def _gives_probabilities(fitted: Any) -> bool:
 
 def _gives_margins(fitted: Any) -> bool:
     """Whether its scores can be any number, rather than probabilities or just its 0/1 predictions."""
-    return not _gives_probabilities(fitted) and (hasattr(fitted, "decision_function") or _is_regressor(fitted))
+    if _gives_probabilities(fitted):
+        return False
+    return hasattr(fitted, "decision_function") or _is_regressor(fitted)
 
 
 def _gives_scores(fitted: Any) -> bool:
@@ -185,14 +205,20 @@ class Foreign(Learner):
         return True
 
     def _learn(self, training: Training, seed: int) -> Model:
-        fitted = _fit_copy(self.estimator, to_matrix(training.table, self.estimator), training.Y, seed)
-        table = training.table
-        return ForeignModel(table.features, training.labels, fitted, complete_features(table), training.Y.mean(axis=0))
+        table, Y = training.table, training.Y
+        fitted = _fit_copy(self.estimator, to_matrix(table, self.estimator), Y, seed)
+        complete = complete_features(table)
+        return ForeignModel(table.features, training.labels, fitted, complete, Y.mean(axis=0))
 
 
 def _inputs(X: Any, labels: np.ndarray, label: int, inputs: str) -> Any:
+    """What one label's classifier sees: the features, the other labels, or both."""
+    if inputs == "features":
+        return X
     others = np.delete(labels, label, axis=1).astype(float)
-    return X if inputs == "features" else others if inputs == "labels" else _joined(X, [others])
+    if inputs == "labels":
+        return others
+    return _joined(X, [others])
 
 
 def fit_per_label(base: Any, training: Training, inputs: str, seed: int, n_jobs: int | None) -> list[Any]:
@@ -200,12 +226,11 @@ def fit_per_label(base: Any, training: Training, inputs: str, seed: int, n_jobs:
     X, Y = to_matrix(training.table, base), training.Y
 
     def fit(label: int) -> Any:
-        own = _inputs(X, Y, label, inputs)
-        return (
-            _fit_copy(base, own, Y[:, label], seed)
-            if np.ptp(Y[:, label]) and own.shape[1]
-            else float(Y[:, label].mean())
-        )
+        columns, y = _inputs(X, Y, label, inputs), Y[:, label]
+        is_constant = np.ptp(y) == 0
+        if is_constant or columns.shape[1] == 0:
+            return float(y.mean())
+        return _fit_copy(base, columns, y, seed)
 
     return for_each(fit, Y.shape[1], n_jobs)
 
@@ -220,6 +245,7 @@ class PerLabelModel(ForeignModel, frozen=True):
 
     @classmethod
     def of(cls, training: Training, template: Any, base: list[Any], **stacking: Any) -> Self:
+        """The model of these fitted classifiers. `stacking` gives the last three fields."""
         table, frequencies = training.table, training.Y.mean(axis=0)
         return cls(table.features, training.labels, template, complete_features(table), frequencies, base, **stacking)
 

@@ -34,34 +34,55 @@ def unusable_columns(table: Table, settled: Collection[str] = ()) -> dict[str, s
 
 def _is_identifier(table: Table, index: int) -> bool:
     """Named like one and mostly different, or different in every row and unfit to be anything else."""
-    feature, n = table.features[index], len(table)
-    if feature.kind == "date" or (feature.kind == "nominal" and 2 * len(feature.values) <= n):
+    feature, n_rows = table.features[index], len(table)
+    if feature.kind == "date":
         return False
-    is_id, is_counter = bool(NAMED_ID.search(feature.name)), bool(_NAMED_COUNTER.search(feature.name))
-    if feature.kind == "numeric" and not ((is_id or is_counter) and not np.nan_to_num(table.column(index) % 1).any()):
+    if feature.kind == "nominal" and 2 * len(feature.values) <= n_rows:
         return False
+    named_as_id = bool(NAMED_ID.search(feature.name))
+    named_as_counter = bool(_NAMED_COUNTER.search(feature.name))
+    if feature.kind == "numeric":
+        if not (named_as_id or named_as_counter):
+            return False
+        has_fractions = np.nan_to_num(table.column(index) % 1).any()
+        if has_fractions:
+            return False
     distinct = set(table.strings(index))
-    if is_id:
-        return 2 * len(distinct) > n
-    return len(distinct) == n and (is_counter or (n >= _ROWS_TO_TELL and not any(" " in cell for cell in distinct)))
+    if named_as_id:
+        return 2 * len(distinct) > n_rows
+    if len(distinct) != n_rows:
+        return False
+    if named_as_counter:
+        return True
+    return n_rows >= _ROWS_TO_TELL and not any(" " in cell for cell in distinct)
 
 
 def copied_labels(data: Dataset) -> Iterator[tuple[str, str]]:
     """Each two-valued feature that tells a label exactly, with that label; but rare labels match by chance."""
-    table, n = data.table, len(data)
-    # A random sum over a set of rows is its fingerprint; taking the lesser makes a set and its complement alike.
-    marks = np.random.default_rng(0).integers(1, 2**24, n).astype(float)
+    table, n_rows = data.table, len(data)
+    # Each row gets a random weight, and the sum over a set of rows is that set's fingerprint.
+    weights = np.random.default_rng(0).integers(1, 2**24, n_rows).astype(float)
 
     def fingerprints(sums: np.ndarray) -> list[float]:
-        return np.minimum(sums, marks.sum() - sums).tolist()
+        """Taking the lesser sum makes a set and its complement alike."""
+        return np.minimum(sums, weights.sum() - sums).tolist()
 
     counts = data.Y.sum(axis=0)
-    of_labels = fingerprints(np.einsum("r,rl->l", marks, data.Y))
-    labels = {mark: label for label, mark in enumerate(of_labels) if 5 <= counts[label] <= n - 5}
+    label_sums = np.einsum("r,rl->l", weights, data.Y)
+    label_with = {
+        fingerprint: label
+        for label, fingerprint in enumerate(fingerprints(label_sums))
+        if 5 <= counts[label] <= n_rows - 5
+    }
     if table.is_sparse:
-        sums = marks @ (table.X != 0)
+        feature_sums = weights @ (table.X != 0)
     else:
-        sums = np.einsum("r,rf->f", marks, np.fmax.reduce(table.X, axis=0) == table.X)
-    for index, mark in enumerate(fingerprints(sums)):
-        if mark in labels and len(set(zip(table.strings(index), data.Y[:, labels[mark]], strict=True))) == 2:
-            yield table.features[index].name, data.label_names[labels[mark]]
+        is_highest = np.fmax.reduce(table.X, axis=0) == table.X
+        feature_sums = np.einsum("r,rf->f", weights, is_highest)
+    for index, fingerprint in enumerate(fingerprints(feature_sums)):
+        if fingerprint not in label_with:
+            continue
+        label = label_with[fingerprint]
+        combinations = set(zip(table.strings(index), data.Y[:, label], strict=True))
+        if len(combinations) == 2:
+            yield table.features[index].name, data.label_names[label]

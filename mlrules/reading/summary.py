@@ -41,16 +41,20 @@ def describe_columns(data: Dataset) -> list[dict[str, Any]]:
         if feature.kind == "nominal":
             return listing(feature.values, 6)
         values = table.column(index)
-        return (
-            "" if np.isnan(values).all() else f"{feature.show(np.nanmin(values))} to {feature.show(np.nanmax(values))}"
-        )
+        if np.isnan(values).all():
+            return ""
+        return f"{feature.show(np.nanmin(values))} to {feature.show(np.nanmax(values))}"
 
-    rows = [
-        *((f.name, "feature", f.kind, missing[index], content(index)) for index, f in enumerate(table.features)),
-        *(
-            (name, "label", "0/1", 0, f"present in {n}")
-            for name, n in zip(data.label_names, data.Y.sum(axis=0), strict=True)
-        ),
-        *((name, "left out", "", "", why) for name, why in data.left_out.items()),
-    ]
-    return [dict(zip(("name", "role", "kind", "missing", "content"), row, strict=True)) for row in rows]
+    columns = []
+    for index, feature in enumerate(table.features):
+        columns.append(_column(feature.name, "feature", content(index), feature.kind, missing[index]))
+    for name, n_present in zip(data.label_names, data.Y.sum(axis=0), strict=True):
+        columns.append(_column(name, "label", f"present in {n_present}", kind="0/1", missing=0))
+    for name, reason in data.left_out.items():
+        columns.append(_column(name, "left out", reason))
+    return columns
+
+
+def _column(name: str, role: str, content: str, kind: str = "", missing: int | str = "") -> dict[str, Any]:
+    """One column's description, with its keys in the order in which they are shown."""
+    return {"name": name, "role": role, "kind": kind, "missing": missing, "content": content}

@@ -22,6 +22,8 @@ _DATE_CODES = {
 
 @dataclass
 class Header:
+    """All that a file declares up to @data, which is in line `n_lines`."""
+
     relation: str = ""
     features: list[Feature] = field(default_factory=list)
     date_formats: dict[int, str] = field(default_factory=dict)  # For strptime; "" is ISO 8601.
@@ -40,24 +42,28 @@ def tokens(line: str) -> list[str]:
 
 
 def unquote(word: str) -> str:
+    """A word without its quotes, and with its escapes resolved."""
     if word[0] not in "'\"":
         return word
     return _ESCAPE.sub(_unescape, word[1:-1])
 
 
 def _unescape(match: re.Match[str]) -> str:
+    """The character that a backslash and its letter, octal or Unicode number stand for."""
     code = match[1]
     if len(code) == 1:
         return _ESCAPED.get(code, code)
     point = int(code[1:], 16) if code[0] == "u" else int(code, 8)
-    return "\ufffd" if 0xD800 <= point <= 0xDFFF else chr(point)
+    is_surrogate = 0xD800 <= point <= 0xDFFF  # Half a character, which UTF-8 cannot hold.
+    return "\ufffd" if is_surrogate else chr(point)
 
 
 def read_header(lines: Iterator[str]) -> Header:
     """Consume `lines` up to and including @data."""
     header = Header()
     names = set()
-    for header.n_lines, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, 1):
+        header.n_lines = number
         try:
             words = tokens(line)
             keyword = words[0].lower() if words else ""
@@ -82,6 +88,7 @@ def read_header(lines: Iterator[str]) -> Header:
 
 
 def _attribute(words: list[str], header: Header) -> Feature:
+    """The feature that the words declare. A date pattern or a hierarchy goes into `header`."""
     if len(words) < 2:
         raise InputError("an @attribute needs a name and a type")
     name, kind, rest = unquote(words[0]), words[1].lower(), words[2:]
@@ -96,7 +103,8 @@ def _attribute(words: list[str], header: Header) -> Feature:
     if re.match(r"(numeric|real|integer)($|[\[(])", kind):  # What follows is a range or a weight.
         return Feature(name)
     if kind == "date":
-        header.date_formats[index] = _date_format(unquote(rest[0])) if rest and rest[0] != "{" else ""
+        has_pattern = bool(rest) and rest[0] != "{"
+        header.date_formats[index] = _date_format(unquote(rest[0])) if has_pattern else ""
         return Feature(name, "date")
     if kind == "hierarchical":
         header.hierarchical[index] = list(map(unquote, rest))

@@ -1,50 +1,68 @@
 """CLUS's hierarchical attribute, whose cells list nodes such as 2/1@4."""
 
+from itertools import pairwise
+
 import numpy as np
-from scipy import sparse
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
-from mlrules.data.table import Feature, Table
+from mlrules.data.table import Feature, Table, side_by_side
 
 
 def expand_hierarchy(
     table: Table, index: int, declared: list[str], lines: np.ndarray
 ) -> tuple[Table, int, dict[str, str]]:
-    """The table with a last 0/1 column for each node in place of the attribute; their number; their parents."""
-    above = _parents(declared)
-    limits.check(len(above), limits.LABELS, "labels")
-    limits.check(len(above) * len(table), limits.LABEL_CELLS // 8, "label cells (rows × labels)")
-    position = {node: column for column, node in enumerate(above)}
-    Y = np.zeros((len(table), len(above)))
-    for row, cell in enumerate(table.strings(index)):
-        pending = [node for node in cell.split("@") if node in position or node not in ("", "none", "root")]
-        Y[row] = 0 if cell else np.nan
+    """Replace the attribute at `index` by a 0/1 column for each node, at the end of the table.
+
+    Returns the new table, the number of nodes, and the parent of each node that has one.
+    """
+    parents_of = _parents(declared)
+    n_nodes = len(parents_of)
+    limits.check(n_nodes, limits.LABELS, "labels")
+    limits.check(n_nodes * len(table), limits.LABEL_CELLS // 8, "label cells (rows × labels)")
+    Y = _node_matrix(table.strings(index), parents_of, lines)
+    rest = table.select([column for column in range(len(table.features)) if column != index])
+    nodes = Table(Y, tuple(map(Feature, parents_of)))
+    # Of a node with several parents, the tree that models use keeps the first.
+    first_parents = {node: parents[0] for node, parents in parents_of.items() if parents}
+    return side_by_side(rest, nodes), n_nodes, first_parents
+
+
+def _node_matrix(cells: np.ndarray, parents_of: dict[str, list[str]], lines: np.ndarray) -> np.ndarray:
+    """1 for each node that a cell lists and for all its ancestors. An empty cell gives NaNs."""
+    position = {node: column for column, node in enumerate(parents_of)}
+    placeholders = {"", "none", "root"}.difference(position)
+    Y = np.zeros((len(cells), len(position)))
+    for row, cell in enumerate(cells):
+        if not cell:
+            Y[row] = np.nan
+        pending = [node for node in cell.split("@") if node not in placeholders]
         while pending:
             node = pending.pop()
             if node not in position:
                 raise InputError(f"line {lines[row]}: {node!r} is not a declared node of the hierarchy; declare it")
             if not Y[row, position[node]]:
                 Y[row, position[node]] = 1
-                pending += above[node]
-    rest = table.select([column for column in range(len(table.features)) if column != index])
-    X = sparse.hstack([rest.X, sparse.csr_array(Y)], format="csr") if rest.is_sparse else np.hstack([rest.X, Y])
-    # Of a node with several parents, the tree that models use keeps the first.
-    parents = {node: own[0] for node, own in above.items() if own}
-    return Table(X, (*rest.features, *map(Feature, above)), rest.texts), len(above), parents
+                pending += parents_of[node]
+    return Y
 
 
 def _parents(declared: list[str]) -> dict[str, list[str]]:
-    """From paths (a, a/b, a/b/c), or from the edges of a graph (root/a, a/b, b/c)."""
-    above: dict[str, list[str]] = {}
+    """Each node's parents, from paths (a, a/b, a/b/c) or a graph's edges (root/a, a/b, b/c)."""
+    parents_of: dict[str, list[str]] = {}
     is_graph = "root" not in declared and any(entry.startswith("root/") for entry in declared)
     for entry in declared:
         steps = entry.split("/")
         limits.check(len(steps), limits.NESTING, "levels of nesting")
-        nodes = [s for s in steps if s != "root"] if is_graph else ["/".join(steps[: n + 1]) for n in range(len(steps))]
-        for depth, node in enumerate(nodes):
-            own = above.setdefault(node, [])
-            own += [nodes[depth - 1]] if depth and nodes[depth - 1] not in own else []
-    if not above:
+        if is_graph:
+            nodes = [step for step in steps if step != "root"]
+        else:
+            nodes = ["/".join(steps[: depth + 1]) for depth in range(len(steps))]
+        for node in nodes:
+            parents_of.setdefault(node, [])
+        for parent, child in pairwise(nodes):
+            if parent not in parents_of[child]:
+                parents_of[child].append(parent)
+    if not parents_of:
         raise InputError("the hierarchical attribute declares no nodes; list them after the word hierarchical")
-    return above
+    return parents_of

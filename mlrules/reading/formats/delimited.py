@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
@@ -18,43 +19,58 @@ _SEPARATORS = "\t;|,"
 
 
 def read_delimited(content: Content) -> Source:
+    """The table in a text, whose separator is guessed unless the first line names it."""
     text = content.text
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    if told := re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.IGNORECASE):  # Excel's hint.
-        separator, text = told[1], text[told.end() - 1 :]
+    excel_hint = re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.IGNORECASE)
+    if excel_hint:
+        separator = excel_hint[1]
+        text = text[excel_hint.end() - 1 :]  # Its line break stays, so that lines keep their numbers.
     else:
         separator = _guess_separator(text)
     limits.check(text.count(separator), limits.SHEET_CELLS, "cells")
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     usual_style = "" if separator == ";" and ";" in text else "decimal_point"
-    return read_sheet(_rows(text, separator), usual_style, True, content.notices)
+    return read_sheet(_rows(text, separator), usual_style, is_padded=True, notices=content.notices)
+
+
+class _Regularity(NamedTuple):
+    """How well a separator fits a text. Greater is better, and the first field counts first."""
+
+    share_alike: float  # Of the rows, those that have the most common number of cells.
+    leaves_no_quotes: bool
+
+
+def _regularity(text: str, separator: str) -> _Regularity:
+    """Judged by the first rows."""
+    start = io.StringIO(text[: 2**22])
+    reader = csv.reader(start, delimiter=separator, skipinitialspace=True)
+    rows = [cells for cells in islice(reader, 200) if "".join(cells).strip()]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return _Regularity(
+        share_alike=max(widths.values(), default=0) / max(len(rows), 1),
+        leaves_no_quotes=not any('"' in cell for cells in rows for cell in cells),
+    )
 
 
 def _guess_separator(text: str) -> str:
     """The one that cuts the most rows into the same number of cells."""
 
-    def regularity(separator: str) -> tuple[float, bool]:
-        reader = csv.reader(io.StringIO(text[: 2**22]), delimiter=separator, skipinitialspace=True)
-        rows = [cells for cells in islice(reader, 200) if "".join(cells).strip()]
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        is_plain = not any('"' in cell for cells in rows for cell in cells)
-        return max(widths.values(), default=0) / max(len(rows), 1), is_plain
-
     if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)+\s*", text):
         return ";"  # One column of numbers, in which a comma is a decimal mark.
-    best = max(_SEPARATORS, key=regularity)
-    if regularity(best)[0] == 0:
-        return " " if regularity(" ")[0] == 1 else ","
-    return best
+    best = max(_SEPARATORS, key=lambda separator: _regularity(text, separator))
+    if _regularity(text, best).share_alike > 0:
+        return best
+    if _regularity(text, " ").share_alike == 1:
+        return " "
+    return ","
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    # Padding after a closing quote is harmless, but the strict parser that catches open quotes rejects it.
-    text = (
-        re.sub(rf'(?m)(?<=[^"]") +(?=$|{re.escape(separator)})', "", text)
-        if separator != " " and '" ' in text
-        else text
-    )
+    """Each row, with the line in which it starts."""
+    if separator != " " and '" ' in text:
+        # Padding after a closing quote is harmless, but the strict parser rejects it.
+        text = re.sub(rf'(?m)(?<=[^"]") +(?=$|{re.escape(separator)})', "", text)
     has_quotes = separator != "\t" or not re.search(r'(?m)(^|\t)"(?!(?:[^"]|"")*"(\t|$))', text)
     quoting = csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE  # Many TSV writers never quote.
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)  # type: ignore[arg-type]

@@ -19,6 +19,8 @@ _RULE = re.compile(r"[-=_*+:| ]*|```\w*")
 
 
 class Row(NamedTuple):
+    """The cells of a row, and the line of the file in which it starts."""
+
     line: int
     cells: list[str]
 
@@ -31,9 +33,34 @@ def read_sheet(all_rows: Iterable[Row], usual_style: str, is_padded: bool, notic
     """With `is_padded`, as in CSV, every row is expected to have a cell for every column."""
     rows, empty = list[Row](), list[Row]()
     for row in all_rows:
-        (empty if _is_empty(row) else rows).append(row)
+        if _is_empty(row):
+            empty.append(row)
+        else:
+            rows.append(row)
     if not rows:
         raise InputError("is empty; it needs a row of column names and then the data")
+    header, body, skipped = _find_table(rows, notices)
+    grid = _grid(header, body, is_padded)
+    titles = _titles(header, grid)
+    names, repeated = _unique(list(titles.values()), notices)
+    lines = np.array([row.line for row in body])
+    among_data = range(header.line + 1, body[-1].line)
+    empty_lines = [row.line for row in empty if row.line in among_data]
+    if empty_lines:
+        notices.append(f"empty rows among the data were skipped: line {listing(empty_lines)}")
+    return Source(
+        names,
+        lines,
+        written={name: Cells.of(grid[:, index]) for name, index in zip(names, titles, strict=True)},
+        usual_style=usual_style,
+        repeated=repeated,
+        has_skipped_rows=bool(empty_lines) or any(line in among_data for line in skipped),
+        notices=notices,
+    )
+
+
+def _find_table(rows: list[Row], notices: list[str]) -> tuple[Row, list[Row], list[int]]:
+    """The header, the rows of data, and the lines of all other rows."""
     start = _header_position(rows)
     header, body = rows[start], rows[start + 1 :]
     skipped = [row.line for row in rows[:start]]
@@ -47,28 +74,33 @@ def read_sheet(all_rows: Iterable[Row], usual_style: str, is_padded: bool, notic
         notices.append(f"line {body[-1].line} starts with {word!r} but adds nothing up, so it was read as a row")
     if skipped:
         notices.append(f"titles, notes, totals or repeated headers were skipped: line {listing(sorted(skipped))}")
-    grid = _grid(header, body, is_padded)
-    titles = [" ".join(from_cell(clean(cell)).split()) for cell in header.cells] + [""] * grid.shape[1]
-    kept = [index for index, cells in enumerate(grid.T) if titles[index] or "".join(cells).strip()]
-    names, repeated = _unique([titles[index] or f"column {index + 1}" for index in kept], notices)
-    lines = np.array([row.line for row in body])
-    if among := [row.line for row in empty if header.line < row.line < body[-1].line]:
-        notices.append(f"empty rows among the data were skipped: line {listing(among)}")
-    return Source(
-        names,
-        lines,
-        written={name: Cells.of(grid[:, index]) for name, index in zip(names, kept, strict=True)},
-        usual_style=usual_style,
-        repeated=repeated,
-        has_skipped_rows=bool(among) or any(header.line < line < body[-1].line for line in skipped),
-        notices=notices,
-    )
+    return header, body, skipped
+
+
+def _titles(header: Row, grid: np.ndarray) -> dict[int, str]:
+    """The title of each column, by position. One with neither title nor values is left out."""
+    titles = {}
+    for index, cells in enumerate(grid.T):
+        written = header.cells[index] if index < len(header.cells) else ""
+        title = " ".join(from_cell(clean(written)).split())
+        if title:
+            titles[index] = title
+        elif "".join(cells).strip():
+            titles[index] = f"column {index + 1}"
+    return titles
+
+
+def _values(row: Row) -> list[str]:
+    """The cells that look like data rather than names: numbers, dates, yes and no."""
+    return [cell.strip() for cell in row.cells if _VALUE.fullmatch(cell.strip())]
 
 
 def _is_empty(row: Row) -> bool:
     """Also true of a ruled line."""
     text = "".join(row.cells).strip()
-    return not text or (bool(_RULE.fullmatch(text)) and any(len(cell.strip()) > 2 for cell in row.cells))
+    if not text:
+        return True
+    return bool(_RULE.fullmatch(text)) and any(len(cell.strip()) > 2 for cell in row.cells)
 
 
 def _header_position(rows: list[Row]) -> int:
@@ -77,19 +109,21 @@ def _header_position(rows: list[Row]) -> int:
     most = max(row.n_filled for row in top)
     position = next(index for index, row in enumerate(top) if row.n_filled == most)
 
-    def n_values(row: Row) -> int:
-        return sum(1 for cell in row.cells if _VALUE.fullmatch(cell.strip()))
-
-    lacks_only_first = (
-        position > 0 and top[position - 1].n_filled == most - 1 and not top[position - 1].cells[0].strip()
-    )
-    if n_values(top[position]) or lacks_only_first:
-        above = [i for i, row in enumerate(top[:position]) if 2 * row.n_filled >= most and not n_values(row)]
-        position = above[-1] if above else position
+    lacks_only_first = False
+    if position > 0:
+        previous = top[position - 1]
+        lacks_only_first = previous.n_filled == most - 1 and not previous.cells[0].strip()
+    if _values(top[position]) or lacks_only_first:
+        # The header is then the nearest row above that has only names and is at least half full.
+        for index in reversed(range(position)):
+            if 2 * top[index].n_filled >= most and not _values(top[index]):
+                position = index
+                break
     header = top[position]
-    values = [cell.strip() for cell in header.cells if _VALUE.fullmatch(cell.strip())]
+    values = _values(header)
     # Years or positions can be names; repeated values, fractions and yes or no cannot.
-    if 2 * len(values) > header.n_filled and not (len(set(values)) == len(values) and all(map(str.isdigit, values))):
+    could_be_names = len(set(values)) == len(values) and all(map(str.isdigit, values))
+    if 2 * len(values) > header.n_filled and not could_be_names:
         raise InputError(
             f"line {header.line} holds values where the column names should be; add a row of names above it"
         )
@@ -97,16 +131,20 @@ def _header_position(rows: list[Row]) -> int:
 
 
 def _first_cell(row: Row) -> str:
+    """The first that is not blank."""
     return next(cell for cell in row.cells if cell.strip()).strip()
 
 
 def _word_for_total(body: list[Row]) -> str | None:
     """The word for a total that starts the last row, unless it is also a value further up."""
     word = _first_cell(body[-1])
-    return word if _TOTAL.fullmatch(word) and not any(word in row.cells for row in body[:-1]) else None
+    if _TOTAL.fullmatch(word) and not any(word in row.cells for row in body[:-1]):
+        return word
+    return None
 
 
 def _is_footer(body: list[Row], header: Row) -> bool:
+    """Whether the last row is a total or a note, rather than data."""
     last = body[-1]
     first = _first_cell(last)
     if _TOTAL.fullmatch(first):
@@ -115,7 +153,8 @@ def _is_footer(body: list[Row], header: Row) -> bool:
         return bool(_word_for_total(body)) and (not is_full or _adds_up(body))
     # A note is a phrase that stands alone and apart.
     is_apart = last.line > body[-2].line + 1 or body[-2].n_filled == 1
-    return last.n_filled == 1 and header.n_filled > 2 and " " in first and is_apart and bool(last.cells[0].strip())
+    is_lone_phrase = last.n_filled == 1 and " " in first and bool(last.cells[0].strip())
+    return is_lone_phrase and is_apart and header.n_filled > 2
 
 
 def _adds_up(body: list[Row]) -> bool:
@@ -130,17 +169,18 @@ def _adds_up(body: list[Row]) -> bool:
 
 
 def _grid(header: Row, body: list[Row], is_padded: bool) -> np.ndarray:
+    """The cells as a rectangle. With `is_padded`, a row that does not fit is an error."""
     n_named = max(index for index, cell in enumerate(header.cells, 1) if cell.strip())
     width = len(header.cells) if is_padded else max(len(row.cells) for row in [header, *body])
     limits.check(width, limits.COLUMNS, "columns")
     limits.check(width * len(body), limits.SHEET_CELLS, "cells")
     grid = np.full((len(body), width), "", dtype=object)
-    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    [(usual_width, _)] = Counter(len(row.cells) for row in body).most_common(1)
     for cells, row in zip(grid, body, strict=True):
         # A row that is longer than the others has its values shifted, even if the last ones are empty.
-        is_long = "".join(row.cells[width:]).strip() or (
-            len(row.cells) > max(width, usual) and row.cells[width - 1].strip()
-        )
+        spills_over = bool("".join(row.cells[width:]).strip())
+        is_shifted = len(row.cells) > max(width, usual_width) and bool(row.cells[width - 1].strip())
+        is_long = spills_over or is_shifted
         if is_padded and (len(row.cells) < n_named or is_long):
             remedy = "quote any value that contains the separator" if is_long else "complete or remove the row"
             raise InputError(f"line {row.line}: expected {n_named} values, found {len(row.cells)}; {remedy}")
@@ -149,6 +189,7 @@ def _grid(header: Row, body: list[Row], is_padded: bool) -> np.ndarray:
 
 
 def _unique(titles: list[str], notices: list[str]) -> tuple[list[str], set[str]]:
+    """Distinct names, as in "age" and "age (2)", and the titles that were repeated."""
     names, taken, seen = [], set(titles), Counter[str]()
     for title in titles:
         name = title

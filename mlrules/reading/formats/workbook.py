@@ -22,6 +22,7 @@ _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<
 
 
 def read_workbook(content: Content) -> Source:
+    """The table on one sheet, with the stored results of its formulas."""
     import openpyxl
 
     data, notices = content.data, content.notices
@@ -39,7 +40,7 @@ def read_workbook(content: Content) -> Source:
         raise InputError(
             f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
         )
-    return read_sheet(rows, "decimal_point", False, notices)
+    return read_sheet(rows, "decimal_point", is_padded=False, notices=notices)
 
 
 def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
@@ -59,13 +60,14 @@ def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
 
 
 def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
+    """The sheet of this name; without a name, the one visible sheet that holds a table."""
     by_name = {sheet.title: sheet for sheet in sheets}
     if name is not None:
         if name not in by_name:
             raise unknown("sheet", name, by_name)
         return by_name[name]
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    tables = [sheet for sheet in visible if sum(row.n_filled > 1 for row in islice(_rows(sheet), 50)) > 1]
+    tables = [sheet for sheet in visible if _holds_table(sheet)]
     if len(tables) > 1:
         names = listing(sheet.title for sheet in tables)
         raise InputError(f"has tables on several sheets ({names}); choose one by adding #{tables[0].title} to the path")
@@ -75,6 +77,12 @@ def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
     return sheet
 
 
+def _holds_table(sheet: Any) -> bool:
+    """Whether several of its first rows have several cells."""
+    wide_rows = [row for row in islice(_rows(sheet), 50) if row.n_filled > 1]
+    return len(wide_rows) > 1
+
+
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
     n_cells = 0
@@ -82,22 +90,44 @@ def _rows(sheet: Any) -> Iterator[Row]:
         n_cells += len(cells)
         limits.check(n_cells, limits.SHEET_CELLS, "cells")
         limits.check(line, 2**20, "rows for a worksheet")
-        yield Row(line, list(map(_text, cells)) if any(cell.value is not None for cell in cells) else [])
+        is_empty = all(cell.value is None for cell in cells)
+        yield Row(line, [] if is_empty else [_text(cell) for cell in cells])
 
 
 def _text(cell: Any) -> str:
     """The cell as a CSV export would have it, but with all its digits."""
-    value, unit = cell.value, ""
-    if value is None or isinstance(value, bool):
-        return "" if value is None else "TRUE" if value else "FALSE"
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
     if isinstance(value, int | float):
-        if cell.number_format.endswith("%") and '"' not in cell.number_format:
-            value, unit = float(Decimal(repr(value)) * 100), "%"
-        elif isinstance(value, int) and re.fullmatch("00+", cell.number_format):
-            return str(value).zfill(len(cell.number_format))
+        return _number_text(value, cell.number_format)
+    return str(value)
+
+
+def _number_text(value: int | float, number_format: str) -> str:
+    """A stored number, with the percent sign or the leading zeros that its format shows."""
+    if number_format.endswith("%") and '"' not in number_format:
+        percent = float(Decimal(repr(value)) * 100)
+        return _with_unmistakable_point(percent) + "%"
+    if isinstance(value, float):
+        return _with_unmistakable_point(value)
+    if re.fullmatch("00+", number_format):
+        return str(value).zfill(len(number_format))
+    return str(value)
+
+
+def _with_unmistakable_point(value: float) -> str:
+    """The number as text, with 1.234 written as 1.2340.
+
+    Beside text cells with decimal commas, a point before three digits would mark thousands.
+    """
     text = str(value)
-    # A stored number's point is a decimal point, whatever the text cells use; a fourth digit shows that.
-    return text + "0" * (isinstance(value, float) and text[-4:-3] == "." and "e" not in text) + unit
+    _, _, decimals = text.partition(".")
+    if len(decimals) == 3 and decimals.isdigit():
+        return text + "0"
+    return text
 
 
 # Any other zip archive has been unpacked by now.
