@@ -20,23 +20,39 @@ force_option = click.option(
 )
 Command = Callable[..., None]
 
-# How any file is read, also one of new rows.
+_LABEL_OPTIONS = [
+    click.option("--labels", metavar="A,B,C", help="The label columns, or a pattern such as 'tag_*'."),
+    click.option("--tag-column", metavar="C", help="One column that lists each row's labels."),
+]
 _FILE_OPTIONS = [
     click.option(
         "--column",
         "columns",
         multiple=True,
         metavar="NAME=KIND",
-        help="Treat a column as words, nominal, numeric, date, decimal_point, decimal_comma, day_first or month_first, "
-        "or ignore it; repeatable.",
+        help="Treat a column as words, list, nominal, numeric, date, decimal_point, decimal_comma, day_first, "
+        "month_first or identifier, or ignore it; repeatable.",
     ),
     click.option("--encoding", metavar="NAME", help="Of a text file, unless it is UTF-8, UTF-16 or Windows-1252."),
+    click.option("--separator", metavar="S", help="What divides a row's cells, such as ';' or tab."),
 ]
-# How a file to learn from is read, besides.
-_TRAINING_OPTIONS = [
-    click.option("--labels", metavar="A,B,C", help="The label columns, or a pattern such as 'tag_*'."),
-    click.option("--tag-column", metavar="C", help="One column that lists each row's labels."),
-]
+
+
+def _learning_options(hidden: bool) -> list[Callable[[Command], Command]]:
+    return [
+        click.option("--tag-separator", metavar="S", hidden=hidden, help="What divides tags, such as '#' or space."),
+        click.option(
+            "--min-label-rows", type=int, metavar="N", hidden=hidden, help="Drop labels that fewer rows have."
+        ),
+        click.option(
+            "--text",
+            type=click.Choice(["words", "ignore"]),
+            default="words",
+            show_default=True,
+            hidden=hidden,
+            help="Learn from free text, or leave it out.",
+        ),
+    ]
 
 
 def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
@@ -46,13 +62,13 @@ def _with_options(command: Command, options: Sequence[Callable[[Command], Comman
 
 
 def file_options(command: Command) -> Command:
-    """For `reading_options`."""
-    return _with_options(command, _FILE_OPTIONS)
+    """How to read new rows. The model settles the rest, but a script may pass all commands the same flags."""
+    return _with_options(command, _FILE_OPTIONS + _learning_options(hidden=True))
 
 
 def training_options(command: Command) -> Command:
-    """For `reading_options`."""
-    return _with_options(command, _TRAINING_OPTIONS + _FILE_OPTIONS)
+    """How to read a table with labels."""
+    return _with_options(command, _LABEL_OPTIONS + _FILE_OPTIONS + _learning_options(hidden=False))
 
 
 def data_options(command: Command) -> Command:

@@ -19,7 +19,7 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
     """One column of the input. Field names are those of the model file format."""
 
     name: str
-    kind: Kind = "numeric"
+    kind: Kind | Literal["list"] = "numeric"
     role: Role = "feature"
     reason: str = ""  # Why it is no feature.
     style: Style = ""
@@ -38,7 +38,8 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
 
     @property
     def feature(self) -> Feature:
-        return Feature(self.name, self.kind, self.categories)
+        """The column as a `Table` holds it. There, a list is a text with an item on each line."""
+        return Feature(self.name, "text" if self.kind == "list" else self.kind, self.categories)
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

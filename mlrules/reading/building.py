@@ -46,7 +46,7 @@ def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str])
     columns, table = type_columns(source, source.names, {}, is_lenient=True)
     schema = Schema(tuple(columns), {"names": list(label_names)})
     data = Dataset("", table, Y, tuple(label_names), schema=schema, notices=tuple(source.notices))
-    return finish(data, ReadingOptions(), keeps_text=True)
+    return finish(data, ReadingOptions(text="words"))
 
 
 def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
@@ -55,7 +55,7 @@ def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
     return {name: set_column(name, setting) for name, setting in zip(names, options.columns.values(), strict=True)}
 
 
-def finish(data: Dataset, options: ReadingOptions, keeps_text: bool = False) -> Dataset:
+def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     """Leave out the columns that are no features, and tell the user all that was noticed."""
     names = data.table.names
     settled = {
@@ -66,7 +66,7 @@ def finish(data: Dataset, options: ReadingOptions, keeps_text: bool = False) -> 
     left_out = {name: column for name, column in settled.items() if column.role != "feature"}
     notices = list(data.notices)
     for name, reason in unusable_columns(data.table, settled).items():
-        if reason == FREE_TEXT and keeps_text:
+        if reason == FREE_TEXT and options.text == "words":
             continue
         left_out[name] = Column(name, "text", "identifier" if reason == IDENTIFIER else "left_out", reason)
         notices = [notice for notice in notices if notice != leading_zeros_notice(name)]

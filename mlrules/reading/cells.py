@@ -74,6 +74,21 @@ class Cells:
     def filled(self) -> np.ndarray:
         return self.distinct[~self.is_blank]
 
+    @property
+    def has_comma(self) -> bool:
+        return any("," in cell for cell in self.distinct)
+
+    @property
+    def has_leading_zeros(self) -> bool:
+        return any(cell.startswith("0") and cell[1:].isdigit() for cell in self.distinct)
+
+    def cell(self, row: int) -> str:
+        return self.distinct[self.codes[row]]
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        kept, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Cells(self.distinct[kept], codes)
+
     @cached_property
     def as_numbers(self) -> Readings:
         plain = read_plain_numbers(self.filled)

@@ -125,7 +125,7 @@ def _settle_doubt(column: _Written, styles: list[str], others: Sequence[_Written
     if chosen := [style for style in styles if style in shown]:
         return chosen
     assumed = {column.expected_style}
-    if not any("," in cell for cell in column.cells.distinct):
+    if not column.cells.has_comma:
         assumed.add(usual_style)
     return [style for style in styles if style in assumed]
 
@@ -142,11 +142,11 @@ def _unreadable(column: _Written, readings: Readings, source: Source) -> InputEr
 
 def _first_cell(column: _Written, is_chosen: np.ndarray, source: Source) -> str:
     row = column.cells.first_row(is_chosen)
-    return f"{source.where(row)}: column {column.name!r} has {column.cells.distinct[column.cells.codes[row]]!r:.60}"
+    return f"{source.where(row)}: column {column.name!r} has {column.cells.cell(row)!r:.60}"
 
 
 def _notice_leading_zeros(column: _Written, notices: list[str]) -> None:
-    if any(cell.startswith("0") and cell[1:].isdigit() for cell in column.cells.distinct):
+    if column.cells.has_leading_zeros:
         notices.append(leading_zeros_notice(column.name))
 
 

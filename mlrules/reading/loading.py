@@ -33,6 +33,10 @@ def load(
     columns: Mapping[str, str] | None = None,
     data_dir: str | Path | None = None,
     encoding: str | None = None,
+    separator: str | None = None,
+    tag_separator: str | None = None,
+    min_label_rows: int | None = None,
+    text: str = "ignore",
 ) -> Dataset:
     """Read a data set.
 
@@ -44,13 +48,25 @@ def load(
     columns : how to treat single columns, such as ``{"subject": "words", "zip": "nominal", "note": "ignore"}``.
     data_dir : where to look for catalog data before ``MLRULES_DATA`` and the download cache.
     encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
+    separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
+    min_label_rows : leave out the labels that fewer rows have.
+    text : "words" to learn from all free text, or "ignore" to leave out what `columns` does not name.
 
     Examples
     --------
     >>> load("digits").label_names
     ('even', 'odd', 'prime', 'square', 'at_least_5', 'has_loop')
     """
-    return load_with(data, ReadingOptions.of(labels=labels, columns=columns, encoding=encoding), data_dir)
+    options = ReadingOptions.of(
+        labels=labels,
+        columns=columns,
+        encoding=encoding,
+        separator=separator,
+        tag_separator=tag_separator,
+        min_label_rows=min_label_rows,
+        text=text,
+    )
+    return load_with(data, options, data_dir)
 
 
 def load_with(data: Any, options: ReadingOptions, data_dir: str | Path | None = None) -> Dataset:

@@ -4,12 +4,12 @@ import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, unknown
-from mlrules.base.parameters import checked
+from mlrules.base.parameters import Count, checked
 from mlrules.data.schema import Column
 
 # What each value of `columns` makes of a column.
@@ -18,11 +18,22 @@ COLUMN_SETTINGS = {
     "nominal": Column("", "nominal"),
     "date": Column("", "date"),
     "words": Column("", "text"),
+    "list": Column("", "list"),
+    "identifier": Column("", "text", "identifier", "an identifier"),
     "ignore": Column("", "text", "left_out", "set to be ignored"),
     "decimal_point": Column("", "numeric", style="decimal_point", is_style_fixed=True),
     "decimal_comma": Column("", "numeric", style="decimal_comma", is_style_fixed=True),
     "day_first": Column("", "date", style="day_first", is_style_fixed=True),
     "month_first": Column("", "date", style="month_first", is_style_fixed=True),
+}
+_NAMED_SEPARATORS = {
+    "tab": "\t",
+    "\\t": "\t",
+    "space": " ",
+    "newline": "\n",
+    "\\n": "\n",
+    "comma": ",",
+    "semicolon": ";",
 }
 
 
@@ -31,6 +42,10 @@ class ReadingOptions:
     labels: Mapping[str, Any] | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
+    separator: str | None = None  # Between a row's cells.
+    tag_separator: str | None = None  # Between a cell's tags.
+    min_label_rows: int = 0
+    text: Literal["words", "ignore"] = "ignore"  # What becomes of free text that `columns` does not name.
 
     @classmethod
     def of(cls, **given: Any) -> "ReadingOptions":
@@ -43,6 +58,14 @@ class ReadingOptions:
                 raise unknown("kind of column", setting, COLUMN_SETTINGS)
         if self.encoding is not None:
             _check_encoding(checked("encoding", self.encoding, str))
+        checked("min_label_rows", self.min_label_rows, Count)
+        checked("text", self.text, Literal["words", "ignore"])
+        for key in ("separator", "tag_separator"):
+            object.__setattr__(self, key, _separator(key, getattr(self, key)))
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\n\r'):
+            raise InputError(
+                f"separator cannot be {self.separator!r}: expected one character such as ; or the word tab"
+            )
 
 
 READING_KEYS = tuple(option.name for option in fields(ReadingOptions))
@@ -56,6 +79,15 @@ def how_to_set(column: str, setting: str) -> str:
     """The remedy, for a message."""
     name = column if re.fullmatch(r"[\w.-]+", column) else f'"{column}"'
     return f"pass --column {name}={setting} (in a config, columns: {{{name}: {setting}}})"
+
+
+def _separator(key: str, given: str | None) -> str | None:
+    """Those that are hard to type may be given by name."""
+    if given is None:
+        return None
+    if not checked(key, given, str):
+        raise InputError(f"{key} cannot be empty; give one such as ; or the word space")
+    return _NAMED_SEPARATORS.get(given.lower(), given)
 
 
 def _check_encoding(name: str) -> None:

@@ -1,7 +1,7 @@
 """A table as every format hands it on: before any column is called a label, and before any cell is typed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,6 +56,14 @@ class Source:
         if self.declared is None or name in self.written:
             return self.written[name]
         return Cells.of_distinct(*self.declared.distinct(self._declared_at[name]))
+
+    def take(self, rows: np.ndarray) -> "Source":
+        return replace(
+            self,
+            lines=np.asarray(self.lines)[rows],
+            declared=None if self.declared is None else self.declared.take(rows),
+            written={name: cells.take(rows) for name, cells in self.written.items()},
+        )
 
     def as_table(self, names: Sequence[str] | None = None) -> Table:
         """The named columns, by default all, with the written ones as text."""

@@ -20,12 +20,13 @@ def cells(column):
 def test_case(case):
     expected = json.loads((case / "expected.json").read_text("utf-8"))
     arguments = (case / expected["load"], expected.get("labels_option"))
+    options = expected.get("options", {})
     if "error_mentions" in expected:
         with pytest.raises(mlrules.InputError) as error:
-            mlrules.load(*arguments)
+            mlrules.load(*arguments, **options)
         assert all(words in str(error.value) for words in expected["error_mentions"])
         return
-    data, truth = mlrules.load(*arguments), json.loads((case / "truth.json").read_text("utf-8"))
+    data, truth = mlrules.load(*arguments, **options), json.loads((case / "truth.json").read_text("utf-8"))
     X, Y = data.to_frames()
     assert {name: cells(column) for name, column in X.items()} == truth["features"]
     assert Y.to_dict("list") == truth["labels"]
