@@ -22,6 +22,7 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
     kind: Kind | Literal["list"] = "numeric"
     role: Role = "feature"
     reason: str = ""  # Why it is no feature.
+    is_set: bool = False  # Whether the user or the format named its kind, so that it is never left out unasked.
     style: Style = ""
     is_style_fixed: bool = False  # By the user, so that no cell can overrule it.
     unit: str = ""

@@ -9,7 +9,7 @@ import numpy as np
 from mlrules.base.errors import InputError, listing
 from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
-from mlrules.data.names import find_columns, match_names
+from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
 from mlrules.reading.kinds import check_unit, leading_zeros_notice, type_columns
 from mlrules.reading.labels import read_labels, select_labels
@@ -24,7 +24,8 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
     label_columns = [source.names[index] for index in selection.columns]
     if twice := source.repeated.intersection(label_columns):
         raise InputError(f"several columns have the label's name {min(twice)!r}; rename or remove all but one")
-    expected = _set_columns(source, options)
+    implied = {name: set_column(name, setting) for name, setting in source.settings.items()}
+    expected = implied | _set_columns(source, options)
     if both := set(expected).intersection(label_columns):
         raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
     trained = {column.name: column for column in first_part.schema.columns} if first_part else {}
@@ -57,12 +58,7 @@ def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
 
 def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     """Leave out the columns that are no features, and tell the user all that was noticed."""
-    names = data.table.names
-    settled = {
-        names[index]: set_column(names[index], setting)
-        for index, setting in zip(match_names(list(options.columns), names), options.columns.values(), strict=True)
-        if index is not None
-    }
+    settled = {column.name: column for column in data.schema.columns if column.is_set}
     left_out = {name: column for name, column in settled.items() if column.role != "feature"}
     notices = list(data.notices)
     for name, reason in unusable_columns(data.table, settled).items():

@@ -57,6 +57,9 @@ def type_columns(
         typed[column.name] = _as_words(column, source.notices)
     table = source.assemble(names, [(column.feature, values) for column, values in typed.values()])
     columns = [typed[feature.name][0] if feature.name in typed else Column.of(feature) for feature in table.features]
+    for index, column in enumerate(columns):
+        if wish := expected.get(column.name):
+            columns[index] = replace(column, role=wish.role, reason=wish.reason, is_set=wish.is_set)
     return columns, table
 
 

@@ -72,7 +72,7 @@ READING_KEYS = tuple(option.name for option in fields(ReadingOptions))
 
 
 def set_column(name: str, setting: str) -> Column:
-    return replace(COLUMN_SETTINGS[setting], name=name)
+    return replace(COLUMN_SETTINGS[setting], name=name, is_set=True)
 
 
 def how_to_set(column: str, setting: str) -> str:

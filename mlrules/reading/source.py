@@ -21,6 +21,7 @@ class Source:
     written: dict[str, Cells] = field(default_factory=dict)
     usual_style: str = "decimal_point"  # To assume for numbers where no cell shows it; "" for no assumption.
     labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
+    settings: dict[str, str] = field(default_factory=dict)  # Likewise of `columns`; the user's come first.
     parents: dict[str, str] = field(default_factory=dict)  # Its own label hierarchy.
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
     has_skipped_rows: bool = False  # Between the header and the last row.

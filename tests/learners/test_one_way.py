@@ -35,7 +35,8 @@ def few_trees(name):
 
 def essence(content):
     file = json.loads(content)
-    return file["model"], file["schema"]["columns"], file["origin"]["params"]
+    columns = [column | {"is_set": None} for column in file["schema"]["columns"]]
+    return file["model"], columns, file["origin"]["params"]
 
 
 @pytest.mark.parametrize("name", LEARNERS)
