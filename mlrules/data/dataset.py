@@ -77,8 +77,8 @@ class Dataset:
         digest = hashlib.sha256(
             msgspec.json.encode([self.table.features, self.label_names, self.parents, texts, X.shape])
         )
-        if newer := {name: version for name, version in self.schema.tokenisers.items() if version > 1}:
-            digest.update(msgspec.json.encode(newer))
+        if self.table.texts:
+            digest.update(msgspec.json.encode(self.schema.tokenisers))
         arrays = [X]
         if self.table.is_sparse:
             arrays = [X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)]

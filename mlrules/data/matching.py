@@ -9,6 +9,7 @@ import numpy as np
 from mlrules.base.errors import InputError, listing
 from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.table import Feature, Table, dense_table, sparse_table
+from mlrules.data.tokenisers import Tokeniser
 from mlrules.data.words import rows_by_word
 
 
@@ -17,7 +18,7 @@ def conform(
     features: Sequence[Feature],
     used: Collection[int] | None = None,
     notices: list[str] | None = None,
-    tokenisers: Mapping[str, int] | None = None,
+    tokenisers: Mapping[str, Tokeniser] | None = None,
 ) -> Table:
     """The table with exactly these features, found by name. An unseen category becomes missing.
 
@@ -39,7 +40,7 @@ def conform(
             if feature.word:
                 column, word = feature.word
                 cells = np.zeros(len(table))
-                cells[words_of(column).get(word, [])] = 1
+                cells[words_of(column).get(fold(word) if feature.is_item else word, [])] = 1
             else:
                 cells = _convert(table, found[feature.name], feature, [] if notices is None else notices)
             yield position, cells

@@ -7,7 +7,7 @@ import msgspec
 
 from mlrules.data.matching import conform
 from mlrules.data.table import Feature, Kind, Table
-from mlrules.data.words import NEWEST_TOKENISER
+from mlrules.data.tokenisers import Tokeniser, newest_version
 
 Role = Literal["feature", "identifier", "group", "left_out"]
 # A number's decimal mark, or the order in a date. It is empty while no cell has shown which.
@@ -28,18 +28,20 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
     unit: str = ""
     categories: tuple[str, ...] = ()
     is_inferred: bool = False  # Whether the categories were collected from the cells, not declared by the file.
-    tokeniser: int = 0  # For text: the version of the rules that cut it into words.
+    tokeniser: int = 0  # For text and lists: the version of the rules that cut it into words or items.
+    separators: str = ""  # For lists: the characters that divide the items.
+    part_of: str = ""  # The input column, if that has several units and this holds its numbers in one of them.
 
     @classmethod
     def of(cls, feature: Feature) -> "Column":
         """The column of a feature whose format declares its kind."""
         if feature.kind == "text":
-            return cls(feature.name, "text", tokeniser=NEWEST_TOKENISER)
+            return cls(feature.name, "text", tokeniser=newest_version("text"))
         return cls(feature.name, feature.kind, categories=feature.values)
 
     @property
     def feature(self) -> Feature:
-        """The column as a `Table` holds it. There, a list is a text with an item on each line."""
+        """The column as a `Table` holds it. There, a list is a text in JSON."""
         return Feature(self.name, "text" if self.kind == "list" else self.kind, self.categories)
 
 
@@ -60,8 +62,9 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return {column.name for column in self.columns if column.is_inferred}
 
     @property
-    def tokenisers(self) -> dict[str, int]:
-        return {column.name: column.tokeniser for column in self.columns if column.tokeniser}
+    def tokenisers(self) -> dict[str, Tokeniser]:
+        columns = self.with_role("feature")
+        return {column.name: Tokeniser(column.kind, column.tokeniser) for column in columns if column.tokeniser}
 
     def with_categories(self, categories: Mapping[str, tuple[str, ...]]) -> "Schema":
         """The schema with other categories in the named columns."""

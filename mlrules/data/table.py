@@ -21,6 +21,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     kind: Kind = "numeric"
     values: tuple[str, ...] = ()
     word: tuple[str, str] | None = None  # For a feature that tells whether a text column has a word: both.
+    is_item: bool = False  # Whether that column is a list, and the word one of its items.
 
     @property
     def column(self) -> str:

@@ -1,25 +1,16 @@
-"""Word features from text columns."""
+"""A feature for each word of a text column, and for each item of a list column."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from mlrules.data.names import fold
 from mlrules.data.table import Feature, Table
+from mlrules.data.tokenisers import TOKENISERS, Tokeniser, count_unspaced, list_items
 
 MOST_WORDS = 2000  # For each column.
-_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
-
-
-def _letters_and_digits(text: str) -> set[str]:
-    return set(_LETTERS_AND_DIGITS.findall(fold(text).replace("’", "'")))
-
-
-# A stored model keeps the tokeniser that it was trained with, so none of these may ever change.
-TOKENISERS: dict[int, Callable[[str], set[str]]] = {1: _letters_and_digits}
-NEWEST_TOKENISER = max(TOKENISERS)
+_NO_AND_YES = ("no", "yes")
 
 
 def is_free_text(counts: Mapping[str, int]) -> bool:
@@ -30,12 +21,16 @@ def is_free_text(counts: Mapping[str, int]) -> bool:
         return True
     if not is_varied and n_values <= 20:
         return False
-    n_words = sum(len(value.split()) for value in counts)
-    return n_words >= 3 * n_values
+    return sum(map(count_words, counts)) >= 3 * n_values
 
 
-def rows_by_word(cells: np.ndarray, tokeniser: int) -> dict[str, list[int]]:
-    """For each word, the rows that mention it."""
+def count_words(text: str) -> int:
+    """Roughly. Where a script has no spaces, a word has two characters or so."""
+    return max(len(text.split()), count_unspaced(text) // 2)
+
+
+def rows_by_word(cells: np.ndarray, tokeniser: Tokeniser) -> dict[str, list[int]]:
+    """For each word, or each item in its folded form, the rows that have it."""
     words_of = TOKENISERS[tokeniser]
     rows: dict[str, list[int]] = {}
     for row, cell in enumerate(cells):
@@ -44,18 +39,44 @@ def rows_by_word(cells: np.ndarray, tokeniser: int) -> dict[str, list[int]]:
     return rows
 
 
-def with_word_features(table: Table, tokenisers: Mapping[str, int]) -> tuple[Feature, ...]:
-    """The features, with each text column replaced by its commonest words that occur in at least two rows."""
+def with_word_features(table: Table, tokenisers: Mapping[str, Tokeniser]) -> tuple[Feature, ...]:
+    """The features, with each text or list replaced by its commonest words that occur in at least two rows."""
     features = []
     for feature in table.features:
         if feature.kind != "text":
             features.append(feature)
             continue
-        rows = rows_by_word(table.texts[feature.name], tokenisers[feature.name])
-        counts = Counter({word: len(rows[word]) for word in sorted(rows)})  # Ties go by the alphabet.
-        words = sorted(word for word, count in counts.most_common(MOST_WORDS) if count >= 2)
-        for word in words:
-            features.append(
-                Feature(f'{feature.name} mentions "{word}"', "nominal", ("no", "yes"), (feature.name, word))
-            )
+        column, cells = feature.name, table.texts[feature.name]
+        words = _commonest(rows_by_word(cells, tokenisers[column]))
+        if tokenisers[column].kind == "list":
+            spelling = _usual_spellings(cells)
+            features += [_item_feature(column, spelling[item]) for item in words]
+        else:
+            features += [
+                Feature(f'{column} mentions "{word}"', "nominal", _NO_AND_YES, (column, word)) for word in words
+            ]
     return tuple(features)
+
+
+def _item_feature(column: str, item: str) -> Feature:
+    return Feature(f'{column} includes "{item}"', "nominal", _NO_AND_YES, (column, item), is_item=True)
+
+
+def _commonest(rows: dict[str, list[int]]) -> list[str]:
+    counts = Counter({word: len(rows[word]) for word in sorted(rows)})  # Ties go by the alphabet.
+    for word in rows:
+        if len(word) == 2 and count_unspaced(word) == 2:
+            # A character that only ever occurs in this pair says the same, less clearly.
+            for character in word:
+                if counts[character] == counts[word]:
+                    del counts[character]
+    return sorted(word for word, count in counts.most_common(MOST_WORDS) if count >= 2)
+
+
+def _usual_spellings(cells: np.ndarray) -> dict[str, str]:
+    """For each item in its folded form, how it is written most often."""
+    counts = Counter(item for cell in cells for item in list_items(cell))
+    spelling: dict[str, str] = {}
+    for item in sorted(counts, key=lambda item: (-counts[item], item)):
+        spelling.setdefault(fold(item), item)
+    return spelling

@@ -15,7 +15,6 @@ from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
 from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
-from mlrules.data.matching import find_needed
 from mlrules.data.names import match_names
 from mlrules.data.schema import Schema
 from mlrules.data.table import Feature, Table
@@ -85,7 +84,7 @@ def new_rows(estimator: BaseEstimator, X: Any, schema: Schema, model: Model) -> 
     if isinstance(X, Dataset):
         source = Source.of(X.table)
     elif isinstance(X, pd.DataFrame):
-        source = _frame_source(X, schema, needed_columns(model.features, used))
+        source = _frame_source(X, schema, model.features, used)
     else:
         source = _matrix_source(_matrix(estimator, X, reset=False), schema, model)
     table = apply_schema(schema, source, model.features, used)
@@ -94,14 +93,15 @@ def new_rows(estimator: BaseEstimator, X: Any, schema: Schema, model: Model) -> 
     return table
 
 
-def _frame_source(frame: pd.DataFrame, schema: Schema, needed: list[str]) -> Source:
+def _frame_source(frame: pd.DataFrame, schema: Schema, features: Sequence[Feature], used: set[int]) -> Source:
     names = column_names(frame)
     made_up = [column.name for column in schema.columns] if schema.is_positional else []
     # A model without names takes a frame by position, unless that uses the very names that were made up for it.
     if made_up and set(made_up).isdisjoint(frame.columns.tolist()):
         _check_width(len(names), len(made_up))
         names = made_up
-    positions = find_needed(needed, names)
+    needed = needed_columns(schema, features, used, names)
+    positions = [position for position, name in enumerate(names) if name in needed]
     if len(positions) < len(names):
         frame = frame.iloc[:, positions]
         names = [names[position] for position in positions]

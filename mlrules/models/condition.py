@@ -45,7 +45,10 @@ class Condition(Plain, frozen=True):
         feature = model.features[self.index]
         if feature.word:
             column, word = feature.word
-            verb = "mentions" if asks_for_presence else "does not mention"
+            if feature.is_item:
+                verb = "includes" if asks_for_presence else "does not include"
+            else:
+                verb = "mentions" if asks_for_presence else "does not mention"
             return f'{column} {verb} "{word}"'
         operator = _OPPOSITES[self.operator] if negated else self.operator
         if isinstance(self.value, tuple):

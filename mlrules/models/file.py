@@ -12,7 +12,7 @@ from mlrules.base.errors import InputError, place
 from mlrules.base.files import write_atomically
 from mlrules.base.versions import check_format
 from mlrules.data.schema import STYLES, Schema
-from mlrules.data.words import TOKENISERS
+from mlrules.data.tokenisers import TOKENISERS
 from mlrules.models.cluster_list import ClusteringRuleList
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.gibbs import GibbsModel
@@ -87,7 +87,8 @@ def _check_schema(schema: Schema, model: Model) -> None:
         require(feature.column in columns, "a column in the schema for each feature")
         column = columns[feature.column]
         if feature.word:
-            require(column.kind == "text" and column.tokeniser in TOKENISERS, "words from text, by a known tokeniser")
+            require((column.kind, column.tokeniser) in TOKENISERS, "words from text, by a known tokeniser")
+            require(feature.is_item == (column.kind == "list"), "items from lists")
         else:
             require(column.feature == feature, "features that agree with the schema")
         require(

@@ -11,13 +11,28 @@ from mlrules.data.names import match_names
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature, Table
 from mlrules.reading.cells import MISSING
-from mlrules.reading.kinds import check_unit, type_columns
+from mlrules.reading.kinds import type_columns
+from mlrules.reading.lists import read_lists
 from mlrules.reading.options import set_column
 from mlrules.reading.source import Source
+from mlrules.reading.values import check_unit
 
 
-def needed_columns(features: Sequence[Feature], used: Collection[int]) -> list[str]:
-    return list(dict.fromkeys(features[position].column for position in sorted(used)))
+def needed_columns(
+    schema: Schema, features: Sequence[Feature], used: Collection[int], names: Sequence[str]
+) -> dict[str, list[Column]]:
+    """For each of these `names` that the `used` features need, the schema's columns that come from it."""
+    by_name = {column.name: column for column in schema.columns}
+    present = set(names)
+    wanted: dict[str, list[Column]] = {}
+    for name in dict.fromkeys(features[position].column for position in sorted(used)):
+        column = by_name[name]
+        if column.part_of and name not in present:  # A data set has the parts themselves.
+            wanted[column.part_of] = [other for other in schema.columns if other.part_of == column.part_of]
+        else:
+            wanted[name] = [replace(column, part_of="")]
+    found = find_needed(list(wanted), names)
+    return {names[index]: columns for index, columns in zip(found, wanted.values(), strict=True)}
 
 
 def apply_schema(
@@ -36,42 +51,48 @@ def apply_schema(
     if source.absent_is_zero:
         present = set(source.names)
         used = [position for position in used if features[position].column in present]
-    needed = needed_columns(features, used)
-    names = [source.names[index] for index in find_needed(needed, source.names)]
-    if twice := source.repeated.intersection(names):
+    needed = needed_columns(schema, features, used, source.names)
+    if twice := source.repeated.intersection(needed):
         raise InputError(f"several columns are named {min(twice)!r}; rename or remove all but one")
-    by_name = {column.name: column for column in schema.columns}
-    trained = {name: by_name[column] for name, column in zip(names, needed, strict=True)}
-    table = _read_as_trained(source, _with_styles(trained, settings or {}))
+    table = _read_as_trained(source, _with_styles(needed, settings or {}))
     return schema.encode(table, features, used, source.notices)
 
 
-def _with_styles(trained: dict[str, Column], settings: Mapping[str, str]) -> dict[str, Column]:
-    names = list(trained)
+def _with_styles(needed: dict[str, list[Column]], settings: Mapping[str, str]) -> dict[str, list[Column]]:
+    names = list(needed)
     for setting, index in zip(settings.values(), match_names(list(settings), names), strict=True):
         if index is None:
             continue
         name = names[index]
         wish = set_column(name, setting)
-        if wish.is_style_fixed and wish.kind == trained[name].kind:
-            trained[name] = replace(trained[name], style=wish.style, is_style_fixed=True)
-    return trained
+        if wish.is_style_fixed and wish.kind == needed[name][0].kind:
+            needed[name] = [replace(column, style=wish.style, is_style_fixed=True) for column in needed[name]]
+    return needed
 
 
-def _read_as_trained(source: Source, trained: Mapping[str, Column]) -> Table:
+def _read_as_trained(source: Source, needed: Mapping[str, list[Column]]) -> Table:
     """Numbers and dates are typed. Categories stay as they are written, since merging spellings needs all rows."""
-    to_type = {
-        name: replace(column, name=name) for name, column in trained.items() if _is_in_words(source, name, column)
-    }
-    columns, values = type_columns(source, list(to_type), to_type)
-    typed = {}
+    to_type: list[str] = []
+    expected: dict[str, Column] = {}  # Under this source's spelling of their names.
+    as_declared = []
+    typed = []
+    for name, columns in needed.items():
+        first = columns[0]
+        if first.part_of:
+            to_type.append(name)
+            expected |= {column.name: replace(column, part_of=name) for column in columns}
+        elif _is_in_words(source, name, first):
+            to_type.append(name)
+            expected[name] = replace(first, name=name)
+        elif name in source.written or first.kind == "list":
+            typed.append((Feature(name, "text"), _as_written(source, name, first)))
+        else:
+            as_declared.append(name)
+    columns, values = type_columns(source, to_type, expected)
     for index, column in enumerate(columns):
-        check_unit(to_type[column.name], column, values.column(index), source.notices)
-        typed[column.name] = (column.feature, values.column(index))
-    for name, column in trained.items():
-        if name in source.written and name not in typed:
-            typed[name] = (Feature(name, "text"), _as_written(source, name, column))
-    return source.assemble(list(trained), [typed[name] for name in trained if name in typed])
+        check_unit(expected[column.name], column, values.column(index), source.notices)
+        typed.append((column.feature, values.column(index)))
+    return source.assemble([feature.name for feature, _ in typed] + as_declared, typed)
 
 
 def _is_in_words(source: Source, name: str, trained: Column) -> bool:
@@ -84,6 +105,8 @@ def _is_in_words(source: Source, name: str, trained: Column) -> bool:
 
 def _as_written(source: Source, name: str, trained: Column) -> np.ndarray:
     cells = source.cells(name)
+    if trained.kind == "list":
+        return read_lists(cells, trained.separators)
     if trained.kind == "text":
         return cells.strings()
     marks = MISSING.difference(trained.categories)

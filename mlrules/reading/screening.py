@@ -8,10 +8,13 @@ import numpy as np
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import NAMED_ID
 from mlrules.data.table import Table
+from mlrules.data.tokenisers import count_unspaced
 
 _NAMED_COUNTER = re.compile(r"(^|[\W_])(key|no|nr|num|number|#)\.?$|^(index|row|column \d+|unnamed.*)$", re.IGNORECASE)
 # In fewer rows, a category may well be different each time by chance.
 _ROWS_TO_TELL = 20
+_MANY_ROWS = 100
+_NAMED_VARIABLE = re.compile(r"[a-hj-mo-z]\d*")  # As in a formula, such as x or t; but i and n count.
 
 IDENTIFIER = "an identifier"
 FREE_TEXT = "free text"
@@ -42,19 +45,42 @@ def _is_identifier(table: Table, index: int) -> bool:
     named_as_id = bool(NAMED_ID.search(feature.name))
     named_as_counter = bool(_NAMED_COUNTER.search(feature.name))
     if feature.kind == "numeric":
+        if _counts_rows(table, index):
+            return True
         if not (named_as_id or named_as_counter):
             return False
         has_fractions = np.nan_to_num(table.column(index) % 1).any()
         if has_fractions:
             return False
-    distinct = set(table.strings(index))
+    distinct = np.unique(table.column(index)) if feature.kind == "numeric" else set(table.strings(index))
     if named_as_id:
         return 2 * len(distinct) > n_rows
     if len(distinct) != n_rows:
         return False
     if named_as_counter:
         return True
-    return n_rows >= _ROWS_TO_TELL and not any(" " in cell for cell in distinct)
+    return n_rows >= _ROWS_TO_TELL and not any(_is_wording(cell) for cell in distinct)
+
+
+def _is_wording(cell: str) -> bool:
+    return " " in cell or cell.startswith("[") or count_unspaced(cell) > 1
+
+
+def _counts_rows(table: Table, index: int) -> bool:
+    """Whether numbers, whatever their name, only count the rows. The fewer the rows, the plainer that must be."""
+    n_rows = len(table)
+    if n_rows < _ROWS_TO_TELL or len(table.features) == 1 or _NAMED_VARIABLE.fullmatch(table.features[index].name):
+        return False
+    if table.is_sparse and index > 0:
+        return False
+    values = table.column(index)
+    if values[0] in (0, 1) and values[-1] == values[0] + n_rows - 1 and (np.diff(values) == 1).all():
+        return index == 0 or n_rows >= _MANY_ROWS
+    if index > 0 or n_rows < _MANY_ROWS:
+        return False
+    # A first column that keeps rising in small whole steps: the counter of a table that rows were taken from.
+    steps = np.diff(values)
+    return bool((steps >= 1).all() and not (values % 1).any() and steps.mean() <= 10)
 
 
 def copied_labels(data: Dataset) -> Iterator[tuple[str, str]]:
