@@ -1,17 +1,73 @@
-"""Time our ARFF reader beside liac-arff, and on ever more copies of bibtex's rows."""
+"""Time our CSV reader beside pandas and our ARFF reader beside liac-arff, and both on ever more rows."""
 
 import logging
 import shutil
+import subprocess
+import sys
 import tempfile
 import timeit
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import arff
+import numpy as np
+import pandas as pd
 
 import mlrules
 from mlrules.reading.catalog import fetch
+
+# Each runs in a fresh process. Imports, and a first read that triggers the late ones, are not timed.
+CSV_READERS = {
+    "mlrules": "import mlrules; read = lambda path: mlrules.load(path, {'tag_column': 'tags'})",
+    "pandas": "from pandas import read_csv as read",
+}
+MEASURE = """
+import resource, sys, time, timeit
+read(sys.argv[1])
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+if sys.platform == "linux":  # There, ru_maxrss starts at the parent's peak.
+    peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 2**10
+print(min(timeit.repeat(lambda: read(sys.argv[1]), timer=time.process_time, number=1, repeat=3)), peak)
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float  # Of CPU time.
+    megabytes: float  # The process's peak.
+
+
+def write_csv(path: Path, n_rows: int) -> None:
+    """Ten numbers, two categories and a tag column."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 10)).round(3), columns=[f"x{index}" for index in range(10)])
+    frame["channel"] = rng.choice(["mail", "phone", "chat"], n_rows)
+    frame["region"] = rng.choice(["north", "south", "east", "west"], n_rows)
+    frame["tags"] = rng.choice(["billing", "outage", "refund", "billing,outage", "outage,refund", ""], n_rows)
+    frame.to_csv(path, index=False)
+
+
+def cost(reader: str, path: Path) -> Cost:
+    command = [sys.executable, "-c", CSV_READERS[reader] + MEASURE, str(path)]
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return Cost(*map(float, output.split()))
+
+
+def compare_csv() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
+        write_csv(small, 50_000)
+        write_csv(large, 500_000)
+        size = large.stat().st_size / 1e6
+        tenth, ours, theirs = cost("mlrules", small), cost("mlrules", large), cost("pandas", large)
+    print(f"CSV, 500,000 rows, {size:.0f} MB: {ours.seconds:.2f} s, peak {ours.megabytes:.0f} MB")
+    for name, other, limit in (("pandas", theirs, "5 and 2"), ("a tenth of the rows", tenth, "12")):
+        print(
+            f"  against {name} ({other.seconds:.2f} s, {other.megabytes:.0f} MB): "
+            f"{ours.seconds / other.seconds:.1f} times the time, "
+            f"{ours.megabytes / other.megabytes:.1f} times the memory (at most {limit})"
+        )
 
 
 def seconds(read: Callable[[], object], repeats: int = 7) -> float:
@@ -44,6 +100,7 @@ def scale(copies: int) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    compare_csv()
     compare("scene")
     compare("bibtex")
     for n_copies in (1, 3, 10):

@@ -62,29 +62,36 @@ def read_start(path: Path, n_characters: int = 2**16) -> str:
         return file.read(n_characters)
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str | Iterable[bytes]) -> None:
     """Text is written as UTF-8. A symbolic link is written through, and a replaced file keeps its mode."""
-    data = content.encode() if isinstance(content, str) else content
+    if isinstance(content, str):
+        content = content.encode()
+    pieces = [content] if isinstance(content, bytes) else content
     try:
         existing = _status(path)
         if existing and not stat.S_ISREG(existing.st_mode):
-            path.write_bytes(data)  # A device or a pipe must be written to, never replaced.
+            _write_pieces(path, pieces)  # A device or a pipe must be written to, never replaced.
             return
         if existing:
             _refuse_read_only(path, existing)
-        _replace(path.resolve(), data, existing)
+        _replace(path.resolve(), pieces, existing)
     except OSError as error:
         raise write_error(path, error) from None
 
 
-def _replace(target: Path, data: bytes, existing: os.stat_result | None) -> None:
+def _write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(pieces)
+
+
+def _replace(target: Path, pieces: Iterable[bytes], existing: os.stat_result | None) -> None:
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         if existing:  # Before the content, which may be private.
             partial.touch(0o600)
             _copy_permissions(existing, partial)
-        partial.write_bytes(data)
+        _write_pieces(partial, pieces)
         partial.replace(target)
     finally:
         with suppress(OSError):

@@ -23,3 +23,8 @@ display: ContextVar[Display] = ContextVar("display", default=_silent)
 def task(description: str) -> AbstractContextManager[Update]:
     """Show a piece of work while the block runs. The block gets a function to report to."""
     return display.get()(description)
+
+
+def task_if(is_long: bool, description: str) -> AbstractContextManager[Update]:
+    """As `task`, for work that is mostly too short to mention."""
+    return task(description) if is_long else _silent(description)

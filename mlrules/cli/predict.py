@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from mlrules.base.files import OutputKind, check_output, write_atomically
+from mlrules.base.files import OutputKind, check_output
 from mlrules.base.text import printable
 from mlrules.cli.options import PATH, data_dir_option, data_files, file_options, force_option, reading_options
 
@@ -11,7 +11,11 @@ from mlrules.cli.options import PATH, data_dir_option, data_files, file_options,
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("data")
-@click.option("--output", type=PATH, help="A .csv, .tsv, .xlsx or .arff file.  [default: CSV on standard output]")
+@click.option(
+    "--output",
+    type=PATH,
+    help="A .csv, .tsv, .xlsx, .jsonl, .parquet or .arff file.  [default: CSV on standard output]",
+)
 @click.option("--explain", is_flag=True, help="Add a column with the reason for each predicted label.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @file_options
@@ -31,22 +35,24 @@ def predict(
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
-    from mlrules.applying.predicting import prediction_columns, read_rows
+    from mlrules.applying.predicting import as_csv, predict_in_pieces, read_rows, write_pieces
     from mlrules.applying.recognition import PredictionLayout
-    from mlrules.applying.writing import to_csv, writer_for
+    from mlrules.applying.writing import writer_for
     from mlrules.models.file import read_model
 
     file = read_model(model)
     if output:
-        write = writer_for(output)
+        writer_for(output)  # An unknown format is refused before any work.
         features = [column.name for column in file.schema.with_role("feature")]
         known_identifiers = [column.name for column in file.schema.with_role("identifier")]
         layout = PredictionLayout(file.model.labels, features, known_identifiers)
         kind = OutputKind("a table of this model's predictions", layout.recognises)
         check_output(output, kind, [model, *data_files(data, data_dir)], force)
-    rows, identifiers = read_rows(file, data, reading_options(**flags), data_dir)
-    result = prediction_columns(file.model, rows, identifiers, scores, explain)
+    rows = read_rows(file, data, reading_options(**flags), data_dir)
+    pieces = predict_in_pieces(file.model, rows, scores, explain)
     if output:
-        write_atomically(output, write(result))
-    else:
-        click.echo("\n".join(map(printable, to_csv(result).split("\n"))), nl=False)
+        write_pieces(output, pieces)
+        return
+    # A progress bar takes over standard output while it is shown, so nothing is printed until it has gone.
+    for text in list(as_csv(pieces)):
+        click.echo("\n".join(map(printable, text.split("\n"))), nl=False)

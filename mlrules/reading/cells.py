@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +24,11 @@ def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).strip().strip("\u200b\ufeff")
 
 
+def is_blank(cell: str) -> bool:
+    """Whether a clean cell would be missing among numbers or dates."""
+    return cell in MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
+
+
 class Readings(NamedTuple):
     """The cells that are not blank, read in each of two styles. NaN stands where a style gives no value."""
 
@@ -42,12 +46,12 @@ class Readings(NamedTuple):
         return ~np.isnan(np.fmax(*self.by_style.values()))
 
 
-@dataclass(frozen=True, eq=False)
 class Cells:
-    """Each distinct cell is held, and read, only once."""
+    """Each distinct cell is held, and read, only once. Cells that differed only in padding may repeat."""
 
-    distinct: np.ndarray  # Of str.
-    codes: np.ndarray  # Each row's position in `distinct`.
+    def __init__(self, distinct: np.ndarray, codes: np.ndarray) -> None:
+        self.distinct = distinct  # Of str.
+        self.codes = codes  # Each row's position in `distinct`.
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Cells":
@@ -68,7 +72,7 @@ class Cells:
     @cached_property
     def is_blank(self) -> np.ndarray:
         """Which distinct cells would be missing among numbers or dates."""
-        return np.array([cell in MISSING or cell.lower() in _MISSING_AMONG_NUMBERS for cell in self.distinct], bool)
+        return np.array([is_blank(cell) for cell in self.distinct], bool)
 
     @cached_property
     def filled(self) -> np.ndarray:

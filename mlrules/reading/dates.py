@@ -43,6 +43,8 @@ _ISO = re.compile(
     r"(?:[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?(?:Z|[-+][01]\d:?[0-5]\d)?)?",
     re.ASCII,
 )
+# How all of the above begin. One look at this spares identifiers and most text the others.
+_START = re.compile(r"\d{1,4}(?:[-/. ]|st|nd|rd|th)|[a-z]{3,9}[.,]? (?:\d|[a-z]{3,9}\.? \d)", re.IGNORECASE)
 _ONE_DIGIT_HOUR = re.compile(r" \d:\d\d(?::\d\d)?")
 
 
@@ -54,7 +56,9 @@ def read_dates(cells: Sequence[str]) -> dict[str, np.ndarray]:
     day_first = []
     month_first = []
     for cell in cells:
-        if parts := _YEAR_LAST.fullmatch(cell):
+        if not _START.match(cell):
+            as_day_first = as_month_first = None
+        elif parts := _YEAR_LAST.fullmatch(cell):
             as_day_first, as_month_first = _both_orders(parts)
         else:
             as_day_first = as_month_first = _only_order(cell)

@@ -13,8 +13,8 @@ _PARTS = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
     r"(?P<trailing>-?)(?P<after> ?[%$€£¥]| [^\W\d_][^\s\d()]{0,7}| ?°[CF]?|)(?(open)\))"
 )
-_WHOLE_OR_THOUSANDS = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})")
-_LONGEST_NUMBER = 99
+WHOLE_OR_THOUSANDS = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})")
+LONGEST_NUMBER = 99
 
 
 def _style(decimal_mark: str, group_mark: str) -> re.Pattern[str]:
@@ -35,7 +35,7 @@ def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]
     readings = {mark: np.full(len(cells), np.nan) for mark in _STYLES}
     units = np.full(len(cells), "", dtype=object)
     for index, cell in enumerate(cells):
-        if len(cell) > _LONGEST_NUMBER:
+        if len(cell) > LONGEST_NUMBER or cell[:1].isalpha():
             continue
         parts = _PARTS.fullmatch(unicodedata.normalize("NFKC", cell).translate(_SIGNS))
         if not parts:
@@ -80,5 +80,5 @@ def read_plain_numbers(cells: np.ndarray) -> np.ndarray | None:
     # Python also reads "nan", "inf" and "1_000".
     if not np.isfinite(values).all() or "_" in joined:
         return None
-    points_may_mark_thousands = "." in joined and all(map(_WHOLE_OR_THOUSANDS.fullmatch, cells))
+    points_may_mark_thousands = "." in joined and all(map(WHOLE_OR_THOUSANDS.fullmatch, cells))
     return None if points_may_mark_thousands else values

@@ -1,0 +1,106 @@
+"""How a text divides into rows and cells: its separator, and whether quotes enclose cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from mlrules.base.errors import InputError
+from mlrules.reading.formats.header import Row
+
+# On a tie the earlier wins: commas also occur inside numbers and lists of tags.
+_SEPARATORS = "\t;|,"
+_SAMPLE_CHARACTERS = 2**22
+_SAMPLE_ROWS = 200
+_LINE = re.compile(r".*\n|.+")
+# The quote that starts a cell of a TSV file, with the rest of the cell if that is properly closed.
+_QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+" *+(?![^\t\n]))?')
+_UNCLOSED_QUOTE = re.compile(r'"(?<![^\t\n]")(?!(?:[^"\t\n]++|"")*+" *+(?![^\t\n]))')
+
+
+class Dialect(NamedTuple):
+    separator: str
+    has_quotes: bool
+
+    @classmethod
+    def of(cls, text: str, separator: str) -> "Dialect":
+        return cls(separator, separator != "\t" or _tsv_has_quotes(text))
+
+    def reader(self, text: str, is_strict: bool) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        return csv.reader(
+            _lines(text), delimiter=self.separator, skipinitialspace=True, strict=is_strict, quoting=quoting
+        )
+
+    def without_padding(self, text: str) -> str:
+        """Spaces after a closing quote are harmless, but the strict parser rejects them."""
+        if self.separator == " " or not self.has_quotes or '"' not in text:
+            return text
+        return re.sub(rf'(?m)"(?<=[^"]") +(?=$|{re.escape(self.separator)})', '"', text)
+
+    def rows(self, text: str) -> Iterator[Row]:
+        """Each row, with the line in which it starts."""
+        reader = self.reader(text, is_strict=True)
+        line = 1
+        try:
+            for cells in reader:
+                yield Row(line, cells)
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(
+                f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
+            ) from None
+
+
+def _lines(text: str, start: int = 0) -> Iterator[str]:
+    """Unlike `io.StringIO`, this makes no copy of the whole text."""
+    return (line[0] for line in _LINE.finditer(text, start))
+
+
+def _tsv_has_quotes(text: str) -> bool:
+    """Many TSV writers never quote, so that a quote is a character like any other."""
+    table_start = text.rfind("\n", 0, max(text.find("\t"), 0)) + 1
+    if _UNCLOSED_QUOTE.search(text, table_start):
+        n_tabs = {line.count("\t") for line in _lines(text, table_start) if line != "\n"}
+        is_each_line_a_row = len(n_tabs) == 1 and n_tabs != {0}
+        if is_each_line_a_row:
+            return False
+    return all(cell[1] for cell in _QUOTED_CELL.finditer(text))
+
+
+class _Regularity(NamedTuple):
+    """How well a separator fits a text. Greater is better, and the first field counts first."""
+
+    share_alike: float  # Of the rows, those that have the most common number of cells.
+    leaves_no_quotes: bool
+
+
+def _regularity(sample: str, separator: str) -> _Regularity:
+    first_lines = "".join(islice(_lines(sample), _SAMPLE_ROWS))
+    # The sample may end inside a quoted cell, so a second reading is tried rather than relied on.
+    dialects = {Dialect(separator, has_quotes=True), Dialect.of(first_lines, separator)}
+    return max(_regularity_in(sample, dialect) for dialect in dialects)
+
+
+def _regularity_in(sample: str, dialect: Dialect) -> _Regularity:
+    reader = dialect.reader(sample, is_strict=False)
+    rows = [cells for cells in islice(reader, _SAMPLE_ROWS) if "".join(cells).strip()]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return _Regularity(
+        share_alike=max(widths.values(), default=0) / max(len(rows), 1),
+        leaves_no_quotes=not dialect.has_quotes or not any('"' in cell for cells in rows for cell in cells),
+    )
+
+
+def guess_separator(text: str) -> str:
+    """The one that cuts the most of the first rows into the same number of cells."""
+    if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)++\s*", text):
+        return ";"  # One column of numbers, in which a comma is a decimal mark.
+    sample = text[:_SAMPLE_CHARACTERS]
+    fits = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best].share_alike == 0:
+        return " " if _regularity(sample, " ").share_alike == 1 else ","
+    return best

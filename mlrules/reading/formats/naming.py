@@ -1,0 +1,19 @@
+"""Names for columns that a file gives the same title."""
+
+from collections import Counter
+
+
+def unique_names(titles: list[str], notices: list[str]) -> tuple[list[str], set[str]]:
+    """Distinct names, as in "age" and "age (2)", and the titles that were repeated."""
+    names, taken, seen = [], set(titles), Counter[str]()
+    for title in titles:
+        name = title
+        while seen[title] and name in taken:
+            seen[title] += 1
+            name = f"{title} ({seen[title]})"
+        if name != title:
+            notices.append(f"a further column named {title!r} is called {name!r}")
+        seen[title] = max(seen[title], 1)
+        taken.add(name)
+        names.append(name)
+    return names, {title for title, count in seen.items() if count > 1}
