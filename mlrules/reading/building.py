@@ -12,7 +12,8 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
 from mlrules.reading.kinds import check_unit, leading_zeros_notice, type_columns
-from mlrules.reading.labels import read_labels, select_labels
+from mlrules.reading.label_words import frequent_labels
+from mlrules.reading.labels import read_labels, setting_for_test_file
 from mlrules.reading.options import ReadingOptions, how_to_set, set_column
 from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, copied_labels, unusable_columns
 from mlrules.reading.source import Source
@@ -20,10 +21,10 @@ from mlrules.reading.source import Source
 
 def build_dataset(name: str, source: Source, options: ReadingOptions, first_part: Dataset | None = None) -> Dataset:
     """The labels, and all other columns typed; those of a test file as in its `first_part`. `finish` comes next."""
-    selection = select_labels(options.labels, source.names)
-    label_columns = [source.names[index] for index in selection.columns]
-    if twice := source.repeated.intersection(label_columns):
-        raise InputError(f"several columns have the label's name {min(twice)!r}; rename or remove all but one")
+    if first_part:
+        options = replace(options, labels=setting_for_test_file(options.labels or {}, first_part.schema.labels))
+    labels = read_labels(source, options)
+    source, label_columns = labels.source, labels.columns
     implied = {name: set_column(name, setting) for name, setting in source.settings.items()}
     expected = implied | _set_columns(source, options)
     if both := set(expected).intersection(label_columns):
@@ -33,13 +34,26 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
     columns, table = type_columns(
         source, [other for other in source.names if other not in is_label], expected | trained
     )
-    for index, column in enumerate(columns):
-        if column.name in trained and column.name in source.written:
-            check_unit(trained[column.name], column, table.column(index), source.notices)
-    Y, label_names = read_labels(source, selection)
-    labels = {"tag_column": label_columns[0]} if selection.holds_tags else {"names": label_columns}
-    parents = selection.parents or source.parents
-    return Dataset(name, table, Y, label_names, parents, Schema(tuple(columns), labels), tuple(source.notices))
+    position = {feature: index for index, feature in enumerate(table.names)}
+    for column in columns:
+        if column.name in trained and column.name in source.written and column.name in position:
+            check_unit(trained[column.name], column, table.column(position[column.name]), source.notices)
+    schema = Schema(tuple(columns), labels.setting)
+    return Dataset(name, table, labels.Y, labels.names, labels.parents or source.parents, schema, tuple(source.notices))
+
+
+def without_rare_labels(data: Dataset, min_rows: int) -> Dataset:
+    """Leave out the labels that fewer than `min_rows` rows have. The test rows of a given split do not count."""
+    if not min_rows:
+        return data
+    notices = list(data.notices)
+    counts = data.Y[: data.n_train].sum(axis=0)
+    rows = "rows" if data.n_train is None else "training rows"
+    kept = frequent_labels(data.label_names, counts, min_rows, notices, rows)
+    names = tuple(data.label_names[index] for index in kept)
+    dropped = set(data.label_names).difference(names)
+    parents = {child: parent for child, parent in data.parents.items() if dropped.isdisjoint((child, parent))}
+    return replace(data, Y=data.Y.take(kept, axis=1), label_names=names, parents=parents, notices=tuple(notices))
 
 
 def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str]) -> Dataset:
@@ -58,6 +72,7 @@ def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
 
 def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     """Leave out the columns that are no features, and tell the user all that was noticed."""
+    data = _without_example_column(data)
     settled = {column.name: column for column in data.schema.columns if column.is_set}
     left_out = {name: column for name, column in settled.items() if column.role != "feature"}
     notices = list(data.notices)
@@ -77,6 +92,16 @@ def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     for notice in notices:
         log.warning("%s: %s", data.name or "X", notice)
     return replace(data, notices=tuple(notices))
+
+
+def _without_example_column(data: Dataset) -> Dataset:
+    """The column that ties an example's rows together belongs to the layout of the labels, as the tag column does."""
+    name = data.schema.labels.get("example_column")
+    if name is None or any(column.name == name and column.is_set for column in data.schema.columns):
+        return data
+    kept = [index for index, other in enumerate(data.table.names) if other != name]
+    columns = tuple(column for column in data.schema.columns if column.name != name)
+    return replace(data, table=data.table.select(kept), schema=msgspec.structs.replace(data.schema, columns=columns))
 
 
 def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:

@@ -10,6 +10,7 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
 from mlrules.data.schema import Column
 from mlrules.data.table import Feature, Table, stack_rows
+from mlrules.reading.kinds import usual_spellings
 
 
 def join(first: Dataset, second: Dataset, absent_is_zero: bool) -> Dataset:
@@ -19,13 +20,23 @@ def join(first: Dataset, second: Dataset, absent_is_zero: bool) -> Dataset:
     columns = _all_columns(first, second)
     features = [column.feature for column in columns]
     table = stack_rows(_widened(first.table, features), _widened(second.table, features))
-    labels = {name: index for index, name in enumerate(dict.fromkeys(first.label_names + second.label_names))}
+    notices = list(first.notices + second.notices)
+    second_names = _spelled_as_in(first, second.label_names, notices)
+    labels = {name: index for index, name in enumerate(dict.fromkeys(first.label_names + second_names))}
     Y = np.zeros((len(first) + len(second), len(labels)), np.uint8)
     Y[: len(first), : len(first.label_names)] = first.Y
-    Y[len(first) :, [labels[name] for name in second.label_names]] = second.Y
+    Y[len(first) :, [labels[name] for name in second_names]] = second.Y
     schema = msgspec.structs.replace(first.schema, columns=columns)
-    notices = first.notices + second.notices
-    return replace(first, table=table, Y=Y, label_names=tuple(labels), schema=schema, notices=notices)
+    return replace(first, table=table, Y=Y, label_names=tuple(labels), schema=schema, notices=tuple(notices))
+
+
+def _spelled_as_in(first: Dataset, names: tuple[str, ...], notices: list[str]) -> tuple[str, ...]:
+    """Tags, in the spelling that the training file has for them."""
+    if "tag_column" not in first.schema.labels:
+        return names
+    preference = dict.fromkeys(names, 0) | dict.fromkeys(first.label_names, 1)
+    spelling = usual_spellings(preference, first.schema.labels["tag_column"], notices)
+    return tuple(spelling[name] for name in names)
 
 
 def _check_same_columns(first: Dataset, second: Dataset) -> None:

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mlrules.base.errors import InputError, listing, place, unknown
+from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
 from mlrules.reading import catalog
-from mlrules.reading.building import build_dataset, finish
+from mlrules.reading.building import build_dataset, finish, without_rare_labels
 from mlrules.reading.builtin import BUILTIN
 from mlrules.reading.content import ENCODING_NOTICE
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.joining import join
+from mlrules.reading.label_words import how_to_select
 from mlrules.reading.labels import guess_labels
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
@@ -107,7 +109,10 @@ def load_named(
         return load_files(name, paths[:1], options)
     if options.columns:
         raise InputError(f"{name} is built in, and takes no choice of columns")
-    return BUILTIN[name].make()
+    data = without_rare_labels(BUILTIN[name].make(), options.min_label_rows)
+    for notice in data.notices:
+        log.warning("%s: %s", name, notice)
+    return data
 
 
 def load_files(
@@ -115,18 +120,20 @@ def load_files(
 ) -> Dataset:
     """The rows of one file, or of a training and a test file."""
     options = options or ReadingOptions()
+    # Which labels are rare is told once the files are joined.
+    part_options = options if len(paths) == 1 else replace(options, min_label_rows=0)
     data = None
     for path in paths:
         with place(path):
             source = read_source(path, options)
-            part = _build(name, path, source, options, data)
+            part = _build(name, path, source, part_options, data)
             if data is None:
                 data = part
             else:
                 n_train = len(data) if given_split else None
                 data = replace(join(data, part, source.absent_is_zero), n_train=n_train)
     assert data is not None
-    return finish(data, options)
+    return finish(without_rare_labels(data, options.min_label_rows), options)
 
 
 def _build(name: str, path: Path, source: Source, options: ReadingOptions, first_part: Dataset | None) -> Dataset:
@@ -153,7 +160,8 @@ def _load_frame(frame: Any, options: ReadingOptions) -> Dataset:
         raise UnnamedLabelsError(
             "say which columns are labels, as labels={'names': [...]} or labels={'tag_column': ...}." + _hint(source)
         )
-    return finish(build_dataset("frame", source, options), options)
+    data = build_dataset("frame", source, options)
+    return finish(without_rare_labels(data, options.min_label_rows), options)
 
 
 def _labels_of_file(path: Path, source: Source) -> dict[str, Any]:
@@ -177,4 +185,7 @@ def _hint(source: Source) -> str:
     guess = guess_labels(source)
     if not guess:
         return ""
-    return f" These look like labels: {listing(guess.get('names', guess.values()), 20)}."
+    if "tag_column" in guess:
+        column = guess["tag_column"]
+        return f" Column {column!r} looks like tags: {how_to_select('tag_column', [column])}."
+    return f" These look like labels: {listing(guess['names'], 20)}."

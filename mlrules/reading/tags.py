@@ -15,7 +15,7 @@ _CLOSING = set(BRACKETS.values())
 _BRACKET = re.compile(f"[{re.escape(''.join([*BRACKETS, *_CLOSING]))}]")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _QUOTED_ITEM = re.compile(rf"[ub]?({_QUOTED})|np\.str_\(({_QUOTED})\)", re.DOTALL)
-_QUOTED_AFTER_MARK = re.compile(rf"(?:^|(?<=[,;]))\s*{_QUOTED}", re.DOTALL)
+_QUOTED_AFTER_MARK = re.compile(rf"(?:^|(?<=[,;|]))\s*{_QUOTED}(?=\s*(?:[,;|]|$))", re.DOTALL)
 _EMPTY = {"set()", "frozenset()", "character(0)"}
 # R's vectors, and what Python and NumPy print around a list.
 _CALL = re.compile(r"(?:c|list)(\(.*\))|(?:array|list|set|frozenset)\(([\[{].*[\]}])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
@@ -95,6 +95,8 @@ def bracketed_spans(text: str) -> list[range]:
 
 def quoted_spans(text: str) -> list[range]:
     """The positions of the items that stand in quotes. An apostrophe inside an item opens nothing."""
+    if '"' not in text and "'" not in text:
+        return []
     return [range(*match.span()) for match in _QUOTED_AFTER_MARK.finditer(text)]
 
 
@@ -129,12 +131,10 @@ def _bracketed_items(text: str) -> list[str] | None:
 def _bare_items(text: str) -> list[str] | None:
     """Of a list in which only some items, or none, have quotes, as PostgreSQL writes it."""
     inside = text[1:-1]
-    quoted = quoted_spans(inside)
-    if range(len(text)) not in bracketed_spans(_QUOTED_AFTER_MARK.sub(lambda match: " " * len(match[0]), text)):
-        starts_with_quote = bool(quoted) and quoted[0].start == 0
-        if not starts_with_quote:
-            return None  # The first bracket closes early, as in "[ui] menu [old]".
-    spans = quoted + bracketed_spans(inside)
+    outline = text[0] + _QUOTED_AFTER_MARK.sub("", inside) + text[-1]
+    if range(len(outline)) not in bracketed_spans(outline):
+        return None  # The first bracket closes early, as in "[ui] menu [old]".
+    spans = quoted_spans(inside) + bracketed_spans(inside)
     items = split_outside(inside, any_of(",，"), spans)
     if len(items) == 1:
         items = split_outside(inside, any_of(";|"), spans)
@@ -167,7 +167,7 @@ def _items_of(value: Any) -> list[str] | None:
     if isinstance(value, set):
         value = sorted(value, key=str)
     if any(isinstance(item, list | tuple) for item in value):
-        if len(value) == 1 and all(isinstance(item, str) and not item.isdigit() for item in value[0]):
+        if len(value) == 1 and all(isinstance(item, str) and not item.isdigit() for item in value[0]):  # Nested.
             return _items_of(value[0])
         is_pairs = all(isinstance(item, list | tuple) and len(item) == 2 for item in value)
         return _items_of_mapping({str(key): flag for key, flag in value}) if is_pairs else None

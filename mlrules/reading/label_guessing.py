@@ -1,0 +1,106 @@
+"""Suggesting which columns are labels, from their names and their cells."""
+
+from collections import Counter, defaultdict
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from mlrules.data.names import fold
+from mlrules.reading.cells import Cells
+from mlrules.reading.label_words import are_flags
+from mlrules.reading.layouts import hold_one_tag_each, starts_with_number, stem
+from mlrules.reading.source import Source
+from mlrules.reading.tag_columns import sort_cells
+from mlrules.reading.tag_separators import find_divider
+
+_NAMES_OF_LISTS = ("tags", "labels", "categories", "topics")
+_NAMES_OF_TAGS = ("tag", "label", "genres", "genre", "keywords", "classes", "category", "topic")
+_SAMPLE_ROWS = 2000
+_MOST_SPELLINGS = 20
+
+
+def guess_labels(source: Source) -> dict[str, Any] | None:
+    """A `labels` setting to suggest to the user. It is never applied unasked."""
+    flags = [name for name in source.names if _is_label_column(source, name)]
+    is_flag = set(flags)
+    others = [name for name in source.names if name not in is_flag]
+    if named := _named(others, _NAMES_OF_LISTS):
+        return {"tag_column": named}
+    if numbered := _numbered_tag_columns(source, others):
+        return {"tag_column": numbered[0]} if numbered[0] in source.repeated else {"names": numbered}
+    flags = _at_an_edge(source.names, is_flag) or flags
+    # One or two columns of yes and no are as likely to be features.
+    if len(flags) < 3 and (listing := _likeliest_list(source, others)):
+        return {"tag_column": listing}
+    if len(flags) < 2 and (named := _named(others, _NAMES_OF_TAGS)):
+        return {"tag_column": named}
+    return {"names": flags} if flags else None
+
+
+def _named(names: list[str], wanted: tuple[str, ...]) -> str | None:
+    by_folded = {fold(name): name for name in reversed(names)}
+    return next((by_folded[name] for name in wanted if name in by_folded), None)
+
+
+def _is_label_column(source: Source, name: str) -> bool:
+    feature = source.declared_feature(name)
+    if feature and feature.kind == "numeric" and name not in source.written:
+        values = source.as_table([name]).column(0)
+        if not np.isin(values[~np.isnan(values)], (-1, 0, 1)).all():
+            return False
+    if len(source.cells(name).counts) > _MOST_SPELLINGS:
+        return False
+    cells = source.cells(name).distinct
+    if len(cells) == 2 and "" in cells and fold(name).rstrip("])").endswith(fold(max(cells))):
+        return True  # The option's own wording.
+    return are_flags(cells)
+
+
+def _at_an_edge(names: list[str], flags: set[str]) -> list[str]:
+    """The label columns with which the table ends or starts, if those are most of them."""
+    last = list(takewhile(flags.__contains__, reversed(names)))[::-1]
+    first = list(takewhile(flags.__contains__, names))
+    run = max(last, first, key=len)
+    return run if 2 * len(run) > len(flags) else []
+
+
+def _numbered_tag_columns(source: Source, names: list[str]) -> list[str]:
+    by_stem = defaultdict(list)
+    for name in names:
+        by_stem[stem(name)].append(name)
+    for name in _NAMES_OF_LISTS + _NAMES_OF_TAGS:
+        if hold_one_tag_each(source, by_stem[name]):
+            return by_stem[name]
+    return []
+
+
+def _likeliest_list(source: Source, names: list[str]) -> str | None:
+    """The column in which most rows list several tags that recur."""
+    rows = np.unique(np.linspace(0, len(source) - 1, _SAMPLE_ROWS).astype(int))
+    shares = {
+        name: _share_of_lists(source.cells(name).take(rows), name)
+        for name in names
+        if not starts_with_number(source, name)
+    }
+    best = max(shares, key=shares.__getitem__, default=None)
+    return best if best and shares[best] >= 0.05 else None
+
+
+def _share_of_lists(cells: Cells, name: str) -> float:
+    """The share of rows with several tags; or 0 unless the tags are few, and combine in several ways."""
+    listed, plain = sort_cells(cells.distinct.tolist(), name, [])
+    divider = find_divider(plain.values(), name, [])
+    listed |= {cell: divider.split(text) for cell, text in plain.items()}
+    n_rows_with: Counter[str] = Counter()
+    n_rows_with_several = 0
+    for cell, count in zip(cells.distinct, cells.counts.tolist(), strict=True):
+        n_rows_with.update(dict.fromkeys(listed[cell], count))
+        if len(listed[cell]) > 1:
+            n_rows_with_several += count
+    lists = [tags for tags in listed.values() if len(tags) > 1]
+    # In "Austin, Texas" or "1,5" each part keeps its place, while a tag is first in one cell and later in another.
+    move = {tags[0] for tags in listed.values() if tags} & {tag for tags in lists for tag in tags[1:]}
+    has_words = any(character.isalpha() for tag in move for character in tag)
+    are_few = 3 * len(n_rows_with) <= n_rows_with.total()
+    return n_rows_with_several / len(cells.codes) if has_words and are_few else 0
