@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from mlrules.applying.writing import TABLE_NAME
+from mlrules.applying.writing import PARQUET_SIGNATURE, TABLE_NAME, to_json_lines
 from mlrules.base.errors import InputError
 from mlrules.base.files import read_start
 from mlrules.base.text import from_cell
@@ -38,8 +39,8 @@ class PredictionLayout:
 
     def recognises(self, path: Path) -> bool:
         """Whether the file holds predictions, of this model or another. In doubt it does not."""
-        is_delimited = path.suffix.lower() in (".csv", ".tsv")
-        columns = _read_delimited(path) if is_delimited else _read_signed(path)
+        is_unsigned = path.suffix.lower() in (".csv", ".tsv", ".jsonl")
+        columns = _read_unsigned(path) if is_unsigned else _read_signed(path)
         names = list(columns)
         leading = list(takewhile(lambda name: not self._holds_label(name, columns[name]), names))
         labels = list(takewhile(lambda name: _is_binary(columns[name]), names[len(leading) :]))
@@ -54,7 +55,7 @@ class PredictionLayout:
             added.pop()
         if added:
             return [name.rstrip("_") for name in added] == [f"{label} score" for label in labels]
-        if is_delimited:
+        if is_unsigned:
             # With no scores or signature to go by, unknown 0/1 columns may be someone's features.
             return set(labels) <= set(self.labels)
         return True
@@ -93,6 +94,24 @@ def _unusable(path: Path) -> dict[str, str]:
         return {}
 
 
+def _read_unsigned(path: Path) -> _TextColumns:
+    """The columns of a file whose format has no place for our table's name."""
+    return _read_json_lines(path) if path.suffix.lower() == ".jsonl" else _read_delimited(path)
+
+
+def _read_json_lines(path: Path) -> _TextColumns:
+    """The columns, or none unless we would write them with the very same bytes."""
+    data = path.read_bytes()
+    try:
+        rows = [json.loads(line) for line in data.splitlines()]
+        columns = [(name, [row[name] for row in rows]) for name in rows[0]]
+        if to_json_lines(columns).encode() != data:
+            return {}
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return {}
+    return {name: list(map(str, cells)) for name, cells in columns}
+
+
 def _read_delimited(path: Path) -> _TextColumns:
     """The columns, or none unless the file is encoded, and its lines end, as we write them."""
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
@@ -109,10 +128,10 @@ def _read_delimited(path: Path) -> _TextColumns:
 
 
 def _read_signed(path: Path) -> _TextColumns:
-    """The columns of a workbook or an ARFF file, or none unless it bears our table's name."""
+    """The columns of a workbook, a Parquet or an ARFF file, or none unless it bears our table's name."""
     if path.suffix.lower() == ".xlsx":
         return _read_workbook(path)
-    if not read_start(path).startswith(_ARFF_OPENINGS):
+    if not _bears_signature(path):
         return {}
     try:
         source = read_source(path)
@@ -120,6 +139,18 @@ def _read_signed(path: Path) -> _TextColumns:
     except InputError:
         return {}
     return {name: table.strings(index).tolist() for index, name in enumerate(source.names)}
+
+
+def _bears_signature(path: Path) -> bool:
+    if path.suffix.lower() != ".parquet":
+        return read_start(path).startswith(_ARFF_OPENINGS)
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return pq.read_schema(pa.BufferReader(path.read_bytes())).metadata == PARQUET_SIGNATURE
+    except (pa.ArrowException, OSError, ValueError):
+        return False
 
 
 def _read_workbook(path: Path) -> _TextColumns:

@@ -1,7 +1,8 @@
-"""Writing a table as CSV, TSV, xlsx or ARFF. No cell ever becomes a formula."""
+"""Writing a table as CSV, TSV, xlsx, ARFF, JSON Lines or Parquet. No cell ever becomes a formula."""
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from mlrules.base.errors import InputError
 from mlrules.base.text import printable, to_cell
 
 TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
+PARQUET_SIGNATURE = {b"mlrules": TABLE_NAME.encode()}
 # Each is a name with its cells, which are all str, all 0/1 int, or all float.
 OutputColumns = Sequence[tuple[str, Sequence[Any]]]
 
@@ -94,6 +96,22 @@ def _arff_name(name: str) -> str:
     return encoded[1:-1] if library_adds_quotes else encoded
 
 
+def to_json_lines(columns: OutputColumns) -> str:
+    """An object for each row, with the column names as its keys."""
+    names = _header(columns)
+    return "".join(json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) + "\n" for row in _rows(columns))
+
+
+def _to_parquet(columns: OutputColumns) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = pa.table([pa.array(cells) for _, cells in columns], names=_header(columns), metadata=PARQUET_SIGNATURE)
+    content = io.BytesIO()
+    pq.write_table(table, content)
+    return content.getvalue()
+
+
 def _for_spreadsheets(text: str) -> bytes:
     # Without the byte order mark, Excel garbles everything beyond ASCII.
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
@@ -106,6 +124,8 @@ def writer_for(path: Path) -> Callable[[OutputColumns], bytes | str]:
         ".tsv": lambda columns: _for_spreadsheets(to_csv(columns, "\t")),
         ".xlsx": _to_workbook,
         ".arff": _to_arff,
+        ".jsonl": to_json_lines,
+        ".parquet": _to_parquet,
     }
     if path.suffix.lower() not in writers:
         raise InputError(f"{path}: cannot tell the format; end the name in one of {', '.join(writers)}")

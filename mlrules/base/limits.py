@@ -1,15 +1,15 @@
-"""The largest input that is accepted. docs/data.md lists the same figures."""
+"""The largest input that is accepted. docs/file-formats.md lists the same figures."""
 
 from mlrules.base.errors import InputError
 
 FILE_BYTES = 2**30  # After decompression.
 LINE_CHARACTERS = 2**25
 COLUMNS = 1_000_000
-SHEET_CELLS = 100_000_000  # Of CSV and xlsx.
+SHEET_CELLS = 100_000_000  # Of CSV, xlsx, JSON and Parquet.
 LABELS = 20_000
 LABEL_CELLS = 2_000_000_000
 XML_BYTES = 2**24
-NESTING = 100  # Of XML, YAML and label hierarchies.
+NESTING = 100  # Of JSON, XML, YAML and label hierarchies.
 GRID_LEARNERS = 1000
 CONFIG_BYTES = 2**20
 CONFIG_VALUES = 100_000  # After YAML's aliases are expanded.

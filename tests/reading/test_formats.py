@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 import mlrules
@@ -131,11 +132,42 @@ def test_xml_entities_are_not_expanded(tmp_path):
         mlrules.load(FIXTURES / "cases" / "arff-bom" / "data.arff", {"xml": xml})
 
 
-@pytest.mark.parametrize(("nodes", "cell"), [("a,a/b,c", "a/b"), ("root/a,a/b,root/c", "b")])
+@pytest.mark.parametrize(("nodes", "cell"), [("a,a/b,c", "a/b"), ("root/a,a/b,root/c", "b"), ("a,a.b,c", "a.b")])
 def test_a_clus_node_implies_its_ancestors(tmp_path, nodes, cell):
     text = f"@relation r\n@attribute x real\n@attribute class hierarchical {nodes}\n@data\n1,{cell}\n2,a@c"
     data = mlrules.load(write(tmp_path / "d.arff", text))
     assert (data.Y.tolist(), data.parents) == ([[1, 1, 0], [1, 0, 1]], {cell: "a"})
+
+
+@pytest.mark.parametrize("rows", ["{0 a,1 5}\n{0 St.Louis}", "{1 a,2 5}\n{1 St.Louis}"])
+def test_sparse_clus_rows_count_from_zero_or_one(tmp_path, rows):
+    text = f"@relation r\n@attribute c hierarchical a,St.Louis\n@attribute x real\n@attribute y real\n@data\n{rows}"
+    data = mlrules.load(write(tmp_path / "d.arff", text))
+    assert (data.X.toarray().tolist(), data.Y.tolist()) == ([[5, 0], [0, 0]], [[1, 0], [0, 1]])
+
+
+def test_a_repeated_attribute_cannot_be_a_label_by_name(tmp_path):
+    text = "@relation r\n@attribute a {0,1}\n@attribute a {0,1}\n@data\n0,1\n1,0"
+    with pytest.raises(mlrules.InputError, match="several columns"):
+        mlrules.load(write(tmp_path / "d.arff", text), {"names": ["a"]})
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [
+        (lambda file: np.save(file, np.eye(2)), "NumPy"),
+        (lambda file: np.savez_compressed(file, X=np.eye(2), Y=np.eye(2)), "NumPy"),
+        (lambda file: savemat(file, {"X": np.eye(2)}), "MATLAB"),
+        (lambda file: savemat(file, {"X": np.eye(2)}, format="4"), "MATLAB"),
+        (lambda file: file.write(gzip.compress(b"RDX3\nX\n\0\0\0\3")), "an R data"),
+        (lambda file: file.write(gzip.compress(b"X\n\0\0\0\3\0\4")), "an R data"),
+    ],
+)
+def test_files_of_arrays_are_named(tmp_path, save, name):
+    with (tmp_path / "d.mat").open("wb") as file:
+        save(file)
+    with pytest.raises(mlrules.InputError, match=f"{name} file.*(CSV|csv)"):
+        mlrules.load(tmp_path / "d.mat")
 
 
 PUBLIC = {
@@ -151,7 +183,9 @@ def test_public_files(name):
     if not os.environ.get("MLRULES_PUBLIC_INPUTS"):
         pytest.skip("MLRULES_PUBLIC_INPUTS does not name a folder with these third-party files and their index.csv")
     folder = Path(os.environ["MLRULES_PUBLIC_INPUTS"])
-    row, data = pd.read_csv(folder / "index.csv", index_col="file").loc[name], mlrules.load(folder / name, PUBLIC[name])
+    index = pd.read_csv(folder / "index.csv", index_col="file")
+    assert set(index.index) == set(PUBLIC)
+    row, data = index.loc[name], mlrules.load(folder / name, PUBLIC[name])
     summary = summarize(data)
     assert [summary[key] for key in ("instances", "features", "labels", "distinct")] == [
         *(row.instances, row.features, row.labels, row.distinct_label_sets)

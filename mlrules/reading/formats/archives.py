@@ -12,12 +12,15 @@ from typing import IO, Any
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
+from mlrules.reading.formats.unsupported import NUMPY
 
 ZIP_START = b"PK\x03\x04"
+PARQUET_START = b"PAR1"
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _MOST_LAYERS = 3
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, UnicodeError, OverflowError)
 _NO_TABLE = re.compile(r"/$|(^|/)(\.|__MACOSX|readme)|\.xml$", re.IGNORECASE)
+_HAS_NO_LINES = re.compile(PARQUET_START + rb"|[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]")  # Parquet and JSON.
 
 
 def unpack(data: bytes, member: str | None) -> bytes:
@@ -50,6 +53,8 @@ def _choose_member(names: list[str], wanted: str | None) -> str:
     if "content.xml" in names:
         raise InputError("is an OpenDocument file, which is not supported; save the table as CSV or xlsx")
     files = [name for name in names if not _NO_TABLE.search(name)]
+    if files and all(name.endswith(".npy") for name in files):
+        raise NUMPY.error()
     chosen = [name for name in files if wanted in (None, name.rpartition("/")[2])]
     if len(chosen) != 1:
         raise InputError(f"holds the files {listing(files)}; choose one by adding #name to the path")
@@ -58,9 +63,12 @@ def _choose_member(names: list[str], wanted: str | None) -> str:
 
 def _read_within_limit(stream: IO[bytes]) -> bytes:
     content = io.BytesIO()
+    has_lines = True
     while block := stream.read(limits.LINE_CHARACTERS + 1):
+        if content.tell() == 0:
+            has_lines = not _HAS_NO_LINES.match(block)
         content.write(block)
         limits.check(content.tell(), limits.FILE_BYTES, "bytes once unpacked")
-        if b"\n" not in block and b"\r" not in block:  # Spares unpacking the rest of an endless line.
+        if has_lines and b"\n" not in block and b"\r" not in block:  # Spares unpacking the rest of an endless line.
             limits.check(len(block), limits.LINE_CHARACTERS, "characters in one line")
     return content.getvalue()

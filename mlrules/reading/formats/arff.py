@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import sparse
 
 from mlrules.base.errors import InputError, listing, place
@@ -18,7 +19,8 @@ from mlrules.data.table import EPOCH, Feature, Table
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.arff_header import Header, read_header, tokens, unquote
 from mlrules.reading.formats.arff_plain import read_plain
-from mlrules.reading.formats.clus import expand_hierarchy
+from mlrules.reading.formats.clus import expand_hierarchy, first_sparse_index
+from mlrules.reading.formats.naming import unique_names
 from mlrules.reading.source import Source
 
 _START = re.compile(r"(?:\s*+%.*+)*+\s*@(relation|attribute)\b", re.IGNORECASE)
@@ -32,6 +34,7 @@ def read_arff(content: Content) -> Source:
     """The table, with the labels that the header names in MEKA's or CLUS's way."""
     lines = _lines(content.text)
     header = read_header(lines)
+    repeated = _rename_repeated(header, content.notices)
     numbered = []
     for number, line in enumerate(lines, header.n_lines + 1):
         row = line.strip(" \t,")
@@ -54,9 +57,37 @@ def read_arff(content: Content) -> Source:
         line_numbers,
         labels=labels,
         parents=parents,
+        repeated=set() if labels else repeated,  # Labels that are told by position cannot be mistaken.
         blank_is_unknown=True,
         notices=content.notices,
     )
+
+
+def _rename_repeated(header: Header, notices: list[str]) -> set[str]:
+    """Give each attribute a name of its own, and return those that were repeated."""
+    names, repeated = unique_names([feature.name for feature in header.features], notices)
+    if repeated:
+        header.features = [replace(feature, name=name) for feature, name in zip(header.features, names, strict=True)]
+    return repeated
+
+
+def _first_index(numbered: list[tuple[int, str]], header: Header) -> int:
+    """The number that sparse rows give to the first attribute, judged by the first rows."""
+    if not header.hierarchical:
+        return 0
+    rows = []
+    for number, line in numbered[:500]:
+        if line[0] == "{":
+            with place(f"line {number}"):
+                words = tokens(line)
+                pairs = _sparse_pairs(words[:-3] if _ends_with_weight(words) else words)
+            rows.append({index: unquote(word) for index, word in pairs})
+    index = max(header.hierarchical)
+    return first_sparse_index(rows, index, header.hierarchical[index], len(header.features))
+
+
+def _ends_with_weight(words: list[str]) -> bool:
+    return len(words) > 3 and words[-3] == "{" and words[-1] == "}"
 
 
 def _meka_labels(relation: str) -> dict[str, int] | None:
@@ -89,14 +120,14 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
     texts = {name: np.full(len(numbered), "", dtype=object) for name in text_names}
     values, indices, starts = array("d"), array("i"), array("i", [0])
     has_weights = False
+    first_index = _first_index(numbered, header)
     for row, (number, line) in enumerate(numbered):
         with place(f"line {number}"):
             words = tokens(line)
-            ends_with_weight = len(words) > 3 and words[-3] == "{" and words[-1] == "}"
-            if ends_with_weight:
+            if _ends_with_weight(words):
                 words = words[:-3]
                 has_weights = True
-            for index, word in _cells(words, len(features)):
+            for index, word in _cells(words, len(features), first_index):
                 if features[index].kind == "text":
                     texts[features[index].name][row] = "" if word == "?" else unquote(word)
                     continue
@@ -113,16 +144,29 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
     return Table(X if has_sparse_rows else X.toarray(), features, texts)
 
 
-def _cells(words: list[str], n_columns: int) -> list[tuple[int, str]]:
+def _cells(words: list[str], n_columns: int, first_index: int) -> list[tuple[int, str]]:
     """Each value that a row gives, with its column."""
     if words[:1] == ["{"]:
-        return _sparse_cells(words, n_columns)
+        return _sparse_cells(words, n_columns, first_index)
     if len(words) != n_columns:
         raise InputError(f"expected {n_columns} values, found {len(words)}; write ? for a missing one")
     return list(enumerate(words))
 
 
-def _sparse_cells(words: list[str], n_columns: int) -> list[tuple[int, str]]:
+def _sparse_cells(words: list[str], n_columns: int, first_index: int) -> list[tuple[int, str]]:
+    pairs = _sparse_pairs(words)
+    if not pairs:
+        return []
+    (lowest, _), (highest, _) = pairs[0], pairs[-1]
+    last_index = first_index + n_columns - 1
+    if highest > last_index:
+        raise InputError(f"index {highest} is past the last attribute, {last_index}; count them from {first_index}")
+    if lowest < first_index:
+        raise InputError("the row has the index 0, but those above count from 1; number all rows alike")
+    return [(index - first_index, word) for index, word in pairs]
+
+
+def _sparse_pairs(words: list[str]) -> list[tuple[int, str]]:
     """The pairs of a row such as {0 1.5, 7 red}, in the order of their columns."""
     inside = words[1:-1]
     indices, values = inside[::2], inside[1::2]
@@ -130,10 +174,6 @@ def _sparse_cells(words: list[str], n_columns: int) -> list[tuple[int, str]]:
     if words[-1] != "}" or len(indices) != len(values) or not are_numbers:
         raise InputError("a sparse row must read {index value, index value, ...}")
     cells = sorted(zip(map(int, indices), values, strict=True))
-    if cells:
-        highest, _ = cells[-1]
-        if highest >= n_columns:
-            raise InputError(f"index {highest} is past the last attribute, {n_columns - 1}")
     if len(dict(cells)) < len(cells):
         raise InputError("the row gives the same index twice")
     return cells

@@ -61,7 +61,6 @@ def _unescape(match: re.Match[str]) -> str:
 def read_header(lines: Iterator[str]) -> Header:
     """Consume `lines` up to and including @data."""
     header = Header()
-    names = set()
     for number, line in enumerate(lines, 1):
         header.n_lines = number
         try:
@@ -74,12 +73,8 @@ def read_header(lines: Iterator[str]) -> Header:
             if keyword == "@relation":
                 header.relation = " ".join(map(unquote, words[1:]))
             elif keyword == "@attribute":
-                feature = _attribute(words[1:], header)
-                if feature.name in names:
-                    raise InputError(f"attribute {feature.name!r} is declared twice; rename one")
-                names.add(feature.name)
-                header.features.append(feature)
-                limits.check(len(names), limits.COLUMNS, "columns")
+                header.features.append(_attribute(words[1:], header))
+                limits.check(len(header.features), limits.COLUMNS, "columns")
             elif keyword:
                 raise InputError(f"expected @relation, @attribute or then @data, found {words[0][:40]!r}")
         except InputError as error:

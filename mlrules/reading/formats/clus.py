@@ -1,5 +1,6 @@
 """CLUS's hierarchical attribute, whose cells list nodes such as 2/1@4."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -47,17 +48,41 @@ def _node_matrix(cells: np.ndarray, parents_of: dict[str, list[str]], lines: np.
     return Y
 
 
+def first_sparse_index(rows: list[dict[int, str]], index: int, declared: list[str], n_columns: int) -> int:
+    """Whether sparse rows count from 0, as Weka's do, or from 1, as CLUS's do. The nodes are in column `index`."""
+    if any(0 in row for row in rows):
+        return 0
+    if any(n_columns in row for row in rows):
+        return 1
+    nodes = _parents(declared)
+
+    def n_rows_with_nodes(position: int) -> int:
+        return sum(1 for row in rows if all(node in nodes for node in row.get(position, "").split("@")))
+
+    return 1 if n_rows_with_nodes(index + 1) > n_rows_with_nodes(index) else 0
+
+
+def _is_dotted(declared: list[str]) -> bool:
+    """Whether paths read 1.2.3. A point in a name such as St.Louis divides nothing."""
+    if any("/" in entry for entry in declared):
+        return False
+    entries = set(declared)
+    has_parent = any(entry.rpartition(".")[0] in entries for entry in declared)
+    return has_parent or all(re.fullmatch(r"[0-9]+(\.[0-9]+)*", entry) for entry in entries - {"root"})
+
+
 def _parents(declared: list[str]) -> dict[str, list[str]]:
     """Each node's parents, from paths (a, a/b, a/b/c) or a graph's edges (root/a, a/b, b/c)."""
     parents_of: dict[str, list[str]] = {}
     is_graph = "root" not in declared and any(entry.startswith("root/") for entry in declared)
+    mark = "." if _is_dotted(declared) else "/"
     for entry in declared:
-        steps = entry.split("/")
+        steps = entry.split(mark)
         limits.check(len(steps), limits.NESTING, "levels of nesting")
         if is_graph:
             nodes = [step for step in steps if step != "root"]
         else:
-            nodes = ["/".join(steps[: depth + 1]) for depth in range(len(steps))]
+            nodes = [mark.join(steps[: depth + 1]) for depth in range(len(steps))]
         for node in nodes:
             parents_of.setdefault(node, [])
         for parent, child in pairwise(nodes):

@@ -15,10 +15,15 @@ from mlrules.base import limits
 from mlrules.base.errors import InputError, listing, unknown
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.archives import ZIP_START
+from mlrules.reading.formats.merged_cells import fill_merged
 from mlrules.reading.formats.sheet import Row, read_sheet
 from mlrules.reading.source import Source
 
 _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+_ENCODED = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.IGNORECASE)  # Control characters, and the underscore.
+# In a number format: quoted and escaped text, padding, and colours, conditions or locales.
+_LITERAL = re.compile(r'"[^"]*"|\\.')
+_NOT_DIGITS = re.compile(rf"{_LITERAL.pattern}|[_*].|\[[^\]]*\]")
 
 
 def read_workbook(content: Content) -> Source:
@@ -30,8 +35,10 @@ def read_workbook(content: Content) -> Source:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheet = _choose(book.worksheets, content.part, notices)
-            formula = _UNCOMPUTED.search(_sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title))
+            xml = _sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title)
+            formula = _UNCOMPUTED.search(xml)
             rows = list(_rows(sheet))
+            fill_merged(rows, xml)
     except InputError:
         raise
     except Exception as error:  # A damaged workbook makes openpyxl raise nearly anything.
@@ -103,14 +110,18 @@ def _text(cell: Any) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, int | float):
         return _number_text(value, cell.number_format)
-    return str(value)
+    text = _ENCODED.sub(lambda code: chr(int(code[1], 16)), str(value))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _number_text(value: int | float, number_format: str) -> str:
     """A stored number, with the percent sign or the leading zeros that its format shows."""
-    if number_format.endswith("%") and '"' not in number_format:
-        percent = float(Decimal(repr(value)) * 100)
-        return _with_unmistakable_point(percent) + "%"
+    if "%" in number_format:
+        if "%" in _NOT_DIGITS.sub("", number_format):
+            percent = float(Decimal(repr(value)) * 100)
+            return _with_unmistakable_point(percent) + "%"
+        if "%" in "".join(_LITERAL.findall(number_format)):  # Shown after the number as it is stored.
+            return _with_unmistakable_point(value) + "%"
     if isinstance(value, float):
         return _with_unmistakable_point(value)
     if re.fullmatch("00+", number_format):

@@ -1,0 +1,74 @@
+"""fastText's lines, in which the words that start with __label__ are tags and the others are the text."""
+
+import json
+import re
+
+from mlrules.base.errors import InputError, listing
+from mlrules.data.names import fold
+from mlrules.reading.cells import Cells
+from mlrules.reading.content import Content, Format
+from mlrules.reading.source import Source
+
+TEXT, LABELS = "text", "labels"
+_PREFIX = "__label__"
+_LABEL = re.compile(rf"(?<!\S){_PREFIX}\S+\s*")
+_HEADER = re.compile(r'"?\w+( \w+)?"?([,;\t|]"?\w+( \w+)?"?)+')
+_TABLE_NAME = re.compile(r"\.(csv|tsv|tab)\b", re.IGNORECASE)
+
+
+def _first_lines(content: Content) -> list[str]:
+    return [line.strip() for line in content.text[: 2**20].split("\n", 200)[:200] if line.strip()]
+
+
+def _is_fasttext(content: Content) -> bool:
+    """Whether lines have labels, and are not the rows of a table with such cells or column names."""
+    if b"_" not in content.data[: 2**20]:
+        return False
+    lines = _first_lines(content)
+    n_labelled = sum(1 for line in lines if _LABEL.search(line))
+    if not n_labelled:
+        return False
+    if _HEADER.fullmatch(lines[0]):
+        return bool(_LABEL.search(lines[0])) and 2 * n_labelled > len(lines)
+    return bool(_LABEL.search(lines[0])) or not _TABLE_NAME.search(content.name)
+
+
+def is_bare_text(content: Content) -> bool:
+    """For a model of one text: whether the file is fastText's lines without labels, rather than a table."""
+    lines = _first_lines(content)
+    if not lines or _TABLE_NAME.search(content.name):
+        return False
+    return TEXT not in (fold(cell.strip('" ')) for cell in re.split(r"[,;\t|]", lines[0]))
+
+
+def read_fasttext(content: Content) -> Source:
+    """The columns `text` and, if any line has one, `labels`."""
+    lines, texts, tags = [], [], []
+    for number, line in enumerate(content.text.split("\n"), 1):
+        if line.strip():
+            lines.append(number)
+            texts.append(_LABEL.sub("", line))
+            tags.append([tag for word in _LABEL.findall(line) for tag in _tags(word, number)])
+    source = Source([TEXT], lines, written={TEXT: Cells.of(texts)}, settings={TEXT: "words"}, notices=content.notices)
+    source.has_skipped_rows = lines[-1] > len(lines)
+    unlabelled = [number for number, found in zip(lines, tags, strict=True) if not found]
+    if len(unlabelled) == len(lines):
+        content.notices.append("each line was read as one text, the first line too")
+        return source
+    if unlabelled:
+        content.notices.append(f"lines without {_PREFIX} were read as having no tags: line {listing(unlabelled)}")
+    source.names.append(LABELS)
+    source.written[LABELS] = Cells.of([json.dumps(found, ensure_ascii=False) for found in tags])
+    source.labels = {"tag_column": LABELS}
+    return source
+
+
+def _tags(word: str, line: int) -> list[str]:
+    """A word's tag; several if commas stand for the spaces between them."""
+    tags = [tag.removesuffix(",") for tag in word.strip().split(_PREFIX)[1:]]
+    if not all(tags):
+        raise InputError(f"line {line}: {word.strip()!r:.60} lacks a tag's name; write it right after {_PREFIX}")
+    return tags
+
+
+FORMAT = Format(_is_fasttext, read_fasttext)
