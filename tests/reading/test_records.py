@@ -250,6 +250,7 @@ LONG_TEXTS = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * 10**4])
         (as_parquet({"a": LONG_TEXTS}, store_schema=False), "bytes once unpacked"),
         (as_parquet({"a": pa.ListArray.from_arrays([0, 2000], LONG_TEXTS)}, store_schema=False), "bytes once unpacked"),
         (as_parquet({"a": [1]})[:-9], "not a readable Parquet file"),
+        ("__label__a one\ntwo,__label__b\n", "line 2: __label__ stands inside a word"),
         ("__label__a one\n__label__b two\n__label__a,__label__ three\n", "line 3: .* lacks a tag's name"),
     ],
     ids=short_id,
@@ -259,6 +260,11 @@ def test_refusals(tmp_path, monkeypatch, content, message):
     monkeypatch.setattr(limits, "SHEET_CELLS", 10**5)
     with pytest.raises(mlrules.InputError, match=message):
         mlrules.load(saved(tmp_path, content), TAGS)
+
+
+def test_fasttext_written_as_one_column_of_csv(tmp_path):
+    text = pd.Series(['__label__a one, "two"', "__label__b three"]).to_csv(index=False, header=False)
+    assert columns_of(saved(tmp_path, text)) == {"text": ['one, "two"', "three"], "labels": ['["a"]', '["b"]']}
 
 
 def test_fasttext_labels_stand_anywhere(tmp_path):

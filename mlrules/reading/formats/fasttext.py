@@ -17,7 +17,15 @@ _TABLE_NAME = re.compile(r"\.(csv|tsv|tab)\b", re.IGNORECASE)
 
 
 def _first_lines(content: Content) -> list[str]:
-    return [line.strip() for line in content.text[: 2**20].split("\n", 200)[:200] if line.strip()]
+    return [_unquoted(line) for line in content.text[: 2**20].split("\n", 200)[:200] if line.strip()]
+
+
+def _unquoted(line: str) -> str:
+    """A file that was written as one column of CSV has quotes around some lines."""
+    line = line.strip()
+    if line.startswith(f'"{_PREFIX}') and re.fullmatch(r'"(?:[^"]|"")*+"', line):
+        return line[1:-1].replace('""', '"')
+    return line
 
 
 def _is_fasttext(content: Content) -> bool:
@@ -44,10 +52,10 @@ def is_bare_text(content: Content) -> bool:
 def read_fasttext(content: Content) -> Source:
     """The columns `text` and, if any line has one, `labels`."""
     lines, texts, tags = [], [], []
-    for number, line in enumerate(content.text.split("\n"), 1):
-        if line.strip():
+    for number, line in enumerate(map(_unquoted, content.text.split("\n")), 1):
+        if line:
             lines.append(number)
-            texts.append(_LABEL.sub("", line))
+            texts.append(_text(line, number))
             tags.append([tag for word in _LABEL.findall(line) for tag in _tags(word, number)])
     source = Source([TEXT], lines, written={TEXT: Cells.of(texts)}, settings={TEXT: "words"}, notices=content.notices)
     source.has_skipped_rows = lines[-1] > len(lines)
@@ -61,6 +69,13 @@ def read_fasttext(content: Content) -> Source:
     source.written[LABELS] = Cells.of([json.dumps(found, ensure_ascii=False) for found in tags])
     source.labels = {"tag_column": LABELS}
     return source
+
+
+def _text(line: str, number: int) -> str:
+    text = _LABEL.sub("", line)
+    if _PREFIX in text:  # The tag would be lost, and the text would give it away.
+        raise InputError(f"line {number}: {_PREFIX} stands inside a word; put a space before it")
+    return text
 
 
 def _tags(word: str, line: int) -> list[str]:

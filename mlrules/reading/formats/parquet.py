@@ -102,7 +102,9 @@ def _with_index_first(table: Any) -> tuple[list[tuple[str, Any]], bool]:
     import pyarrow as pa
 
     described = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    index, others, has_row_names = [], [], False
+    index: list[tuple[str, Any]] = []
+    others: list[tuple[str, Any]] = []
+    has_row_names = False
     for entry in described:
         if isinstance(entry, dict) and entry.get("name") and entry["name"] not in table.column_names:
             numbers = range(entry["start"], entry["stop"], entry["step"])  # Stored only as its ends.
