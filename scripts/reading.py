@@ -62,7 +62,7 @@ def compare_csv() -> None:
         size = large.stat().st_size / 1e6
         tenth, ours, theirs = cost("mlrules", small), cost("mlrules", large), cost("pandas", large)
     print(f"CSV, 500,000 rows, {size:.0f} MB: {ours.seconds:.2f} s, peak {ours.megabytes:.0f} MB")
-    for name, other, limit in (("pandas", theirs, "5 and 2"), ("a tenth of the rows", tenth, "12")):
+    for name, other, limit in (("pandas", theirs, "5 and 2"), ("a tenth of the rows", tenth, "12 each")):
         print(
             f"  against {name} ({other.seconds:.2f} s, {other.megabytes:.0f} MB): "
             f"{ours.seconds / other.seconds:.1f} times the time, "

@@ -67,7 +67,7 @@ class _BulkCells(Cells):
             self.as_numbers = readings
         else:
             self.as_dates = readings
-            unread = np.broadcast_to(np.nan, np.count_nonzero(~is_blank))
+            unread = np.broadcast_to(np.nan, int(np.count_nonzero(~is_blank)))
             self.as_numbers = Readings("numeric", {"decimal_point": unread, "decimal_comma": unread})
 
     @cached_property

@@ -63,7 +63,11 @@ class _Column(NamedTuple):
 
     @property
     def has_words_over_values(self) -> bool:
-        return self.holds_values and not _VALUE.fullmatch(self.top)
+        if not self.holds_values:
+            return False
+        # "No" is a value among yes and no, but a name above numbers.
+        is_word_over_numbers = self.top.isalpha() and not any(map(str.isalpha, self.below))
+        return is_word_over_numbers or not _VALUE.fullmatch(self.top)
 
     @property
     def top_recurs(self) -> bool:
@@ -79,11 +83,11 @@ def find_head(rows: Sequence[Row]) -> Head:
     position = _header_position(top)
     header = top[position]
     below = [row for row in top[position + 1 :] if row.cells != header.cells]
-    if _is_mostly_values(header) or _is_like_the_data(header, below):
+    further = _further_header_rows(top[position + 1 :], header)
+    if _is_mostly_values(header) or (not further and _is_like_the_data(header, below)):
         raise InputError(
             f"line {header.line} holds values where the column names should be; add a row of names above it"
         )
-    further = _further_header_rows(top[position + 1 :], header)
     return Head([row.line for row in top[:position]], header, [row.line for row in further])
 
 
@@ -151,7 +155,8 @@ def _is_like_the_data(header: Row, below: Sequence[Row]) -> bool:
     if not values:
         return n_recurring > 0 and 2 * n_recurring >= len(columns)
     has_sentence = any(len(column.top.split()) > 3 for column in words)
-    return n_recurring > 0 or has_sentence or not _are_numbered(values)
+    is_text_with_labels = has_sentence and all(column.top in ("0", "1", *column.below) for column in values)
+    return n_recurring > 0 or is_text_with_labels or not _are_numbered(values)
 
 
 def _are_numbered(columns: Sequence[_Column]) -> bool:
@@ -167,7 +172,7 @@ def _are_numbered(columns: Sequence[_Column]) -> bool:
 
 
 def _further_header_rows(below: Sequence[Row], header: Row) -> Sequence[Row]:
-    """The rows right below the names that give each question's wording, or its code."""
+    """The rows right below the names that give each question's wording or code, or each column's unit."""
     for index, row in enumerate(below[:2]):
         if all(_QUALTRICS_ID.match(cell.strip()) for cell in row.cells if cell.strip()):
             return below[: index + 1]
@@ -179,12 +184,13 @@ def _further_header_rows(below: Sequence[Row], header: Row) -> Sequence[Row]:
     if any(column.top in column.below for column in columns):
         return []
     over_values = [column for column in columns if column.holds_values and not re.search(r"^\W*\d", column.top)]
-    # One word above numbers may be a slip in a row of data, which must be reported as such.
-    n_phrases = sum(1 for column in columns if " " in column.top)
-    has_phrase_over_values = any(" " in column.top for column in over_values)
-    n_questions = sum(1 for column in columns if "?" in column.top)
-    is_wording = (has_phrase_over_values and n_phrases == len(columns) > 1) or (n_questions > 1 and over_values)
-    return below[:1] if len(over_values) > 1 or is_wording else []
+    # One word above numbers may be a slip in a row of data, which must be reported as such. So it needs support.
+    if len(over_values) != 1:
+        return below[:1] if over_values else []
+    are_all_phrases = len(columns) > 1 and all(" " in column.top for column in columns)
+    has_questions = sum(1 for column in columns if "?" in column.top) > 1
+    is_lone_unit = len(columns) == 1 and below[0].n_filled > 1 and not columns[0].top[0].isalnum()
+    return below[:1] if are_all_phrases or has_questions or is_lone_unit else []
 
 
 def _names_options(row: Row, questions: Row) -> bool:

@@ -47,7 +47,7 @@ def source_of_columns(
 ) -> Source:
     """Name the columns, and tell which lines gave no row. `skipped` has those of footers and repeated headers."""
     if head.further_lines:
-        notices.append(f"further header rows, as surveys have them, are no data: line {listing(head.further_lines)}")
+        notices.append(f"further header rows (questions or units) were skipped: line {listing(head.further_lines)}")
     if all_skipped := sorted([*head.title_lines, *skipped]):
         notices.append(f"titles, notes, totals or repeated headers were skipped: line {listing(all_skipped)}")
     titles = _titles(head.header, columns)
