@@ -63,7 +63,7 @@ def read_rows(file: ModelFile, data: str, options: ReadingOptions, data_dir: Pat
         source = Source.of(load_named(data, data_dir).table)
         return NewRows(apply_schema(file.schema, source, features, range(len(features))), positions, [])
     with place(data):
-        source = read_source(Path(data), options)
+        source = read_source(Path(data), options, [column.name for column in file.schema.with_role("feature")])
         table = apply_schema(file.schema, source, features, range(len(features)), options.columns)
     identifiers = _identifiers(file, source)
     if source.has_skipped_rows and not identifiers:

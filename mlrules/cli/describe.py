@@ -1,12 +1,15 @@
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
+from mlrules.base.text import printable
 from mlrules.cli.console import echo_table
-from mlrules.cli.options import data_options, load_data
+from mlrules.cli.options import data_options, reading_options
 
 _MOST_ROWS = 40
+_OF_LABELS = ("labels", "cardinality", "density", "distinct")
 
 
 @click.command()
@@ -15,18 +18,29 @@ _MOST_ROWS = 40
     "--all", "show_all", is_flag=True, help=f"List every column, not only the first {_MOST_ROWS} of each role."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def describe(show_all: bool, as_json: bool, **data: Any) -> None:
+def describe(show_all: bool, as_json: bool, data: str, data_dir: Path | None, **flags: Any) -> None:
     """Show a data set's size, and how each column was understood.
 
-    DATA is a catalog name or a path. Example: mlrules describe tickets.csv --tag-column tags
-    """
-    from mlrules.reading.summary import describe_columns, summarize
+    DATA is a catalog name or a path. If no labels are named, it suggests them.
 
-    dataset = load_data(**data)
+    Example: mlrules describe tickets.csv --tag-column tags
+    """
+    from mlrules.reading.loading import UnnamedLabelsError, load_with, load_without_labels
+    from mlrules.reading.summary import advise_on_labels, describe_columns, summarize
+
+    options = reading_options(**flags)
+    try:
+        dataset = load_with(data, options, data_dir)
+        advice = advise_on_labels(dataset)
+    except UnnamedLabelsError:
+        dataset, suggestion = load_without_labels(Path(data), options)
+        advice = [f"No labels are named yet, so every column is shown as a feature. {suggestion}"]
     summary, columns = summarize(dataset), describe_columns(dataset)
     if as_json:
-        click.echo(json.dumps(summary | {"columns": columns, "notices": dataset.notices}, indent=2))
+        click.echo(json.dumps(summary | {"columns": columns, "notices": dataset.notices, "advice": advice}, indent=2))
         return
+    if not dataset.label_names:
+        summary = {key: value for key, value in summary.items() if key not in _OF_LABELS}
     figures = [(key, _rounded(value)) for key, value in summary.items()]
     echo_table([], figures)
     rows = []
@@ -40,6 +54,8 @@ def describe(show_all: bool, as_json: bool, **data: Any) -> None:
             rows.append([f"({n_hidden} more; see --all)", role, "", "", ""])
     click.echo()
     echo_table(["column", "role", "read as", "missing", "content"], rows)
+    for sentence in advice:
+        click.echo(f"\n{printable(sentence)}")
 
 
 def _rounded(value: object) -> object:

@@ -32,6 +32,7 @@ class Dataset:
     schema: Schema = field(default_factory=Schema, repr=False)  # By default, the table's own kinds.
     notices: tuple[str, ...] = ()
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
+    n_blank: Mapping[str, int] = field(default_factory=dict, repr=False)  # In each column that was left out.
 
     def __post_init__(self) -> None:
         if not self.schema.columns:
@@ -53,7 +54,9 @@ class Dataset:
     @property
     def left_out(self) -> dict[str, str]:
         """The reason for each column that is no feature."""
-        return {column.name: column.reason for column in self.schema.columns if column.role != "feature"}
+        of_layout = self.schema.labels.get("example_column")  # It ties the rows of an example together.
+        columns = (column for column in self.schema.columns if column.name != of_layout)
+        return {column.name: column.reason for column in columns if column.role != "feature"}
 
     def take(self, rows: np.ndarray) -> "Dataset":
         return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None)

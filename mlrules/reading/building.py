@@ -11,12 +11,13 @@ from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
-from mlrules.reading.kinds import check_unit, leading_zeros_notice, type_columns
+from mlrules.reading.kinds import type_columns
 from mlrules.reading.label_words import frequent_labels
 from mlrules.reading.labels import read_labels, setting_for_test_file
 from mlrules.reading.options import ReadingOptions, how_to_set, set_column
-from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, copied_labels, unusable_columns
+from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, copied_labels, count_blanks, unusable_columns
 from mlrules.reading.source import Source
+from mlrules.reading.values import check_unit, leading_zeros_notice
 
 
 def build_dataset(name: str, source: Source, options: ReadingOptions, first_part: Dataset | None = None) -> Dataset:
@@ -25,8 +26,7 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
         options = replace(options, labels=setting_for_test_file(options.labels or {}, first_part.schema.labels))
     labels = read_labels(source, options)
     source, label_columns = labels.source, labels.columns
-    implied = {name: set_column(name, setting) for name, setting in source.settings.items()}
-    expected = implied | _set_columns(source, options)
+    expected = _set_columns(source, options)
     if both := set(expected).intersection(label_columns):
         raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
     trained = {column.name: column for column in first_part.schema.columns} if first_part else {}
@@ -64,17 +64,26 @@ def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str])
     return finish(data, ReadingOptions(text="words"))
 
 
+def dataset_without_labels(name: str, source: Source, options: ReadingOptions) -> Dataset:
+    """For `describe`, before the user has said which columns are labels."""
+    columns, table = type_columns(source, source.names, _set_columns(source, options), is_lenient=True)
+    no_labels = np.zeros((len(source), 0), np.uint8)
+    return finish(Dataset(name, table, no_labels, (), {}, Schema(tuple(columns)), tuple(source.notices)), options)
+
+
 def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
-    """The columns that the user has settled, under the source's names for them."""
+    """The columns that the user or the format has settled, under the source's names for them."""
     names = [source.names[index] for index in find_columns(list(options.columns), source.names)]
-    return {name: set_column(name, setting) for name, setting in zip(names, options.columns.values(), strict=True)}
+    settings = source.settings | dict(zip(names, options.columns.values(), strict=True))
+    return {name: set_column(name, setting) for name, setting in settings.items()}
 
 
 def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     """Leave out the columns that are no features, and tell the user all that was noticed."""
-    data = _without_example_column(data)
     settled = {column.name: column for column in data.schema.columns if column.is_set}
     left_out = {name: column for name, column in settled.items() if column.role != "feature"}
+    if (name := data.schema.labels.get("example_column")) in data.table.names and name not in settled:
+        left_out[name] = settled[name] = Column(name, "text", "identifier", IDENTIFIER)
     notices = list(data.notices)
     for name, reason in unusable_columns(data.table, settled).items():
         if reason == FREE_TEXT and options.text == "words":
@@ -94,17 +103,9 @@ def finish(data: Dataset, options: ReadingOptions) -> Dataset:
     return replace(data, notices=tuple(notices))
 
 
-def _without_example_column(data: Dataset) -> Dataset:
-    """The column that ties an example's rows together belongs to the layout of the labels, as the tag column does."""
-    name = data.schema.labels.get("example_column")
-    if name is None or any(column.name == name and column.is_set for column in data.schema.columns):
-        return data
-    kept = [index for index, other in enumerate(data.table.names) if other != name]
-    columns = tuple(column for column in data.schema.columns if column.name != name)
-    return replace(data, table=data.table.select(kept), schema=msgspec.structs.replace(data.schema, columns=columns))
-
-
 def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:
     kept = [index for index, name in enumerate(data.table.names) if name not in left_out]
     columns = tuple(left_out.get(column.name, column) for column in data.schema.columns)
-    return replace(data, table=data.table.select(kept), schema=msgspec.structs.replace(data.schema, columns=columns))
+    schema = msgspec.structs.replace(data.schema, columns=columns)
+    n_blank = {name: count_blanks(data.table, index) for index, name in enumerate(data.table.names) if name in left_out}
+    return replace(data, table=data.table.select(kept), schema=schema, n_blank=n_blank)

@@ -18,8 +18,6 @@ from mlrules.reading.options import how_to_set
 from mlrules.reading.source import Source
 from mlrules.reading.units import Measurements, convertible
 from mlrules.reading.values import Written, as_values, as_written, by_unit
-from mlrules.reading.values import check_unit as check_unit
-from mlrules.reading.values import leading_zeros_notice as leading_zeros_notice
 
 
 def type_columns(
@@ -50,7 +48,7 @@ def type_columns(
                 if not is_lenient:
                     raise
                 cause = str(error).rpartition(";")[0]
-                source.notices.append(f"warning: {cause}, so the column is read as words; convert it, or use load")
+                source.notices.append(f"warning: {cause}, so the column is read as words")
         typed[column.name] = _as_words(column, source.notices)
     table = source.assemble(all_names, [(column.feature, values) for column, values in typed.values()])
     columns = [typed[feature.name][0] if feature.name in typed else Column.of(feature) for feature in table.features]

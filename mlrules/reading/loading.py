@@ -10,7 +10,7 @@ from mlrules.base.errors import InputError, listing, place, unknown
 from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
 from mlrules.reading import catalog
-from mlrules.reading.building import build_dataset, finish, without_rare_labels
+from mlrules.reading.building import build_dataset, dataset_without_labels, finish, without_rare_labels
 from mlrules.reading.builtin import BUILTIN
 from mlrules.reading.content import ENCODING_NOTICE
 from mlrules.reading.formats.choice import read_source
@@ -144,6 +144,17 @@ def _build(name: str, path: Path, source: Source, options: ReadingOptions, first
         if ENCODING_NOTICE in source.notices and not str(error).isascii():  # That may be the cause.
             raise type(error)(f"{error}. Note that {ENCODING_NOTICE}") from None
         raise
+
+
+def load_without_labels(path: Path, options: ReadingOptions) -> tuple[Dataset, str]:
+    """All of a file's columns as features, and a sentence on which of them look like labels."""
+    with place(path):
+        source = read_source(path, options)
+        data = dataset_without_labels(default_name(path), source, options)
+    guess = guess_labels(source)
+    if guess and "names" in guess:
+        return data, f"These columns look like labels: {how_to_select('names', guess['names'])}."
+    return data, _hint(source).strip() or "Name them with --labels A,B,C or --tag-column C."
 
 
 def _load_frame(frame: Any, options: ReadingOptions) -> Dataset:

@@ -9,6 +9,7 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.names import NAMED_ID
 from mlrules.data.table import Table
 from mlrules.data.tokenisers import count_unspaced
+from mlrules.reading.cells import MISSING
 
 _NAMED_COUNTER = re.compile(r"(^|[\W_])(key|no|nr|num|number|#)\.?$|^(index|row|column \d+|unnamed.*)$", re.IGNORECASE)
 # In fewer rows, a category may well be different each time by chance.
@@ -81,6 +82,12 @@ def _counts_rows(table: Table, index: int) -> bool:
     # A first column that keeps rising in small whole steps: the counter of a table that rows were taken from.
     steps = np.diff(values)
     return bool((steps >= 1).all() and not (values % 1).any() and steps.mean() <= 10)
+
+
+def count_blanks(table: Table, index: int) -> int:
+    if table.features[index].kind == "text":
+        return sum(1 for cell in table.strings(index) if cell in MISSING)
+    return int(np.isnan(table.column(index)).sum())
 
 
 def copied_labels(data: Dataset) -> Iterator[tuple[str, str]]:

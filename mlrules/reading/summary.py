@@ -6,7 +6,9 @@ import numpy as np
 
 from mlrules.base.errors import listing
 from mlrules.data.dataset import Dataset
-from mlrules.reading.screening import copied_labels
+from mlrules.reading.screening import copied_labels, count_blanks
+
+_ROWS_TO_LEARN = 10
 
 
 def summarize(data: Dataset) -> dict[str, Any]:
@@ -21,7 +23,7 @@ def summarize(data: Dataset) -> dict[str, Any]:
         "numeric": kinds.count("numeric") + kinds.count("date"),
         "labels": len(data.label_names),
         "cardinality": cardinality,
-        "density": cardinality / len(data.label_names),
+        "density": cardinality / max(len(data.label_names), 1),
         "distinct": len({row.tobytes() for row in np.packbits(data.Y, axis=1)}),
         "missing_values": int(data.table.count_missing().sum()),
     }
@@ -31,11 +33,14 @@ def describe_columns(data: Dataset) -> list[dict[str, Any]]:
     """How each column was understood."""
     table, missing = data.table, data.table.count_missing().tolist()
     copies = dict(copied_labels(data))
+    lists = {column.name for column in data.schema.columns if column.kind == "list"}
 
     def content(index: int) -> str:
         feature = table.features[index]
         if feature.name in copies:
             return f"copies the label {copies[feature.name]}"
+        if feature.name in lists:
+            return "its items become features"
         if feature.kind == "text":
             return "its words become features"
         if feature.kind == "nominal":
@@ -47,12 +52,31 @@ def describe_columns(data: Dataset) -> list[dict[str, Any]]:
 
     columns = []
     for index, feature in enumerate(table.features):
-        columns.append(_column(feature.name, "feature", content(index), feature.kind, missing[index]))
+        kind = "list" if feature.name in lists else feature.kind
+        n_blank = count_blanks(table, index) if feature.kind == "text" else missing[index]
+        columns.append(_column(feature.name, "feature", content(index), kind, n_blank))
     for name, n_present in zip(data.label_names, data.Y.sum(axis=0), strict=True):
-        columns.append(_column(name, "label", f"present in {n_present}", kind="0/1", missing=0))
+        remark = {0: ": constant, never present", len(data): ": constant, always present"}.get(n_present, "")
+        columns.append(_column(name, "label", f"present in {n_present}{remark}", kind="0/1", missing=0))
     for name, reason in data.left_out.items():
-        columns.append(_column(name, "left out", reason))
+        columns.append(_column(name, "left out", reason, missing=data.n_blank.get(name, 0)))
     return columns
+
+
+def advise_on_labels(data: Dataset) -> list[str]:
+    """Sentences on the labels that no learner can do much with."""
+    counts = dict(zip(data.label_names, data.Y.sum(axis=0).tolist(), strict=True))
+    advice = []
+    if constant := [repr(name) for name, n_rows in counts.items() if n_rows in (0, len(data))]:
+        advice.append(f"These labels are constant, so there is nothing to learn about them: {listing(constant)}.")
+    rare = [repr(name) for name, n_rows in counts.items() if 0 < n_rows < _ROWS_TO_LEARN]
+    # In a small table nearly every label is that rare, and dropping them would leave nothing.
+    if rare and max(counts.values()) >= 2 * _ROWS_TO_LEARN:
+        advice.append(
+            f"Fewer than {_ROWS_TO_LEARN} rows have {len(rare)} of the {len(counts)} labels, which is too few to learn "
+            f"from: {listing(rare, 5)}. --min-label-rows {_ROWS_TO_LEARN} leaves them out."
+        )
+    return advice
 
 
 def _column(name: str, role: str, content: str, kind: str = "", missing: int | str = "") -> dict[str, Any]:

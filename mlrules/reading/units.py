@@ -71,6 +71,9 @@ class Measurements:
     @classmethod
     def of(cls, cells: Cells) -> "Measurements | None":
         """None unless every cell is blank, or a number and then a word."""
+        is_filled = ~cells.is_blank
+        if not is_filled.any() or _parts(cells.cell(int(is_filled[cells.codes].argmax()))) is None:
+            return None if is_filled.any() else cls(cells, [""] * len(is_filled), [""] * len(is_filled))
         numbers, units = [], []
         for cell, is_blank in zip(cells.distinct, cells.is_blank, strict=True):
             parts = None if is_blank else _parts(cell)

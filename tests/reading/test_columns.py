@@ -1,6 +1,7 @@
 """Words in any script, lists, several units, and row counters."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -166,3 +167,22 @@ def test_commands_use_free_text_and_configs_only_if_asked(cli):
     assert "left out" not in cli("run", "study.yaml", "--dry-run").stderr
     config = write("c.yaml", "datasets: {path: d.csv, labels: {last: 1}}\nlearners: baseline")
     assert "left out" in cli("run", config, "--dry-run").stderr
+
+
+def test_describe_suggests_labels_counts_blanks_and_points_out_useless_labels(cli):
+    rows = [f"T{row},{'' if row < 3 else f'this is note {row}'},{'a;b' if row else 'a;c'}\n" for row in range(30)]
+    write("d.csv", "ticket_id,note,tags\n" + "".join(rows))
+    assert "--tag-column tags" in cli("describe", "d.csv").stdout
+    for text in ("words", "ignore"):
+        described = json.loads(cli("describe", "d.csv", "--tag-column", "tags", "--text", text, "--json").stdout)
+        assert {column["name"]: column["missing"] for column in described["columns"]}["note"] == 3
+    constant, rare = described["advice"]
+    assert "constant" in constant and "'a'" in constant
+    assert "'c'. --min-label-rows 10" in rare
+
+
+def test_predict_reads_fasttext_without_labels_and_writes_json_lines(cli):
+    write("train.txt", "__label__bill my invoice is wrong\n__label__down the site is down\n" * 6)
+    cli("fit", "train.txt", "--learner", "br_pos", "--output", "m.json")
+    cli("predict", "m.json", write("new.txt", "wrong invoice, my friend\nthe site is down\n"), "--output", "p.jsonl")
+    assert pd.read_json("p.jsonl", lines=True).to_dict("list") == {"bill": [1, 0], "down": [0, 1]}
