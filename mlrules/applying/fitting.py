@@ -7,12 +7,21 @@ from mlrules.base.errors import listing
 from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
 from mlrules.learners.estimator import Learner
+from mlrules.learners.scored.scored_rules import ScoredRules
+from mlrules.learners.scored.usable import unused_dates
+from mlrules.reading.options import how_to_set
 
 
 def fit_named(name: str, learner: Learner, data: Dataset) -> None:
     """Fit the learner as Python would, note its name in the model, and warn of what a user would not expect."""
     learner.fit(data)
     learner.origin_ = msgspec.structs.replace(learner.origin_, learner=name)
+    if isinstance(learner, ScoredRules) and not learner.use_dates and (dates := unused_dates(data.schema)):
+        log.warning(
+            "rules do not test the date %s, since new rows lie beyond it; to let them, %s",
+            listing(map(repr, dates)),
+            how_to_set(dates[0], "date"),
+        )
     if objective := getattr(learner, "optimize", None):
         _warn_of_blanket_labels(learner, data, objective)
 

@@ -28,3 +28,13 @@ def task(description: str) -> AbstractContextManager[Update]:
 def task_if(is_long: bool, description: str) -> AbstractContextManager[Update]:
     """As `task`, for work that is mostly too short to mention."""
     return task(description) if is_long else _silent(description)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For work that is a small part of something else."""
+    token = display.set(_silent)
+    try:
+        yield
+    finally:
+        display.reset(token)

@@ -11,7 +11,8 @@ from mlrules.cli.options import PATH
 @click.argument("path", metavar="MODEL", type=PATH)
 @click.option("--label", help="Show only what concerns this label.")
 @click.option("--format", "style", type=click.Choice(["text", "markdown"]), default="text", show_default=True)
-def show(path: Path, label: str | None, style: str) -> None:
+@click.option("--by-rule", is_flag=True, help="List each scored rule once with all its labels, not label by label.")
+def show(path: Path, label: str | None, style: str, by_rule: bool) -> None:
     """Print a model for a person to read.
 
     Example: mlrules show model.json --label refund
@@ -31,6 +32,6 @@ def show(path: Path, label: str | None, style: str) -> None:
     if origin.data:
         title += f" on {origin.data}; the figures are those of its {count(origin.n_rows, 'training row')}"
     if style == "markdown":
-        click.echo(model_as_markdown(title, model, position), nl=False)
+        click.echo(model_as_markdown(title, model, position, by_rule), nl=False)
     else:
-        click.echo(f"{printable(title)}\n{model.text(position)}")
+        click.echo(f"{printable(title)}\n{model.text(position, by_rule)}")

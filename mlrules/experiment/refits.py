@@ -57,7 +57,7 @@ def _cause(stored: Unit | None, job: Job, task: Task, data_digest: str) -> str:
     before = stored.record.provenance
     causes = []
     if before["data_digest"] != data_digest:
-        causes.append("the data changed")
+        causes.append("the data changed, or how it is read")
     elif not np.array_equal(stored.arrays["rows"], task.test_rows):
         causes.append("the folds changed")
     elif before["seed"] != job.seed:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from mlrules.base import progress
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
@@ -136,7 +137,7 @@ def warm_up(estimator: Learner) -> None:
         return
     _warm.add(settings)
     toy = make_planted(24)
-    with suppress(Exception):  # If it matters, the real fit will fail too, and say why.
+    with progress.silenced(), suppress(Exception):  # If it matters, the real fit will fail too, and say why.
         estimator._learn(Training.of(toy), 0).predict(toy.table)
 
 

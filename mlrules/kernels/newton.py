@@ -1,162 +1,202 @@
-"""The loops of additive rules: finding a condition by its Newton gain, and refitting a label's weights."""
+"""Logistic regression on rules, by Newton's method."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from mlrules.kernels.bins import cut_into_bins
 from mlrules.kernels.bits import unsigned
-from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 
-UP_TO, ABOVE, EQUAL = 0, 1, 2
+# A weight w costs SPARING · log(1 + penalty · w² / (2 · SPARING)). Near zero that is a ridge. Beyond, it flattens out,
+# so that one strong rule is cheaper than two copies of half its strength.
+SPARING = 3.0
+_INTERCEPT_PENALTY = 1e-3  # Or a constant label would have no optimum.
+_CLOSE_ENOUGH = 0.1  # In log-likelihood, as is the next.
+_SMALL_STEP = 5.0
+_LONGEST_STEP = 4.0  # Far from the optimum, Newton overshoots.
 
 
-class Cells(NamedTuple):
-    """The table row by row, as bins. After the bins comes one slot for each feature's missing values."""
+class Design(NamedTuple):
+    """Term t covers rows[start[t]:start[t + 1]], each to the degree in `shares`."""
 
-    start: np.ndarray  # int64[rows + 1]
-    slot: np.ndarray  # uint32[entries]; common values are not listed
-    first: np.ndarray  # int64[features + 1]: feature f owns the bins first[f]:first[f + 1]
-    common: np.ndarray  # int64[features]: the bin of the common value, or -1
-    is_nominal: np.ndarray  # bool[features]
-    low: np.ndarray  # float64[bins]: the least value in the bin
-    high: np.ndarray  # float64[bins]: the greatest
+    start: np.ndarray  # int64[terms + 1]
+    rows: np.ndarray  # int32[entries]
+    shares: np.ndarray  # float32[entries], from 0 to 1
 
 
-def make_cells(columns: Columns, n_bins: int) -> Cells:
-    first, value, entries, _ = cut_into_bins(columns, max(columns.n_rows // n_bins, 1))
-    n_features, sizes = len(columns.common), entries[:, 1] - entries[:, 0]
-    feature_of = np.repeat(np.arange(n_features), np.diff(first))
-    # The entries that no bin claims are missing, or belong to a constant feature, which is never looked at.
-    slots = np.repeat(len(value) + np.arange(n_features, dtype=np.int32), np.diff(columns.start))
-    slots[np.repeat(entries[:, 0] - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())] = np.repeat(
-        np.arange(len(value)), sizes
-    )
-    by_row = sparse.csc_array((slots, columns.rows, columns.start), shape=(columns.n_rows, n_features)).tocsr()
-    common, low, high = np.full(n_features, -1), value.copy(), value.copy()
-    common[feature_of[sizes == 0]] = np.flatnonzero(sizes == 0)
-    low[sizes > 0], high[sizes > 0] = columns.values[entries[sizes > 0, 0]], columns.values[entries[sizes > 0, 1] - 1]
-    return Cells(
-        by_row.indptr.astype(np.int64), by_row.data.astype(np.uint32), first, common, columns.n_values > 0, low, high
-    )
+class _Lines(NamedTuple):
+    """The same row by row. The rows that nothing tells apart share one line."""
 
-
-@kernel()
-def best_condition(
-    cells: Cells, rows: np.ndarray, slopes: np.ndarray, curvature: float, damping: float, usable: np.ndarray
-) -> tuple[float, int, int, int]:
-    """The gain, feature, bin and kind of the best condition to add to a body that covers `rows`.
-
-    `slopes` holds each row's gradient + curvature·i, so that one addition sums both. `curvature` is
-    the total over all rows, whose gradients sum to 0. With sums G and H over the covered rows, the gain
-    is G² (1 / (H + damping) + 1 / (curvature − H + damping)) / 2. The first best wins; feature -1 means none.
-    """
-    n_bins = len(cells.low)
-    sums, total = np.zeros(n_bins + len(usable), np.complex128), 0j
-    for row in rows:
-        slope = slopes[row]
-        total += slope
-        for e in range(unsigned(cells.start[row]), unsigned(cells.start[row + 1])):
-            sums[cells.slot[e]] += slope
-    best, found = 1e-9, (-1, 0, 0)
-    for f in range(len(usable)):
-        first, stop = cells.first[f], cells.first[f + 1]
-        if first == stop or not usable[f]:
-            continue
-        known, below = total - sums[n_bins + f], 0j
-        if cells.common[f] >= 0:
-            listed = 0j
-            for b in range(unsigned(first), unsigned(stop)):
-                listed += sums[b]
-            sums[cells.common[f]] = known - listed
-        for b in range(first, stop if cells.is_nominal[f] else stop - 1):
-            below += sums[unsigned(b)]
-            for kind in (EQUAL, -1) if cells.is_nominal[f] else (UP_TO, ABOVE):
-                own = sums[unsigned(b)] if kind == EQUAL else below if kind == UP_TO else known - below
-                spread = (own.imag + damping) * (curvature - own.imag + damping)
-                if kind >= 0 and own.real**2 > best * (1 + 1e-9) * spread:
-                    best, found = own.real**2 / spread, (f, b, kind)
-    return best * (curvature + 2 * damping) / 2, found[0], found[1], found[2]
+    start: np.ndarray  # int64[lines + 1]
+    weight: np.ndarray  # uint32[entries]: the position of the term's weight; rising within a line
+    share: np.ndarray  # float32[entries]
+    n_rows: np.ndarray  # float64[lines]
+    target: np.ndarray  # float64[lines]: the sum over its rows
+    offset: np.ndarray  # float64[lines]
 
 
 @kernel()
 def fit_weights(
-    patterns: np.ndarray, counts: np.ndarray, offsets: np.ndarray, weights: np.ndarray, penalty: float
+    design: Design, target: np.ndarray, offsets: np.ndarray, penalty: float, weights: np.ndarray, hessian: np.ndarray
 ) -> float:
-    """Logistic regression by damped Newton steps. Overwrites `weights` and returns the penalised loss.
+    """Overwrite `weights` (the intercept, then the terms') with the best ones nearby, and return the penalised loss.
 
-    The rows come in groups: `patterns` (groups × terms) tells which terms cover a group, `counts`
-    (groups × 2) its rows and positives. Term 0 is the intercept; the others pay penalty · weight² / 2.
+    `target` (float64[rows]) is from 0 to 1, and `offsets` (float64[rows]) is added to the log-odds. The upper half of
+    `hessian` (float64[weights, weights]) is overwritten with the log loss's, at or near the best weights.
     """
-    k = len(weights)
-    step, trial, loss, size = np.zeros(k), weights.copy(), np.inf, 1.0
-    system, active = np.empty((k, k + 1)), np.empty(k, np.int64)
-    for _ in range(60):
-        new_loss = _loss_and_system(patterns, counts, offsets, trial, penalty, system, active)
+    lines = _by_row(design, target, offsets)
+    n = len(weights)
+    gradient, step, trial = np.empty(n), np.zeros(n), weights.copy()
+    system = np.empty((n, n + 1))
+    loss, size, promise = np.inf, 1.0, np.inf
+    for iteration in range(60):
+        # The Hessian costs most, and after a small step the last one still serves.
+        is_renewed = promise > _SMALL_STEP + 0.002 * len(lines.target) or iteration % 3 == 0
+        new_loss = _evaluate(lines, trial, gradient, hessian, is_renewed) + _penalty(trial, penalty)
         if new_loss <= loss:
-            loss, size = new_loss, 1.0
-            for j in range(k):
+            loss = new_loss
+            for j in range(n):
                 weights[j] = trial[j]
-            if _solve(system, step) < 1e-5:
-                break
-            for j in range(k):
-                size = min(size, 4 / max(abs(step[j]), 1e-9))  # Far from the optimum, Newton overshoots.
+            _write_system(hessian, gradient, weights, penalty, system)
+            promise = _solve(system, step)
+            if promise < _CLOSE_ENOUGH:  # So close, the last step can be taken on trust.
+                for j in range(n):
+                    weights[j] += min(max(step[j], -0.5), 0.5)
+                return loss - promise
+            size = 1.0
+            for j in range(n):
+                size = min(size, _LONGEST_STEP / max(abs(step[j]), 1e-9))
         else:
             size /= 2
-        for j in range(k):
+        for j in range(n):
             trial[j] = weights[j] + size * step[j]
     return loss
 
 
+@kernel(inner=True)
+def _by_row(design: Design, target: np.ndarray, offsets: np.ndarray) -> _Lines:
+    n_rows = len(target)
+    place = np.zeros(n_rows, np.int64)  # First each row's entries, then where its next one goes.
+    for row in design.rows:
+        place[unsigned(row)] += 1
+    start = np.zeros(n_rows + 2, np.int64)
+    counts, targets, line_offsets = np.zeros(n_rows + 1), np.zeros(n_rows + 1), np.zeros(n_rows + 1)
+    n_lines = 1  # Line 0 takes the rows with no term and no offset.
+    for row in range(n_rows):
+        if place[row] == 0 and offsets[row] == 0:
+            counts[0] += 1
+            targets[0] += target[row]
+            continue
+        counts[n_lines], targets[n_lines], line_offsets[n_lines] = 1, target[row], offsets[row]
+        start[n_lines + 1] = start[n_lines] + place[row]
+        place[row] = start[n_lines]
+        n_lines += 1
+    weight, share = np.empty(len(design.rows), np.uint32), np.empty(len(design.rows), np.float32)
+    for term in range(len(design.start) - 1):
+        for entry in range(unsigned(design.start[term]), unsigned(design.start[term + 1])):
+            row = unsigned(design.rows[entry])
+            weight[unsigned(place[row])], share[unsigned(place[row])] = term + 1, design.shares[entry]
+            place[row] += 1
+    return _Lines(start[: n_lines + 1], weight, share, counts[:n_lines], targets[:n_lines], line_offsets[:n_lines])
+
+
 @kernel(inner=True, allocates=False)
-def _loss_and_system(
-    patterns: np.ndarray,
-    counts: np.ndarray,
-    offsets: np.ndarray,
-    weights: np.ndarray,
-    penalty: float,
-    system: np.ndarray,
-    active: np.ndarray,
+def _evaluate(
+    lines: _Lines, weights: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, with_hessian: bool
 ) -> float:
-    """Write the Hessian's upper half, with the descending gradient as a last column."""
-    k, loss = len(weights), 0.0
-    for i in range(k):
-        own = penalty if i else 1e-3  # A little for the intercept too, or a constant label has no optimum.
-        for j in range(k):
-            system[i, j] = own * (i == j)
-        system[i, k] = -own * weights[i]
-        loss += own * weights[i] ** 2 / 2
-    for group in range(len(patterns)):
-        margin, n_active = offsets[group], 0
-        for j in range(k):
-            margin += weights[j] * patterns[group, j]
-            active[n_active] = j
-            n_active += patterns[group, j]
-        odds = np.exp(-abs(margin))
+    """The log loss. Overwrites `gradient` with the way down and, if asked, the upper half of `hessian`."""
+    for i in range(len(weights)):
+        gradient[i] = 0
+        for j in range(len(weights) if with_hessian else 0):
+            hessian[i, j] = 0
+    loss = 0.0
+    for line in range(len(lines.target)):
+        first, stop = unsigned(lines.start[line]), unsigned(lines.start[line + 1])
+        margin = weights[0] + lines.offset[line]
+        for entry in range(first, stop):
+            margin += weights[lines.weight[entry]] * lines.share[entry]
+        odds = np.exp(-abs(margin))  # Of the less likely outcome, so that it cannot overflow.
         p = (1 if margin >= 0 else odds) / (1 + odds)
-        loss += counts[group, 0] * (np.log1p(odds) + max(margin, 0.0)) - counts[group, 1] * margin
-        for a in range(n_active):
-            system[active[a], k] += counts[group, 1] - counts[group, 0] * p
-            for b in range(a, n_active):
-                system[active[a], active[b]] += counts[group, 0] * p * (1 - p)
+        loss += lines.n_rows[line] * (np.log(1 + odds) + max(margin, 0.0)) - lines.target[line] * margin
+        residual = lines.target[line] - lines.n_rows[line] * p
+        gradient[0] += residual
+        for entry in range(first, stop):
+            gradient[lines.weight[entry]] += residual * lines.share[entry]
+        if not with_hessian:
+            continue
+        curvature = lines.n_rows[line] * p * (1 - p)
+        hessian[0, 0] += curvature
+        for entry in range(first, stop):
+            scaled = curvature * lines.share[entry]
+            i = lines.weight[entry]
+            hessian[0, i] += scaled
+            for later in range(entry, stop):
+                hessian[i, lines.weight[later]] += scaled * lines.share[later]
     return loss
+
+
+@kernel(inner=True, allocates=False)
+def _penalty(weights: np.ndarray, penalty: float) -> float:
+    total = _INTERCEPT_PENALTY * weights[0] ** 2 / 2
+    for j in range(1, len(weights)):
+        total += SPARING * np.log1p(penalty * weights[j] ** 2 / (2 * SPARING))
+    return total
+
+
+@kernel(inner=True, allocates=False)
+def _write_system(
+    hessian: np.ndarray, gradient: np.ndarray, weights: np.ndarray, penalty: float, system: np.ndarray
+) -> None:
+    """The penalised Hessian's upper half, with the way down as a last column."""
+    n = len(weights)
+    for i in range(n):
+        # The ridge that has the penalty's slope at this weight.
+        ridge = _INTERCEPT_PENALTY if i == 0 else penalty / (1 + penalty * weights[i] ** 2 / (2 * SPARING))
+        for j in range(i, n):
+            system[i, j] = hessian[i, j]
+        system[i, i] += ridge
+        system[i, n] = gradient[i] - ridge * weights[i]
 
 
 @kernel(inner=True, allocates=False)
 def _solve(system: np.ndarray, step: np.ndarray) -> float:
     """Gaussian elimination on a positive definite system. Returns the fall in loss that the step promises."""
-    k, promise = len(step), 0.0
-    for i in range(k):
-        promise += system[i, k] ** 2 / system[i, i] / 2
-        for below in range(i + 1, k):
+    n, promise = len(step), 0.0
+    for i in range(n):
+        promise += system[i, n] ** 2 / system[i, i] / 2
+        for below in range(i + 1, n):
             factor = system[i, below] / system[i, i]
-            for j in range(below, k + 1):
+            for j in range(below, n + 1):
                 system[below, j] -= factor * system[i, j]
-    for i in range(k - 1, -1, -1):
-        step[i] = system[i, k]
-        for j in range(i + 1, k):
+    for i in range(n - 1, -1, -1):
+        step[i] = system[i, n]
+        for j in range(i + 1, n):
             step[i] -= system[i, j] * step[j]
         step[i] /= system[i, i]
     return promise
+
+
+@kernel(allocates=False)
+def add_margins(design: Design, weights: np.ndarray, margins: np.ndarray) -> None:
+    """Add the terms' log-odds, without the intercept, to `margins` (float64[rows])."""
+    for term in range(len(design.start) - 1):
+        for entry in range(unsigned(design.start[term]), unsigned(design.start[term + 1])):
+            margins[unsigned(design.rows[entry])] += weights[term + 1] * design.shares[entry]
+
+
+@kernel(allocates=False)
+def sum_for_labels(
+    rows: np.ndarray, shares: np.ndarray, gradients: np.ndarray, hessians: np.ndarray, sums: np.ndarray
+) -> None:
+    """For one term and every label: Σ gradient·share, Σ hessian·share and Σ hessian·share².
+
+    `gradients` and `hessians` are float64[labels, rows]. Overwrites `sums` (float64[3, labels]).
+    """
+    for label in range(len(gradients)):
+        gradient, hessian, squared = 0.0, 0.0, 0.0
+        for entry in range(len(rows)):
+            row = unsigned(rows[entry])
+            gradient += gradients[label, row] * shares[entry]
+            hessian += hessians[label, row] * shares[entry]
+            squared += hessians[label, row] * shares[entry] * shares[entry]
+        sums[0, label], sums[1, label], sums[2, label] = gradient, hessian, squared

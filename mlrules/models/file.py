@@ -64,7 +64,10 @@ def encode_model(model: Model, origin: Origin, schema: Schema | None = None) -> 
     """Without a `schema`, the model's features are its columns."""
     if not isinstance(model, AnyModel):
         raise InputError("only models of the built-in learners can be saved, as others would need a pickle")
-    file = ModelFile(origin=origin, schema=schema or Schema.of(model.features), model=model)
+    schema = schema or Schema.of(model.features)
+    if isinstance(model, Scoreboard):
+        model = model.without_unused_words()
+    file = ModelFile(origin=origin, schema=schema, model=model)
     return msgspec.json.encode(file, enc_hook=_to_json)
 
 

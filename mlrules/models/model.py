@@ -108,14 +108,18 @@ class Model(Plain, frozen=True, tag_field="kind"):
         """The model in words; with `label`, the part that concerns it."""
         raise NotImplementedError
 
+    def sections_by_rule(self, label: int | None = None) -> list[Section]:
+        """With each rule once, for a model whose `sections` repeat a rule under each of its labels."""
+        return self.sections(label)
+
     def shown_labels(self, label: int | None) -> list[int]:
         """The labels that `sections` is asked for: this one, or with None all."""
         return [index for index in range(len(self.labels)) if label in (None, index)]
 
-    def text(self, label: int | None = None) -> str:
+    def text(self, label: int | None = None, by_rule: bool = False) -> str:
         """The model as plain text; with `label`, the part that concerns it."""
         parts = [printable(self.how_to_read())]
-        for title, lines in self.sections(label):
+        for title, lines in self.sections_by_rule(label) if by_rule else self.sections(label):
             parts.append("\n".join([printable(title), *map(plain_line, lines)]))
         return "\n\n".join(parts)
 

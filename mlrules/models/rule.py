@@ -11,6 +11,11 @@ from mlrules.models.condition import Condition
 from mlrules.models.model import MOST_ROWS, Line, Model, Plain, Prediction, require
 
 UNKNOWN = -1  # A label that is not decided. Like a missing feature, it fails every condition.
+FEW_ROWS = 30  # On fewer, precision in training can flatter a rule by 20 points and more.
+
+
+def few_rows_remark(n_rows: int) -> str:
+    return "; too few rows to judge" if n_rows < FEW_ROWS else ""
 
 
 Body = tuple[Condition, ...]
@@ -43,10 +48,13 @@ class AnyRule(Plain, frozen=True):
 
     def check(self, model: Model) -> None:
         """Raise ValueError unless this rule makes sense in the model."""
-        n_labels = len(model.labels)
-        require(all(0 <= label < n_labels for label in self.head_labels(n_labels)), "known labels")
+        self.check_labels(model)
         for condition in self.body:
             condition.check(model)
+
+    def check_labels(self, model: Model) -> None:
+        n_labels = len(model.labels)
+        require(all(0 <= label < n_labels for label in self.head_labels(n_labels)), "known labels")
 
     def text(self, model: Model) -> str:
         """The whole rule in words."""
@@ -98,7 +106,7 @@ class Rule(AnyRule, frozen=True):
     def note(self) -> str:
         if not self.covered:
             return "covers 0"
-        return f"covers {self.covered}, precision {self.correct / self.covered:.0%}"
+        return f"covers {self.covered}, precision {self.correct / self.covered:.0%}{few_rows_remark(self.covered)}"
 
 
 class RuleList(Plain, frozen=True):
@@ -134,7 +142,7 @@ class Matcher:
             passing = np.ones(len(self.table), bool)
             for condition in body:
                 if not condition.on_label:
-                    passing &= condition.holds(self.table.column(condition.index))
+                    passing &= condition.shares(self.table) > 0
             self._by_features[body] = np.flatnonzero(passing)
         return self._by_features[body]
 
@@ -155,12 +163,12 @@ class RuleModel(Model, frozen=True):
         raise NotImplementedError
 
     def size(self) -> dict[str, int]:
-        lengths = [len(rule.body) for rule in self.all_rules() if rule.body]
+        lengths = [sum(condition.size for condition in rule.body) for rule in self.all_rules() if rule.body]
         return {"n_rules": len(lengths), "n_conditions": sum(lengths)}
 
     def used_features(self) -> set[int]:
         conditions = (condition for rule in self.all_rules() for condition in rule.body)
-        return {condition.index for condition in conditions if not condition.on_label}
+        return {feature for condition in conditions for feature in condition.features}
 
     def check(self) -> None:
         super().check()

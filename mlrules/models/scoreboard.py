@@ -1,58 +1,32 @@
-"""Additive rules: each adds points to labels, and a label is predicted once it has enough."""
+"""Scored rules: each adds points to labels, and a label is predicted once it has enough."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit
 
+from mlrules.base.text import count
 from mlrules.data.table import Table
-from mlrules.models.model import Line, Model, Prediction, Reason, Section, require
-from mlrules.models.rule import AnyRule, Matcher, RuleModel
+from mlrules.models.model import MOST_ROWS, Line, Prediction, Reason, Section, require
+from mlrules.models.rule import FEW_ROWS, Matcher, RuleModel
+from mlrules.models.scored_rule import ScoredRule, earned
 
 
-class ScoredRule(AnyRule, frozen=True):
-    points: tuple[tuple[int, int], ...]  # Labels, and what each gets.
-    covered: int
-    present: tuple[int, ...]  # How many of the covered training rows have each of those labels.
-    negated: bool = False  # The rule then fits the rows that its body does not cover, and reads with "or".
+class Tally(NamedTuple):
+    """Both are labels × rows."""
 
-    def rows(self, matcher: Matcher, state: np.ndarray) -> np.ndarray:
-        covered = matcher.covered(self.body, state)
-        return np.delete(np.arange(len(matcher.table)), covered) if self.negated else covered
-
-    def body_text(self, model: Model) -> str:
-        return " or ".join(c.text(model, negated=True) for c in self.body) if self.negated else super().body_text(model)
-
-    def predicted_labels(self) -> Sequence[int]:
-        return [label for label, _ in self.points]
-
-    def check(self, model: Model) -> None:
-        super().check(model)
-        require(
-            0 < self.covered < 2**53 and bool(self.body) and len(self.present) == len(self.points),
-            "a count for each label of a rule",
-        )
-        require(
-            all(abs(points) < 10**6 for _, points in self.points) and all(0 <= n <= self.covered for n in self.present),
-            "sane points and counts",
-        )
-
-    def head_text(self, model: Model) -> str:
-        return ", ".join(f"{model.labels[label]} {points:+}" for label, points in self.points)
-
-    def note(self) -> str:
-        right = (
-            n if points > 0 else self.covered - n for (_, points), n in zip(self.points, self.present, strict=True)
-        )
-        return f"covers {self.covered}, precision {', '.join(f'{n / self.covered:.0%}' for n in right)}"
+    points: np.ndarray
+    state: np.ndarray  # What the later rules' conditions on labels see.
 
 
-def add_points(rules: Sequence[ScoredRule], matcher: Matcher, state: np.ndarray, points: np.ndarray) -> None:
-    """`points` and `state` are labels × rows."""
-    for rule in rules:
-        rows = rule.rows(matcher, state)
-        for label, own in rule.points:
-            points[label, rows] += own
+class Award(NamedTuple):
+    """The points that one rule gives one label of one row."""
+
+    position: int
+    points: int
 
 
 class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
@@ -63,111 +37,195 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     # Rules whose conditions may ask whether a label has `provisional` points from `rules`.
     later_rules: tuple[ScoredRule, ...] = ()
     provisional: tuple[int, ...] = ()
+    at_least_one: bool = False  # Whether a row with too few points for any label gets the one that it is closest to.
+    frequencies: tuple[float, ...] = ()  # Of the labels in training, for the reader.
 
     def all_rules(self) -> tuple[ScoredRule, ...]:
         return self.rules + self.later_rules
 
-    def tally(self, matcher: Matcher) -> tuple[np.ndarray, np.ndarray]:
-        """The points, and what label conditions see; both labels × rows."""
+    def tally(self, matcher: Matcher) -> Tally:
         points = np.zeros((len(self.labels), len(matcher.table)), np.int64)
-        add_points(self.rules, matcher, np.empty(0), points)
+        _add_points(self.rules, matcher, np.empty(0), points)
         state = points >= np.array(self.provisional or self.needed)[:, None]
-        add_points(self.later_rules, matcher, state, points)
-        return points, state
+        _add_points(self.later_rules, matcher, state, points)
+        return Tally(points, state)
+
+    def decide(self, points: np.ndarray) -> np.ndarray:
+        """From the points (rows × labels) to the labels. Of two that are equally close, the first wins."""
+        leads = points - np.array(self.needed)
+        labels = (leads >= 0).astype(np.uint8)
+        if self.at_least_one:
+            labels[np.arange(len(leads)), leads.argmax(axis=1)] = 1
+        return labels
 
     def predict(self, table: Table) -> Prediction:
-        points = np.ascontiguousarray(self.tally(Matcher(table))[0].T)
+        points = np.ascontiguousarray(self.tally(Matcher(table)).points.T)
         scores = expit(self.point * points + self.intercepts).clip(1e-12, 1 - 1e-12)
-        return Prediction((points >= self.needed).astype(np.uint8), scores)
+        return Prediction(self.decide(points), scores)
+
+    def awards(self, matcher: Matcher, state: np.ndarray, wanted: np.ndarray) -> dict[tuple[int, int], list[Award]]:
+        """For each row and label that is `wanted` (rows × labels), the rules that give it points, strongest first."""
+        awards: dict[tuple[int, int], list[Award]] = {(row, label): [] for row, label in np.argwhere(wanted).tolist()}
+        for position, rule in enumerate(self.all_rules()):
+            rows = rule.rows(matcher, state)
+            shares = rule.shares(matcher, rows)
+            for label, full_points in rule.points:
+                points = earned(full_points, shares)
+                counts = wanted[rows, label] & (points != 0)
+                for row, row_points in zip(rows[counts].tolist(), points[counts].tolist(), strict=True):
+                    awards[row, label].append(Award(position, row_points))
+        for of_label in awards.values():
+            of_label.sort(key=lambda award: -abs(award.points))
+        return awards
 
     def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        matcher, rules = Matcher(table), self.all_rules()
+        matcher = Matcher(table)
         points, state = self.tally(matcher)
-        fired: list[list[int]] = [[] for _ in range(len(table))]
-        for position, rule in enumerate(rules):
-            for row in rule.rows(matcher, state):
-                fired[row].append(position)
+        predicted = self.decide(points.T) > 0
+        awards = self.awards(matcher, state, np.ones_like(predicted) if self.later_rules else predicted)
+        for row in range(len(table)):
+            explain_label = partial(self._explain_label, awards, state, row)
+            yield {label: explain_label(label) for label in np.flatnonzero(predicted[row]).tolist()}
 
-        def sum_up(label: int, positions: list[int], needed: int) -> str:
-            terms = {position: own for position in positions for to, own in rules[position].points if to == label}
-            parts = [
-                f"{own:+} by rule {position + 1} (if {rules[position].body_text(self)})"
-                for position, own in terms.items()
-            ]
-            return f"{sum(terms.values())} points, needs {needed}" + (f": {', '.join(parts)}" if parts else "")
+    def _explain_label(
+        self, awards: dict[tuple[int, int], list[Award]], state: np.ndarray, row: int, label: int
+    ) -> str:
+        """The sum of its points, and then the sum of each label that its rules test."""
+        rules = self.all_rules()
+        parts = [self._sum_up(awards[row, label], self.needed[label], is_given=True)]
+        bodies = (rules[award.position].body for award in awards[row, label])
+        for test in dict.fromkeys(condition for body in bodies for condition in body if condition.on_label):
+            early = [award for award in awards[row, test.index] if award.position < len(self.rules)]
+            outcome = test.text(self, negated=test.value != state[test.index, row])
+            parts.append(f"{outcome} as it had {self._sum_up(early, self.provisional[test.index], is_given=False)}")
+        return "; ".join(parts)
 
-        def reason(label: int, row: int) -> str:
-            positions = fired[row]
-            tests = {
-                c: None for p in positions if label in rules[p].predicted_labels() for c in rules[p].body if c.on_label
-            }
-            early = [position for position in positions if position < len(self.rules)]
-            behind = [
-                f"{c.text(self, negated=c.value != state[c.index, row])} as it had "
-                f"{sum_up(c.index, early, self.provisional[c.index])}"
-                for c in tests
-            ]
-            return "; ".join([sum_up(label, positions, self.needed[label]), *behind])
-
-        for row, own in enumerate(points.T):
-            yield {label: reason(label, row) for label in np.flatnonzero(own >= self.needed).tolist()}
+    def _sum_up(self, awards: Sequence[Award], needed: int, is_given: bool) -> str:
+        rules, start = self.all_rules(), head_start(needed)
+        total = sum(award.points for award in awards)
+        terms = [f"{start:+} to start with"] if start else []
+        for award in awards:
+            terms.append(f"{award.points:+} by rule {award.position + 1} ({rules[award.position].premise(self)})")
+        text = f"{count(start + total, 'point')}, needs {start + needed}"
+        if is_given and total < needed:
+            text += ", but no label is closer"
+        return f"{text}: {', '.join(terms)}" if terms else text
 
     def reasons(self, table: Table) -> Iterator[Reason]:
         """A reason for each rule that gives points to a predicted label, so that they add up to its total."""
-        matcher = Matcher(table)
-        totals, state = self.tally(matcher)
-        is_predicted = totals >= np.array(self.needed)[:, None]
-        is_unexplained = is_predicted.copy()
-        found = []
-        for number, rule in enumerate(self.all_rules(), 1):
-            rows, text = rule.rows(matcher, state), f"if {rule.body_text(self)}"
-            for label, points in rule.points:
-                is_unexplained[label, rows] = False
-                found += [Reason(row, label, number, points, None, text) for row in rows[is_predicted[label, rows]]]
-        for label, row in np.argwhere(is_unexplained).tolist():
-            found.append(Reason(row, label, None, 0, None, "no rule speaks against it"))
-        return iter(sorted(found, key=lambda reason: (reason.row, reason.label)))
+        matcher, rules = Matcher(table), self.all_rules()
+        points, state = self.tally(matcher)
+        for (row, label), awards in self.awards(matcher, state, self.decide(points.T) > 0).items():
+            if start := head_start(self.needed[label]):
+                yield Reason(row, label, None, start, None, "to start with")
+            for award in awards:
+                yield Reason(row, label, award.position + 1, award.points, None, rules[award.position].premise(self))
+            if points[label, row] < self.needed[label]:
+                yield Reason(row, label, None, None, 1, "no label has its points, and this one is closest")
 
     def check(self) -> None:
         super().check()
-        n = len(self.labels)
-        require(
-            len(self.needed) == len(self.intercepts) == n and len(self.provisional) == n * bool(self.later_rules),
-            "figures for each label",
-        )
-        require(all(abs(points) < 2**53 for points in self.needed + self.provisional), "sane thresholds")
-        require(not any(c.on_label for rule in self.rules for c in rule.body), "label conditions in later rules only")
+        n_labels = len(self.labels)
+        require(len(self.needed) == len(self.intercepts) == n_labels, "figures for each label")
+        require(len(self.provisional) == (n_labels if self.later_rules else 0), "provisional points for each label")
+        require(len(self.frequencies) in (0, n_labels), "a frequency for each label")
+        require(all(abs(points) < MOST_ROWS for points in self.needed + self.provisional), "sane thresholds")
+        require(not any(rule.tests_labels() for rule in self.rules), "label conditions in later rules only")
 
     def point_ranges(self) -> list[tuple[int, int]]:
         """For each label, the sum of all negative points and that of all positive ones."""
         least, most = [0] * len(self.labels), [0] * len(self.labels)
         for rule in self.all_rules():
             for label, points in rule.points:
-                (most if points > 0 else least)[label] += points
+                least[label] += min(points, 0)
+                most[label] += max(points, 0)
         return list(zip(least, most, strict=True))
 
+    def without_unused_words(self) -> "Scoreboard":
+        """The same model without the words that no rule tests. They would only give the training texts away."""
+        used = self.used_features()
+        kept = [index for index, feature in enumerate(self.features) if not feature.word or index in used]
+        position = {old: new for new, old in enumerate(kept)}
+
+        def renumbered(rules: tuple[ScoredRule, ...]) -> tuple[ScoredRule, ...]:
+            return tuple(replace(rule, body=tuple(c.renumbered(position) for c in rule.body)) for rule in rules)
+
+        features = tuple(self.features[index] for index in kept)
+        return replace(self, features=features, rules=renumbered(self.rules), later_rules=renumbered(self.later_rules))
+
     def how_to_read(self) -> str:
-        text = (
-            "Every rule that fits adds its points, in any order. A label is predicted if it gets the points it needs. "
-            "A rule has a precision for each of its labels: how often the label went the way of the points. "
-            "A missing value fits a rule with 'or', and no other"
-        )
-        text += "; an empty text just mentions nothing." if any(f.word for f in self.features) else "."
+        rules = self.all_rules()
+        sentences = ["Add up the points of the rules that fit a row. A label is predicted if it gets what it needs."]
+        if self.at_least_one:
+            sentences.append("If no label does, the row gets the one that lacks the fewest; on a tie, the first.")
+        if any(rule.ramp for rule in rules):
+            sentences.append(
+                "'x from 50 to 70: up to +8' gives nothing up to 50, all 8 from 70 on, and in between its share, "
+                "rounded: +2 at 55. 'x from 70 down to 50' does the same the other way."
+            )
+        if any(rule.negated for rule in rules):
+            sentences.append("A missing value fits a rule with 'or', and no other.")
+        else:
+            sentences.append("A blank fits no condition but 'is missing'.")
+        if any(feature.word for feature in self.features):
+            sentences.append("A word must stand by itself and exactly so, in any case.")
         if self.later_rules:
-            text += " [label] tests whether the first rules gave a label its provisional points."
-        return text
+            sentences.append("[label] tests whether the rules without brackets gave a label its provisional points.")
+        sentences.append(
+            "In brackets is a rule's record on the training rows, which flatters it: the rows that it covers (with at "
+            f"least half its points), and how many of them have the label. Under {FEW_ROWS} rows are too few to judge."
+        )
+        return " ".join(sentences)
 
     def sections(self, label: int | None = None) -> list[Section]:
-        needs = [self._need(own, *ends) for own, ends in enumerate(self.point_ranges()) if label in (None, own)]
-        sections = [Section("Points needed", needs), Section("Rules", self.lines(self.rules, 1, label))]
-        if self.later_rules:
-            sections.append(Section("Later rules", self.lines(self.later_rules, len(self.rules) + 1, label)))
+        """Label by label: first the rules that speak for it and then those against, the strongest first."""
+        entries: list[list[tuple[int, int, ScoredRule]]] = [[] for _ in self.labels]
+        for number, rule in enumerate(self.all_rules(), 1):
+            for head_label, points in rule.points:
+                entries[head_label].append((points, number, rule))
+        ranges = self.point_ranges()
+        sections = []
+        for shown in self.shown_labels(label):
+            ordered = sorted(entries[shown], key=_strongest_first)
+            lines = [Line(rule.text_for(self, shown), rule.note(shown), number) for _, number, rule in ordered]
+            need = self._need(shown, *ranges[shown])
+            sections.append(Section(f"{need.text}  ({need.note})" if need.note else need.text, lines))
         return sections
 
+    def sections_by_rule(self, label: int | None = None) -> list[Section]:
+        ranges = self.point_ranges()
+        needs = [self._need(shown, *ranges[shown]) for shown in self.shown_labels(label)]
+        return [Section("Points needed", needs), Section("Rules", self.lines(self.all_rules(), 1, label))]
+
     def _need(self, label: int, least: int, most: int) -> Line:
-        text = f"{self.labels[label]} needs {self.needed[label]}"
+        needed = self.needed[label]
+        start = head_start(needed)
+        text = f"{self.labels[label]} needs {start + needed}"
+        if start:
+            text = f"{self.labels[label]} starts with {count(start, 'point')} and needs {start + needed}"
         if self.later_rules:
-            text += f", provisionally {self.provisional[label]}"
-        if least < self.needed[label] <= most:
-            return Line(text)
-        return Line(text, f"so it is {'never' if self.needed[label] > most else 'always'} predicted")
+            text += f", provisionally {start + self.provisional[label]}"
+        if needed <= least:
+            return Line(text, "so it is always predicted")
+        if needed > most:
+            return Line(text, "out of its reach" if self.at_least_one else "so it is never predicted")
+        return Line(text, f"present in {self.frequencies[label]:.1%} of the training rows" if self.frequencies else "")
+
+
+def head_start(needed: int) -> int:
+    """Nobody can make sense of needing -2 points. Such a label is said to start with 3, and to need 1."""
+    return max(1 - needed, 0)
+
+
+def _strongest_first(entry: tuple[int, int, ScoredRule]) -> tuple[bool, int, int]:
+    points, number, _ = entry
+    return points < 0, -abs(points), number
+
+
+def _add_points(rules: Sequence[ScoredRule], matcher: Matcher, state: np.ndarray, points: np.ndarray) -> None:
+    """`points` and `state` are labels × rows."""
+    for rule in rules:
+        rows = rule.rows(matcher, state)
+        shares = rule.shares(matcher, rows)
+        for label, full_points in rule.points:
+            points[label, rows] += earned(full_points, shares) if rule.ramp else full_points

@@ -251,7 +251,9 @@ def test_units_of_the_release_are_reused_where_their_results_hold(cli):
     shutil.copytree(FIXTURES / "release-0.1.0", "pinned")
     printed = cli("run", "pinned/study.yaml", "--output", "pinned/run", "--dry-run").stderr
     assert "Refitting tree" in printed
-    assert "9 units would be fitted" in printed
+    # The words of parcels are cut in a newer way. RIPPER's units on the other two data sets still hold.
+    assert "baseline on parcels: the data changed" in printed
+    assert "18 units would be fitted" in printed
 
 
 @pytest.mark.parametrize("name", ["name: other", "name: c"])

@@ -6,6 +6,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 import mlrules
-from mlrules.learners.named import LEARNERS, Named
+from mlrules.learners.named import LEARNERS
 from mlrules.store import Store
 from tests.support import FIXTURES, read_scores, write
 
@@ -75,7 +76,7 @@ class Broken(mlrules.Baseline):
 
 
 def test_a_failing_unit_is_recorded_and_retried(cli, monkeypatch):
-    monkeypatch.setitem(LEARNERS, "baseline", Named("Broken", "", Broken, {}))
+    monkeypatch.setitem(LEARNERS, "baseline", SimpleNamespace(title="Broken", estimator=Broken, params={}))
     result = cli("run", write("c.yaml", STUDY), "--jobs", 1, status=1)
     assert "broken on purpose" in result.stderr
     assert "8 units fitted, 0 reused, 1 failed" in result.stderr
@@ -97,16 +98,19 @@ def test_a_dry_run_writes_nothing(cli):
 
 
 def test_a_full_disk_gives_one_message_and_a_store_that_resumes(cli, monkeypatch):
-    real, room = Path.write_bytes, [6]
+    real, room = Path.open, [6]
 
-    def write_bytes(path, data):
-        room[0] -= 1
-        real(path, data if room[0] > 0 else data[:10])
-        if room[0] <= 0:
+    def open_on_a_small_disk(path, mode="r", *arguments, **keywords):
+        file = real(path, mode, *arguments, **keywords)
+        room[0] -= "w" in mode
+        if "w" in mode and room[0] <= 0:
+            with file:
+                file.write(b"the start")
             raise OSError(errno.ENOSPC, "No space left on device")
+        return file
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", write_bytes)
+        patch.setattr(Path, "open", open_on_a_small_disk)
         assert "no room left on the disk" in cli("run", write("c.yaml", STUDY), "--jobs", 1, status=1).stderr
     assert not list(Path("results").rglob("*.partial"))
     fitted, reused, _ = counts(run(STUDY))

@@ -97,7 +97,7 @@ def test_explain_has_a_line_for_every_predicted_label(fitted):
     predicted, reasons = learner.predict_frame(X).stack(), learner.explain(X)
     assert list(reasons) == ["row", "label", "rule", "points", "verdict", "text"]
     assert set(zip(reasons.row, reasons.label, strict=True)) == set(predicted[predicted == 1].index)
-    printed = {line.number: line.text for section in learner.model_.sections() for line in section.lines}
+    printed = {line.number: line.text for section in learner.model_.sections_by_rule() for line in section.lines}
     for reason in reasons.dropna(subset="rule").itertuples():
         assert reason.label in printed[reason.rule]
 
@@ -106,6 +106,7 @@ def test_the_points_in_an_explanation_reach_what_is_needed():
     X, Y = frames()
     learner = mlrules.ScoredRules().fit(X, Y)
     totals = learner.explain(X).groupby(["row", "label"]).points.sum()
+    assert not learner.model_.at_least_one
     needed = dict(zip(Y, learner.model_.needed, strict=True))
     assert all(total >= needed[label] for (_, label), total in totals.items())
 

@@ -135,7 +135,7 @@ def wrong_figures():
     yield "clustering_rules.default", [{"body": [], "covered": 0, "counts": []}]
     yield "scored_rules.rules.0.present.0", [-1, 5]
     yield "scored_rules.rules.0.points.0.1", [-(10**6), 10**6]
-    yield "scored_rules.rules.0", [scored_rule([]), scored_rule(ON_FEATURES) | {"covered": 0, "present": [0, 0]}]
+    yield "scored_rules.rules.0", [scored_rule([]), scored_rule(ON_FEATURES) | {"covered": -1, "present": [0, 0]}]
     yield "scored_rules.needed.0", [-(2**53), 2**53]
     yield "scored_rules.provisional.0", [2**53]
     yield "trees.trees.1.weight.6", [0, -1]

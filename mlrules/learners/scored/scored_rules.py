@@ -1,41 +1,56 @@
-"""Scored rules: a short additive rule list."""
+"""Scored rules: a short list of rules that add up points."""
 
+from functools import cache
 from typing import Any
 
-import msgspec
 import numpy as np
-from scipy import sparse
-from scipy.special import expit, logit
+from msgspec.structs import replace
+from threadpoolctl import ThreadpoolController
 
+from mlrules.base import progress
 from mlrules.base.parameters import Count, Positive, PositiveCount
-from mlrules.data.table import Feature, Table
+from mlrules.data.table import Feature, Table, side_by_side
+from mlrules.kernels.histograms import ANY_TEST, UNUSABLE
 from mlrules.learners.estimator import RuleLearner
-from mlrules.learners.scored.bodies import BodySearch, Term
-from mlrules.learners.scored.boosting import Booster, Fit, first_fit
-from mlrules.learners.thresholds import Objective, tune_thresholds
+from mlrules.learners.scored.buying import Buyer, Limits
+from mlrules.learners.scored.joint_words import JointWords
+from mlrules.learners.scored.ledger import Goals, Ledger
+from mlrules.learners.scored.points import POINT, calibrated, rounded_rules
+from mlrules.learners.scored.regression import log_loss
+from mlrules.learners.scored.search import BodySearch
+from mlrules.learners.scored.teacher import teach
+from mlrules.learners.scored.usable import feature_use
+from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
-from mlrules.models.rule import Body, Matcher
-from mlrules.models.scoreboard import Scoreboard, ScoredRule
+from mlrules.models.rule import Matcher
+from mlrules.models.scoreboard import Scoreboard
 
-POINT = 0.25  # In log-odds.
-LATER_SHARE = 0.2  # Of the budget, kept for rules that may test labels.
+_LATER_SHARE = 0.2  # Of the budget, kept for rules that may test labels.
+_RARELY = 0.02  # If fewer rows have no label, every row gets one.
+_TAUGHT_ROWS = range(30, 5001)  # With more rows the labels are teacher enough.
+_TEACHER_SHARE = 0.6  # Of a frequent label's target. A rare one's teacher knows less, and has less of a say.
+_DRAFT_PRICE = 6.0  # Of the quick rules that a teacher has to beat.
+_FLATTERY = 3.0  # By how much each of those lowers the loss on the training rows, without helping on others.
 
 
 class ScoredRules(RuleLearner):
     """A short list of rules that each add points to labels. A label is predicted once it has enough.
 
     The points are the rounded weights of a logistic regression for each label, so they also give probabilities.
+    A rule can be a ramp, whose points grow with a number, and can test for any of a group of words.
 
     Parameters
     ----------
-    conditions_per_label : the budget of conditions, which all labels share, over the number of labels.
-    max_conditions : the budget in all, in place of that.
+    conditions_per_label : the most conditions for each label, on average; labels that need fewer leave theirs to
+        the others. A ramp, and each word of a group, counts as one.
+    max_conditions : the most conditions in all, in place of that.
     price : the log-likelihood that a condition must gain. It often stops learning well within the budget.
-    max_body : the most conditions in a rule.
-    max_head : the most labels in a rule.
+    max_body : the most conditions that a rule joins with "and".
+    max_head : the most labels in a rule; None for as many as profit from it.
     label_conditions : spend part of the budget on later rules that may test what the first ones decide.
     optimize : what the points needed are tuned for, on the training rows.
+    use_dates : let rules test every date column. Otherwise they test only those that the user has called `date`,
+        since new rows lie beyond the dates of training.
     random_state : unused; learning is deterministic.
 
     Examples
@@ -46,6 +61,8 @@ class ScoredRules(RuleLearner):
     ('x0 > 40', [[1, 0]])
     """
 
+    _version = 2
+
     def __init__(
         self,
         *,
@@ -53,9 +70,10 @@ class ScoredRules(RuleLearner):
         max_conditions: Count | None = None,
         price: Positive = 2.0,
         max_body: PositiveCount = 3,
-        max_head: PositiveCount = 3,
+        max_head: PositiveCount | None = None,
         label_conditions: bool = False,
         optimize: Objective = "micro_f1",
+        use_dates: bool = False,
         random_state: Any = None,
     ) -> None:
         self.conditions_per_label = conditions_per_label
@@ -65,77 +83,80 @@ class ScoredRules(RuleLearner):
         self.max_head = max_head
         self.label_conditions = label_conditions
         self.optimize = optimize
+        self.use_dates = use_dates
         self.random_state = random_state
 
     def _cost(self) -> float:
-        return 3
+        return 10
 
     def _learn(self, training: Training, seed: int) -> Scoreboard:
-        n_labels, n_features = len(training.labels), len(training.table.features)
-        budget = int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
-        model = Scoreboard(training.table.features, training.labels, (), (0,) * n_labels, (0.0,) * n_labels, POINT)
-        kept_back = int(budget * LATER_SHARE) * self.label_conditions
-        usable = np.ones((n_labels, n_features), bool)
-        rules = self._rules(training, np.zeros(training.Y.T.shape), usable, budget - kept_back, n_features)
-        model = self._calibrated(msgspec.structs.replace(model, rules=rules), training)
-        if not self.label_conditions:
-            return model
-        points, decided = model.tally(Matcher(training.table))
-        usable = np.hstack([usable, ~np.eye(n_labels, dtype=bool)])
-        room = budget - model.size()["n_conditions"]
-        later = self._rules(_with_labels(training, decided.T), POINT * points, usable, room, n_features)
-        provisional = model.needed if later else ()
-        return self._calibrated(msgspec.structs.replace(model, later_rules=later, provisional=provisional), training)
+        # Threads would add up in another order, and the rules must not depend on their number.
+        with _thread_pools().limit(limits=1):
+            n_labels = len(training.labels)
+            words = JointWords(training, feature_use(training, self.use_dates))
+            use = np.tile(words.use, (n_labels, 1))
+            budget = int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
+            kept_back = int(budget * _LATER_SHARE) if self.label_conditions else 0
+            goals = self._goals(words.training, use, budget)
+            ledger = self._buy(words.training, use, Ledger(goals, budget - kept_back))
+            model = replace(self._empty_model(training), rules=rounded_rules(ledger, training.Y, words))
+            model = calibrated(model, training.table, training.Y, self.optimize)
+            return self._with_later_rules(model, words, use, budget) if self.label_conditions else model
 
-    def _rules(
-        self, training: Training, offsets: np.ndarray, usable: np.ndarray, budget: int, n_features: int
-    ) -> tuple[ScoredRule, ...]:
-        search = BodySearch(training, self.max_body, self.price)
-        fits = Booster(search, training.Y, offsets, usable, self.max_head).learn(budget)
-        return _rounded(fits, training.Y, n_features, self.max_head)
-
-    def _calibrated(self, model: Scoreboard, training: Training) -> Scoreboard:
-        """The model with the intercepts and the points needed that suit its rounded points."""
-        points = model.tally(Matcher(training.table))[0]
-        intercepts = np.array(
-            [first_fit(y, POINT * own).weights[0] for y, own in zip(training.Y.T, points, strict=True)]
-        ).round(4)
-        thresholds = tune_thresholds(training.Y, expit(POINT * points.T + intercepts), self.optimize)
-        needed = np.ceil((logit(thresholds.clip(1e-9, 1 - 1e-9)) - intercepts) / POINT).astype(int)
-        # For a label that is always predicted, any lower figure would say the same less plainly.
-        needed = np.maximum(needed, [least for least, _ in model.point_ranges()])
-        return msgspec.structs.replace(model, intercepts=tuple(intercepts.tolist()), needed=tuple(needed.tolist()))
-
-
-def _with_labels(training: Training, decided: np.ndarray) -> Training:
-    table = training.table
-    X = (
-        sparse.hstack([table.X, sparse.csr_array(decided)], "csr", float)
-        if table.is_sparse
-        else np.hstack([table.X, decided])
-    )
-    features = (*table.features, *(Feature(label, "nominal", ("0", "1")) for label in training.labels))
-    return Training(Table(X, features), training.Y, training.labels)
-
-
-def _rounded(fits: list[Fit], Y: np.ndarray, n_features: int, max_head: int) -> tuple[ScoredRule, ...]:
-    """A rule for each body, grouped by the label that it matters most to, the weightiest first."""
-    heads: dict[Body, tuple[Term, list[tuple[int, int]]]] = {}
-    for label, fit in enumerate(fits):
-        for term, weight in zip(fit.terms, fit.weights[1:], strict=True):
-            if rounded := round(weight / POINT):
-                heads.setdefault(term.body, (term, []))[1].append((label, rounded))
-    rules = []
-    for term, head in heads.values():
-        head.sort(key=lambda entry: -abs(entry[1]))
-        body = tuple(
-            c if c.index < n_features else Condition(c.index - n_features, "=", c.value, True) for c in term.body
+    def _empty_model(self, training: Training) -> Scoreboard:
+        n_labels = len(training.labels)
+        has_no_label = ~training.Y.any(axis=1)
+        # For Hamming accuracy, a label that is less likely than not is never worth predicting.
+        at_least_one = n_labels > 1 and has_no_label.mean() < _RARELY and self.optimize != "hamming_accuracy"
+        return Scoreboard(
+            training.table.features,
+            training.labels,
+            rules=(),
+            needed=(0,) * n_labels,
+            intercepts=(0.0,) * n_labels,
+            point=POINT,
+            at_least_one=bool(at_least_one),
+            frequencies=tuple(training.Y.mean(axis=0).round(4).tolist()),
         )
-        # "Neither a nor b: -9" says the same as "a or b: +9", which is what a person would write.
-        negated = bool(len(body) > 1 and head[0][1] < 0 and term.covers.mean() > 0.5)
-        covers = term.covers ^ negated
-        for first in range(0, len(head), max_head):  # More labels only if several have bought the same body.
-            points = tuple((label, -own if negated else own) for label, own in head[first : first + max_head])
-            present = tuple(int(Y[covers, label].sum()) for label, _ in points)
-            rules.append(ScoredRule(body, points, int(covers.sum()), present, negated))
-    return tuple(sorted(rules, key=lambda rule: (rule.points[0][0], -rule.points[0][1])))
+
+    def _goals(self, training: Training, use: np.ndarray, budget: int) -> Goals:
+        """The labels themselves, blended with a teacher's predictions where it knows more than plain rules do."""
+        Y, usable = training.Y, np.flatnonzero(use[0] != UNUSABLE).tolist()
+        plain = Goals.of(Y)
+        if len(Y) not in _TAUGHT_ROWS or not usable:
+            return plain
+        draft = Ledger(plain, budget)
+        Buyer(draft, BodySearch(training), use, Limits(_DRAFT_PRICE, self.max_body, self.max_head)).buy()
+        draft_losses = [log_loss(r.target, r.margins).sum() + _FLATTERY * len(r.terms) for r in draft.regressions]
+        lesson = teach(training.table.select(usable), Y)
+        n_present = Y.sum(axis=0)
+        # Without this gate, a smooth teacher would blur every sharp rule.
+        shares = np.where(lesson.losses < draft_losses, _TEACHER_SHARE * n_present / (n_present + 30), 0)
+        # A blend has less noise, so the same gain means more.
+        return Goals.of((1 - shares) * Y + shares * lesson.probabilities, emphasis=(1 - shares) ** -1.25)
+
+    def _buy(self, training: Training, use: np.ndarray, ledger: Ledger) -> Ledger:
+        with progress.task("Learning rules") as report:
+            limits = Limits(self.price, self.max_body, self.max_head)
+            Buyer(ledger, BodySearch(training), use, limits, report).learn()
+        return ledger
+
+    def _with_later_rules(self, model: Scoreboard, words: JointWords, use: np.ndarray, budget: int) -> Scoreboard:
+        """Rules on top of the first ones, which may also test what those decide about the other labels."""
+        training = words.training
+        points, decided = model.tally(Matcher(training.table))
+        as_features = tuple(Feature(label, "nominal", ("0", "1")) for label in training.labels)
+        table = side_by_side(training.table, Table(decided.T.astype(float), as_features))
+        use_of_labels = np.where(np.eye(len(training.labels)), UNUSABLE, ANY_TEST).astype(np.uint8)
+        ledger = Ledger(Goals.of(training.Y, offsets=POINT * points), budget - model.size()["n_conditions"])
+        self._buy(Training(table, training.Y, training.labels), np.hstack([use, use_of_labels]), ledger)
+        later_rules = rounded_rules(ledger, training.Y, words)
+        if not later_rules:
+            return model
+        model = replace(model, later_rules=later_rules, provisional=model.needed)
+        return calibrated(model, training.table, training.Y, self.optimize)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -1,6 +1,9 @@
+import os
 import re
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,14 +11,17 @@ from sklearn.metrics import f1_score, hamming_loss
 
 import mlrules
 from mlrules.data.table import Feature, Table
-from mlrules.learners.scored.bodies import roundest
+from mlrules.learners.scored.teacher import left_out_predictions
+from mlrules.learners.scored.terms import roundest
 from mlrules.learners.thresholds import tune_thresholds
 from mlrules.learners.training import Training
 from mlrules.models.condition import Condition
 from mlrules.models.file import Origin, decode_model, encode_model
-from mlrules.models.scoreboard import Scoreboard, ScoredRule
+from mlrules.models.rule import Matcher
+from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import ScoredRule
 from mlrules.reading.builtin import make_planted
-from tests.support import awkward_table, seeds
+from tests.support import FIXTURES, awkward_table, seeds, write
 
 MEASURES = {
     "micro_f1": lambda t, p: f1_score(t.ravel(), p.ravel(), zero_division=0),
@@ -30,7 +36,7 @@ MEASURES = {
 def test_a_foregone_label_is_called_so(needed, note):
     rules = tuple(ScoredRule((Condition(0, ">", x),), ((0, points),), 1, (1,)) for x, points in [(0, 3), (1, -2)])
     model = Scoreboard((Feature("x"),), ("a",), rules, (needed,), (0.0,), 0.25)
-    assert model.sections()[0].lines[0].note == note
+    assert model.sections_by_rule()[0].lines[0].note == note
 
 
 def test_points_by_hand():
@@ -45,7 +51,7 @@ def test_points_by_hand():
     assert labels.tolist() == [[0, 0], [0, 1], [1, 1], [0, 0]]
     assert scores[2] == pytest.approx([0.5, 1 / (1 + np.exp(-0.75))])
     assert list(model.explain(table))[2][1] == (
-        "3 points, needs 3: -2 by rule 1 (if x > 1), +3 by rule 2 (if x > 0), +2 by rule 3 (if [a]); "
+        "3 points, needs 3: +3 by rule 2 (if x > 0), -2 by rule 1 (if x > 1), +2 by rule 3 (if [a]); "
         "[a] as it had 4 points, needs 4: +4 by rule 1 (if x > 1)"
     )
 
@@ -62,11 +68,15 @@ def test_limits_hold_and_explanations_add_up(seed, budget, max_body, max_head, l
     assert decode_model(encode_model(model, Origin("", {}))).model == model
     assert model.size()["n_conditions"] <= budget
     assert all(len(rule.body) <= max_body and len(rule.points) <= max_head for rule in model.all_rules())
-    for labels, reasons in zip(model.predict(table).labels, model.explain(table), strict=True):
+    tally = model.tally(Matcher(table)).points.T
+    for labels, reasons, points in zip(model.predict(table).labels, model.explain(table), tally, strict=True):
         assert list(reasons) == np.flatnonzero(labels).tolist()
         for label, reason in reasons.items():
-            terms = map(int, re.findall(r"([-+]\d+) by rule", reason.partition(";")[0]))
-            assert sum(terms) == int(reason.split()[0]) >= model.needed[label]
+            terms = map(int, re.findall(r"([-+]\d+) (?:by rule|to start)", reason.partition(";")[0]))
+            total, needed = map(int, re.match(r"(-?\d+) points?, needs (\d+)", reason).groups())
+            assert sum(terms) == total
+            assert needed - total == model.needed[label] - points[label]
+            assert total >= needed > 0 or "no label is closer" in reason
 
 
 def test_one_rule_serves_labels_with_one_cause():
@@ -131,9 +141,108 @@ def test_each_objective_wins_at_its_own_measure_on_new_rows(name, params):
     assert MEASURES["hamming_accuracy"](Y[1500:], by_accuracy) > MEASURES["hamming_accuracy"](Y[1500:], by_f1)
 
 
-def test_a_label_with_two_causes_reads_with_or():
-    X = np.random.default_rng(0).integers(10, size=(500, 3))
-    learner = mlrules.ScoredRules(max_conditions=2).fit(X, (X[:, :1] > 7) | (X[:, 1:2] < 2))
-    (rule,) = learner.rules_.rules
-    assert set(rule.body_text(learner.rules_).split(" or ")) == {"x0 > 7", "x1 <= 1"}
-    assert learner.predict([[9, 5, 0], [5, 5, 0], [np.nan, 5, 0]]).ravel().tolist() == [1, 0, 1]
+def test_a_blank_fits_no_condition_unless_training_shows_that_blanks_matter():
+    X = np.random.default_rng(0).integers(10, size=(500, 3)).astype(float)
+    X[::10, 2] = np.nan
+    Y = np.column_stack([(X[:, 0] > 7) | (X[:, 1] < 2), np.isnan(X[:, 2]), X[:, 0] < 9])
+    learner = mlrules.ScoredRules().fit(X, Y)
+    assert "x2 is missing" in str(learner.rules_)
+    rows = [[9, 5, 0], [5, 5, 0], [np.nan, np.nan, 0], [5, 5, np.nan]]
+    assert learner.predict(rows).astype(int).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1], [0, 1, 1]]
+    assert re.search(r"y2 starts with \d+ points and needs 1", str(learner.rules_))
+
+
+def test_ramps_groups_and_the_closest_label_by_hand():
+    words = tuple(Feature(f"{c} {w}", "nominal", ("no", "yes"), (c, w)) for w in "pq" for c in ("title", "body"))
+    rules = (
+        ScoredRule((Condition(0, "ramp", 50, end=66),), ((0, 9), (1, -4)), 40, (30, 2)),
+        ScoredRule(
+            (Condition(1, "any", (1, 2, 3, 4), n_texts=2), Condition(0, "ramp", 60, end=50)), ((1, 5),), 9, (9,)
+        ),
+    )
+    model = Scoreboard((Feature("torque"), *words), ("a", "b"), rules, (5, 4), (0.0, 0.0), 0.1, at_least_one=True)
+    X = np.array([[58, 0, 0, 0, 0], [70, 0, 0, 0, 1], [52, 0, 1, 1, 0], [np.nan, 1, 0, 0, 0]])
+    table = Table(X, model.features)
+    assert model.tally(Matcher(table)).points.T.tolist() == [[5, -2], [9, -4], [1, 3], [0, 0]]
+    assert model.predict(table).labels.tolist() == [[1, 0], [1, 0], [0, 1], [0, 1]]
+    assert model.size() == {"n_rules": 2, "n_conditions": 4}
+    assert [line[:2] for line in model.sections(1)[0].lines] == [
+        (
+            'if title or body mentions any of: "p", "q", torque from 60 down to 50: up to +5',
+            "covers 9, precision 100%; too few rows to judge",
+        ),
+        ("torque from 50 to 66: up to -4", "covers 40, present in 5%"),
+    ]
+
+
+def test_a_sharp_edge_in_a_tail_is_cut_exactly():
+    data = mlrules.load(FIXTURES / "tails.csv", {"names": ["fail"]})
+    rules = mlrules.ScoredRules().fit(data).rules_.rules
+    cuts = {rule.body[0].operator: rule.body[0].value for rule in rules}
+    assert cuts == {"<=": pytest.approx(14, abs=0.2), ">": pytest.approx(66, abs=0.2)}
+    assert [rule.present for rule in rules] == [(rule.covered,) for rule in rules]
+
+
+def test_a_gradual_rise_is_a_ramp_with_round_ends():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 100, (6000, 2))
+    Y = rng.random((6000, 1)) < 1 / (1 + np.exp(4 - 6 * np.clip((X[:, :1] - 40) / 50, 0, 1)))
+    learner = mlrules.ScoredRules().fit(X, Y)
+    assert all(end == round(end) for end in learner.rules_.rules[0].ramp.ends)
+    scores = learner.predict_proba([[20, 50], [65, 50], [95, 50]]).ravel()
+    assert scores == pytest.approx(1 / (1 + np.exp([4, 1, -2])), abs=0.06)
+
+
+def test_one_strong_rule_is_bought_once():
+    path = Path(os.environ.get("MLRULES_PUBLIC_INPUTS", "absent")).parent / "planted" / "one_rule.csv"
+    if not path.exists():
+        pytest.skip("this third-party table is not beside the folder that MLRULES_PUBLIC_INPUTS names")
+    model = mlrules.ScoredRules().fit(mlrules.load(path, {"names": ["british"]}, columns={"country": "words"})).rules_
+    conditions = [condition for rule in model.rules for condition in rule.body]
+    assert len(model.rules) <= 4
+    assert len(set(conditions)) == len(conditions)
+
+
+def texts(n_rows=900):
+    rng = np.random.default_rng(0)
+    topic = rng.choice(["faith", "church", "holy", "cars", "soup", "tax", "rain", "golf", "jazz"], n_rows)
+    filler = [f"the {name} with Ann" for name in rng.choice(["red", "big", "old"], n_rows)]
+    is_in_title = rng.random(n_rows) < 0.5
+    frame = pd.DataFrame({"title": np.where(is_in_title, topic, filler), "body": np.where(is_in_title, filler, topic)})
+    return frame.assign(religion=np.isin(topic, ["faith", "church", "holy"]), other=topic != "cars")
+
+
+def test_words_come_in_groups_across_texts_and_the_file_holds_no_others(tmp_path):
+    frame = texts()
+    data = mlrules.load(frame, {"last": 2}, columns={"title": "words", "body": "words"})
+    learner = mlrules.ScoredRules().fit(data)
+    (line,) = (line for line in learner.rules_.sections(0)[0].lines if "+" in line.text)
+    assert line.text.startswith("if title or body mentions any of: ")
+    assert set(re.findall(r'"(\w+)"', line.text)) == {"faith", "church", "holy"}
+    assert "not mention" not in str(learner.rules_)
+    mlrules.save_model(learner, tmp_path / "m.json")
+    assert '"ann"' not in (tmp_path / "m.json").read_text()
+    np.testing.assert_array_equal(mlrules.load_model(tmp_path / "m.json").predict(frame), data.Y)
+
+
+def test_a_date_is_tested_only_when_asked_for(cli):
+    days = pd.date_range("2024", periods=80).strftime("%Y-%m-%d")
+    write("d.csv", "day,z,y\n" + "".join(f"{day},{row % 3},{int(row > 50)}\n" for row, day in enumerate(days)))
+    fit = ["fit", "d.csv", "--labels", "y", "--output", "m.json"]
+    assert "--column day=date" in cli(*fit).stderr
+    assert "if day" not in cli("show", "m.json").stdout
+    for asking in (["--column", "day=date"], ["--param", "use_dates=true"]):
+        cli(*fit, *asking)
+        assert "if day > 2024-02-20" in cli("show", "m.json", "--by-rule").stdout
+
+
+def test_the_teachers_closed_form_agrees_with_leaving_each_row_out():
+    rng = np.random.default_rng(0)
+    x, targets, landmarks = rng.normal(size=30), rng.normal(size=(30, 2)), np.arange(0, 30, 3)
+    kernel = np.exp(-((x[:, None] - x[landmarks]) ** 2))
+    penalty = 2 * kernel[landmarks] + 0.01 * np.eye(10)
+    for row, predicted in enumerate(left_out_predictions(kernel, landmarks, 2, targets)):
+        others, known = np.delete(kernel, row, axis=0), np.delete(targets, row, axis=0)
+        np.testing.assert_allclose(
+            predicted, kernel[row] @ np.linalg.solve(others.T @ others + penalty, others.T @ known)
+        )

@@ -1,0 +1,117 @@
+"""The rules so far, and every label's regression on them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from mlrules.learners.scored.regression import Regression, penalty_for
+from mlrules.learners.scored.search import Slopes
+from mlrules.learners.scored.terms import Term
+from mlrules.models.rule import Body
+
+Trial = Mapping[int, Regression]  # The labels that a change to one rule touches, refitted.
+
+
+class Goals(NamedTuple):
+    """What the regressions are fitted to."""
+
+    targets: np.ndarray  # labels × rows
+    offsets: np.ndarray  # labels × rows: the log-odds that earlier rules have given
+    emphasis: np.ndarray  # How many times each label's gains count.
+
+    @classmethod
+    def of(cls, Y: np.ndarray, offsets: np.ndarray | None = None, emphasis: np.ndarray | None = None) -> "Goals":
+        targets = np.ascontiguousarray(Y.T, dtype=float)
+        offsets = np.zeros(targets.shape) if offsets is None else offsets
+        return cls(targets, offsets, np.ones(len(targets)) if emphasis is None else emphasis)
+
+
+class Ledger:
+    def __init__(self, goals: Goals, budget: int) -> None:
+        targets, offsets, emphasis = goals
+        self.emphasis = emphasis
+        self.budget = budget
+        self.heads: dict[Term, list[int]] = {}  # The labels of each rule.
+        self.regressions = list(map(Regression.of_intercept, targets, offsets))
+        self.gradients, self.hessians = np.empty(targets.shape), np.empty(targets.shape)
+        self.curvatures, self.penalties = np.empty(len(targets)), np.empty(len(targets))
+        self.is_changed = np.ones(len(targets), bool)  # Since the label last searched for a rule.
+        self._n_conditions = 0
+        self._by_body: dict[Body, Term] = {}
+        self._adopt(dict(enumerate(self.regressions)))
+
+    @property
+    def room(self) -> int:
+        """The conditions that the budget has left."""
+        return self.budget - self._n_conditions
+
+    def rule_with(self, body: Body) -> Term | None:
+        return self._by_body.get(body)
+
+    def slopes(self, label: int) -> Slopes:
+        return Slopes(self.gradients[label], self.hessians[label], self.curvatures[label], self.penalties[label])
+
+    def gain(self, trial: Trial) -> float:
+        return sum(self.emphasis[label] * (self.regressions[label].loss - new.loss) for label, new in trial.items())
+
+    def add(self, term: Term, label: int, trial: Regression) -> None:
+        """Give a label a new rule, or a place in the head of one that exists."""
+        if term not in self.heads:
+            self._enter(term, [])
+        self.heads[term].append(label)
+        self._adopt({label: trial})
+
+    def remove(self, term: Term, trial: Trial) -> None:
+        """Take the trial's labels out of the rule's head. A rule with no label left is gone."""
+        self.heads[term] = [label for label in self.heads[term] if label not in trial]
+        if not self.heads[term]:
+            self._strike(term)
+        self._adopt(trial)
+
+    def can_take(self, new: Term, old: list[Term], label: int) -> bool:
+        """Whether the budget lets a label leave the `old` rules for a `new` one."""
+        freed = sum(term.size for term in old if self.heads[term] == [label])
+        return new in old or (new not in self.heads and new.size <= self.room + freed)
+
+    def exchange(self, old: list[Term], new: Term, label: int, trial: Regression) -> None:
+        for term in old:
+            self.heads[term].remove(label)
+            if not self.heads[term]:
+                self._strike(term)
+        self.add(new, label, trial)
+
+    def try_replacing(self, old: Term, new: Term, least_gain: float) -> bool:
+        """Put another body in a rule's place, if that gains enough, fits the budget and repeats no rule."""
+        if not len(new.rows) or new.body == old.body or new.body in self._by_body or new.size - old.size > self.room:
+            return False
+        trial = {label: self.regressions[label].with_replaced(old, new) for label in self.heads[old]}
+        if self.gain(trial) <= least_gain:
+            return False
+        self._enter(new, self._strike(old))
+        self._adopt(trial)
+        return True
+
+    def _enter(self, term: Term, head: list[int]) -> None:
+        self.heads[term] = head
+        self._by_body[term.body] = term
+        self._n_conditions += term.size
+
+    def _strike(self, term: Term) -> list[int]:
+        self._by_body.pop(term.body, None)
+        self._n_conditions -= term.size
+        return self.heads.pop(term)
+
+    def _adopt(self, trial: Trial) -> None:
+        for label, regression in trial.items():
+            p = regression.probabilities()
+            penalty = penalty_for(float((p * (1 - p)).sum()))
+            if abs(penalty - regression.penalty) > 0.15 * regression.penalty:  # Not for less: it takes a refit.
+                regression = regression.with_penalty(penalty)
+                p = regression.probabilities()
+            self.regressions[label] = regression
+            self.gradients[label] = regression.target - p
+            self.hessians[label] = p * (1 - p)
+            self.curvatures[label] = self.hessians[label].sum() + 1e-9
+            self.penalties[label] = regression.penalty
+            self.is_changed[label] = True

@@ -1,0 +1,52 @@
+"""From regressions to whole points, and to the points that each label needs."""
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.special import expit, logit
+
+from mlrules.data.table import Table
+from mlrules.learners.scored.joint_words import JointWords
+from mlrules.learners.scored.ledger import Ledger
+from mlrules.learners.scored.regression import Regression
+from mlrules.learners.thresholds import Objective, tune_thresholds
+from mlrules.models.rule import Matcher
+from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import ScoredRule
+
+POINT = 0.1  # In log-odds. Coarser points cost accuracy under ramps.
+
+
+def rounded_rules(ledger: Ledger, Y: np.ndarray, words: JointWords) -> tuple[ScoredRule, ...]:
+    """Grouped by the label that each matters most to."""
+    rules = []
+    for term, head in ledger.heads.items():
+        points = [(label, round(ledger.regressions[label].weight(term) / POINT)) for label in head]
+        points = sorted(((label, amount) for label, amount in points if amount), key=lambda entry: -abs(entry[1]))
+        if not points:
+            continue
+        body = tuple(map(words.in_own_terms, term.body))
+        covered = term.rows[term.shares >= 0.5]
+        present = tuple(int(Y[covered, label].sum()) for label, _ in points)
+        rules.append(ScoredRule(body, tuple(points), len(covered), present))
+    return tuple(sorted(rules, key=_place_in_list))
+
+
+def _place_in_list(rule: ScoredRule) -> tuple[int, int]:
+    label, points = rule.points[0]
+    return label, -points
+
+
+def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Objective) -> Scoreboard:
+    """The model with the intercepts and the points needed that suit its rounded points on these rows."""
+    log_odds = model.point * model.tally(Matcher(table)).points
+    truth = np.ascontiguousarray(Y.T, dtype=float)
+    intercepts = np.array([Regression.of_intercept(*label).weights[0] for label in zip(truth, log_odds, strict=True)])
+    intercepts = intercepts.round(4)
+    scores = expit(log_odds.T + intercepts)
+    if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
+        scores[np.arange(len(scores)), scores.argmax(axis=1)] = 1
+    thresholds = tune_thresholds(Y, scores, objective).clip(1e-9, 1 - 1e-9)
+    needed = np.ceil((logit(thresholds) - intercepts) / model.point).astype(int)
+    # For a label that is always predicted, any lower figure would say the same less plainly.
+    needed = np.maximum(needed, [least for least, _ in model.point_ranges()])
+    return replace(model, intercepts=tuple(intercepts.tolist()), needed=tuple(needed.tolist()))

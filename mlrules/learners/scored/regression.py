@@ -1,0 +1,112 @@
+"""One label as a logistic regression on the bodies of its rules."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import accumulate
+
+import numpy as np
+from scipy.special import expit
+
+from mlrules.kernels.newton import SPARING, Design, add_margins, fit_weights
+from mlrules.learners.scored.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """It never changes. A trial is a new regression, which is adopted if its `loss` is low enough."""
+
+    target: np.ndarray  # For each row: 0 or 1, or between them if a teacher has a say.
+    offsets: np.ndarray  # For each row: the log-odds that earlier rules have given it.
+    terms: tuple[Term, ...]
+    weights: np.ndarray  # The intercept, then the terms'.
+    penalty: float
+    loss: float  # The log loss and the weights' penalty.
+    hessian: np.ndarray  # Of the log loss; its upper half.
+
+    @classmethod
+    def fitted(
+        cls, target: np.ndarray, offsets: np.ndarray, terms: tuple[Term, ...], start: np.ndarray, penalty: float
+    ) -> "Regression":
+        """With the best weights near `start`."""
+        weights, hessian = start.copy(), np.empty((len(start), len(start)))
+        loss = fit_weights(_design(terms), target, offsets, penalty, weights, hessian)
+        return cls(target, offsets, terms, weights, penalty, loss, hessian)
+
+    @classmethod
+    def of_intercept(cls, target: np.ndarray, offsets: np.ndarray) -> "Regression":
+        frequency = np.clip(target.mean(), 1e-4, 1 - 1e-4)
+        intercept = np.log(frequency / (1 - frequency)) - offsets.mean()
+        penalty = penalty_for(len(target) * frequency * (1 - frequency))
+        return cls.fitted(target, offsets, (), np.array([intercept]), penalty)
+
+    def _with(self, terms: tuple[Term, ...], start: np.ndarray) -> "Regression":
+        return Regression.fitted(self.target, self.offsets, terms, start, self.penalty)
+
+    def with_penalty(self, penalty: float) -> "Regression":
+        return Regression.fitted(self.target, self.offsets, self.terms, self.weights, penalty)
+
+    def with_term(self, term: Term) -> "Regression":
+        return self._with((*self.terms, term), np.concatenate([self.weights, [0.0]]))
+
+    def without(self, term: Term) -> "Regression":
+        position = self.terms.index(term)
+        return self._with(self.terms[:position] + self.terms[position + 1 :], np.delete(self.weights, position + 1))
+
+    def with_replaced(self, old: Term, new: Term) -> "Regression":
+        return self._with(tuple(new if term is old else term for term in self.terms), self.weights)
+
+    def with_joined(self, parts: list[Term], whole: Term) -> "Regression":
+        """With one term in place of several, which it may be one of."""
+        kept = [position for position, term in enumerate(self.terms) if term not in parts]
+        weights = [self.weights[0], *self.weights[1:][kept], sum(map(self.weight, parts))]
+        return self._with((*(self.terms[position] for position in kept), whole), np.array(weights))
+
+    def weight(self, term: Term) -> float:
+        return float(self.weights[self.terms.index(term) + 1])
+
+    def estimated_gain(self, term: Term) -> float:
+        """How far the loss would rise without the term, by a quadratic estimate that takes no refit."""
+        return float(self._estimated_gains[self.terms.index(term)])
+
+    @cached_property
+    def _estimated_gains(self) -> np.ndarray:
+        hessian = np.triu(self.hessian) + np.triu(self.hessian, 1).T
+        ridges = self.penalty / (1 + self.penalty * self.weights**2 / (2 * SPARING))
+        ridges[0] = 1e-3
+        variances = np.linalg.inv(hessian + np.diag(ridges)).diagonal()
+        penalties = SPARING * np.log1p(self.penalty * self.weights**2 / (2 * SPARING))
+        # Dropping a strong weight saves more of the true penalty than of its ridge.
+        return (self.weights**2 * (1 / variances + ridges) / 2 - penalties)[1:]
+
+    @cached_property
+    def margins(self) -> np.ndarray:
+        """Each row's log-odds."""
+        margins = self.offsets + self.weights[0]
+        add_margins(_design(self.terms), self.weights, margins)
+        return margins
+
+    def probabilities(self) -> np.ndarray:
+        return expit(self.margins)
+
+
+_NO_ROWS, _NO_SHARES = np.empty(0, np.int32), np.empty(0, np.float32)
+
+
+@lru_cache(1)  # A trial that is adopted is asked for its margins next.
+def _design(terms: tuple[Term, ...]) -> Design:
+    rows, shares = [term.rows for term in terms], [term.shares for term in terms]
+    start = np.array(list(accumulate(map(len, rows), initial=0)))
+    return Design(start, np.concatenate([_NO_ROWS, *rows]), np.concatenate([_NO_SHARES, *shares]))
+
+
+def penalty_for(curvature: float) -> float:
+    """Rules are picked for looking good, so a label with much left to explain needs its weights shrunk hard.
+
+    A rare label would then never be predicted. `curvature` is Σ p(1 − p) over the rows.
+    """
+    return float(min(0.15 + 0.02 * curvature, 10))
+
+
+def log_loss(target: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Of each row."""
+    return np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins))) - target * margins

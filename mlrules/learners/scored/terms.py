@@ -1,0 +1,82 @@
+"""A rule's body together with the training rows that it covers."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlrules.data.table import Table
+from mlrules.models.condition import Condition
+from mlrules.models.rule import Body
+
+# What each further condition of a body adds to its cost. Conjunctions are found among so many that they fit noise.
+_DEARER = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    body: Body
+    rows: np.ndarray  # int32, rising
+    shares: np.ndarray  # float32: how far each of them is up the ramp; 1 if there is none
+
+    @classmethod
+    def of(cls, body: Body, table: Table) -> "Term":
+        return cls.everything(len(table)).narrowed(body, table)
+
+    @classmethod
+    def everything(cls, n_rows: int) -> "Term":
+        return cls((), np.arange(n_rows, dtype=np.int32), np.ones(n_rows, np.float32))
+
+    def narrowed(self, conditions: Body, table: Table) -> "Term":
+        """With further conditions. A tighter bound replaces the one that it makes needless."""
+        body, rows, shares = self.body, self.rows, self.shares
+        for condition in conditions:
+            kept = [other for other in body if (other.index, other.operator) != (condition.index, condition.operator)]
+            body = tuple(sorted([*kept, condition], key=_reading_order))
+            shares = shares * condition.shares(table)[rows].astype(np.float32)
+            is_covered = shares > 0
+            rows, shares = rows[is_covered], shares[is_covered]
+        return Term(body, rows, shares)
+
+    def replaced(self, old: Condition, new: Body, table: Table) -> "Term":
+        """With the `new` conditions, which may be none, in place of the `old` one."""
+        return Term.of((*(condition for condition in self.body if condition != old), *new), table)
+
+    @property
+    def size(self) -> int:
+        """What it takes of the budget."""
+        return sum(condition.size for condition in self.body)
+
+    @property
+    def cost(self) -> float:
+        """How many times the price it must gain."""
+        return body_cost(len(self.body))
+
+    def dense(self, n_rows: int) -> np.ndarray:
+        shares = np.zeros(n_rows)
+        shares[self.rows] = self.shares
+        return shares
+
+
+def body_cost(length: int) -> float:
+    return 1 + _DEARER * (length - 1)
+
+
+def _reading_order(condition: Condition) -> tuple[bool, int, bool]:
+    """A ramp comes last, and a lower bound before an upper one."""
+    return condition.operator == "ramp", condition.index, condition.operator == "<="
+
+
+def roundest(low: float, high: float) -> float:
+    """A number with as few digits as possible from `low` up to, but without, `high`.
+
+    >>> roundest(0.2871, 0.3126), roundest(41.0, 42.0), roundest(-3.0, 8.0)
+    (0.3, 41.0, 0.0)
+    """
+    middle = low / 2 + high / 2
+    magnitude = math.floor(math.log10(max(abs(low), abs(high))))
+    for digits in range(max(-magnitude - 2, -307), 16 - magnitude):
+        for value in (round(middle, digits), round(low, digits)):
+            if low <= value < high:
+                return value + 0.0  # Never -0.0.
+    return low

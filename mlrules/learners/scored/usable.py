@@ -1,0 +1,52 @@
+"""Which features scored rules may test, and how."""
+
+import numpy as np
+
+from mlrules.data.schema import Schema
+from mlrules.kernels.histograms import ANY_TEST, PRESENCE_ONLY, UNUSABLE
+from mlrules.learners.training import Training
+
+# They go with a writer's style, not with a subject, and no reader would accept them as a reason.
+_FUNCTION_WORDS = frozenset(
+    """
+    a an the this that these those such some each both another other own one two three and or but if so than then as
+    while of in on at to for from by with into onto about after before through during between against via using based
+    is are was were be been being am has have had do does did will would must can could may might get gets got also
+    it its it's he he's she she's they they're them him his her their himself herself itself themselves there
+    which who who's whose when where that's
+    """.split()  # noqa: SIM905
+)
+_TELLING = 0.5  # The correlation with a label at which even such a word may be used.
+
+
+def feature_use(training: Training, use_dates: bool) -> np.ndarray:
+    """For each feature, one of the kernel's codes for what a search may do with it."""
+    asked_for = _dates_asked_for(training.schema)
+    use = np.full(len(training.table.features), ANY_TEST, np.uint8)
+    for index, feature in enumerate(training.table.features):
+        if feature.kind == "date" and not use_dates and feature.name not in asked_for:
+            use[index] = UNUSABLE  # New rows lie beyond every date in training.
+        elif feature.word:
+            _, word = feature.word
+            is_filler = word in _FUNCTION_WORDS and not feature.is_item and not _is_telling(training, index)
+            use[index] = UNUSABLE if is_filler else PRESENCE_ONLY
+    return use
+
+
+def unused_dates(schema: Schema) -> list[str]:
+    """The date columns that rules do not test unless `use_dates` is set."""
+    asked_for = _dates_asked_for(schema)
+    return [c.name for c in schema.with_role("feature") if c.kind == "date" and c.name not in asked_for]
+
+
+def _dates_asked_for(schema: Schema) -> set[str]:
+    """To say that the day comes first is only to say how a date is written."""
+    return {c.name for c in schema.columns if c.kind == "date" and c.is_set and not c.is_style_fixed}
+
+
+def _is_telling(training: Training, index: int) -> bool:
+    is_mentioned = training.table.column(index) > 0
+    share, frequencies = is_mentioned.mean(), training.Y.mean(axis=0)
+    covariances = training.Y[is_mentioned].sum(axis=0) / len(is_mentioned) - share * frequencies
+    deviations = np.sqrt(share * (1 - share) * frequencies * (1 - frequencies))
+    return bool((np.abs(covariances) > _TELLING * deviations + 1e-12).any())
