@@ -19,12 +19,17 @@ _HOMES = {
     "PredictiveClusteringTrees": "learners.trees.forest",
     "ScoredRules": "learners.scored.scored_rules",
     "StackedBinaryRelevance": "learners.ripper.stacking",
+    "evaluate": "applying.evaluating",
+    "fit": "applying.fitting",
     "load": "reading.loading",
     "load_model": "learners.saving",
     "make_learner": "learners.named",
     "rank_features": "learners.trees.ranking",
     "run": "experiment.runner",
     "save_model": "learners.saving",
+    "to_html": "applying.page",
+    "to_rules": "applying.rules_file",
+    "to_sql": "applying.sql",
 }
 __all__ = list(_HOMES)
 
