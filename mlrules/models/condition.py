@@ -71,6 +71,14 @@ class Condition(Plain, frozen=True):
             return top > foot
         return self.operator in (">", ">=")
 
+    def implies(self, other: "Condition") -> bool:
+        """Whether it is the same test as the other, or a tighter one with the same feature and operator."""
+        if (self.on_label, self.index, self.operator) != (other.on_label, other.index, other.operator):
+            return False
+        if self.operator in ("<=", ">=", ">", "in"):
+            return self == other or bool(other.holds(np.array(self.value)).all())
+        return self == other
+
     def shares(self, table: Table) -> np.ndarray:
         """How far each row meets a condition on features: True or False, or for a ramp from 0 to 1."""
         if self.operator == "any":

@@ -18,6 +18,11 @@ def few_rows_remark(n_rows: int) -> str:
     return "; too few rows to judge" if n_rows < FEW_ROWS else ""
 
 
+def marked(note: str, is_added: bool) -> str:
+    """A rule's record, with the mark of those that were learned beside a person's rules."""
+    return f"learned; {note}" if is_added else note
+
+
 Body = tuple[Condition, ...]
 
 
@@ -65,13 +70,22 @@ class AnyRule(Plain, frozen=True):
     def body_text(self, model: Model) -> str:
         """The conditions in words, those on labels last.
 
-        Of two like bounds on a feature, only the later one is shown, which is the tighter.
+        Of two like bounds on a feature, only the tighter is shown.
         """
-        tightest = {}
+        return " and ".join(condition.text(model) for condition in self.shown_conditions())
+
+    def shown_conditions(self) -> list[Condition]:
+        """The body without the conditions that a like one implies, and with those on labels last."""
+        shown: list[Condition] = []
         for condition in self.body:
-            tightest[condition.on_label, condition.index, condition.operator] = condition
-        shown = sorted(tightest.values(), key=lambda condition: condition.on_label)
-        return " and ".join(condition.text(model) for condition in shown)
+            if any(earlier.implies(condition) for earlier in shown):
+                continue
+            looser = [position for position, earlier in enumerate(shown) if condition.implies(earlier)]
+            if looser:
+                shown[looser[0]] = condition
+            else:
+                shown.append(condition)
+        return sorted(shown, key=lambda condition: condition.on_label)
 
 
 class Rule(AnyRule, frozen=True):
@@ -82,6 +96,7 @@ class Rule(AnyRule, frozen=True):
     covered: int = 0
     correct: int = 0
     stops: bool = False  # In a multi-label decision list.
+    is_added: bool = False  # Whether it was learned beside the rules of a rules file.
 
     @property
     def score(self) -> float:
@@ -105,8 +120,10 @@ class Rule(AnyRule, frozen=True):
 
     def note(self) -> str:
         if not self.covered:
-            return "covers 0"
-        return f"covers {self.covered}, precision {self.correct / self.covered:.0%}{few_rows_remark(self.covered)}"
+            return marked("covers 0", self.is_added)
+        precision = self.correct / self.covered
+        record = f"covers {self.covered}, precision {precision:.0%}{few_rows_remark(self.covered)}"
+        return marked(record, self.is_added)
 
 
 class RuleList(Plain, frozen=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlrules.models.condition import Condition
 from mlrules.models.model import MOST_ROWS, Model, require
-from mlrules.models.rule import AnyRule, Matcher, few_rows_remark
+from mlrules.models.rule import AnyRule, Matcher, Rule, few_rows_remark, marked
 
 MOST_POINTS = 10**6
 # Added before rounding down: a half goes up, also where floats make it a hair less.
@@ -19,6 +19,7 @@ class ScoredRule(AnyRule, frozen=True):
     present: tuple[int, ...]  # How many of those have each of the labels.
     # Only in models of release 0.1: the rule fits the rows that its body does not cover, and reads with "or".
     negated: bool = False
+    is_added: bool = False  # Whether it was learned beside the rules of a rules file.
 
     @property
     def ramp(self) -> Condition | None:
@@ -75,13 +76,38 @@ class ScoredRule(AnyRule, frozen=True):
     def note(self, label: int | None = None) -> str:
         """With `label`, only its part of the record."""
         if not self.covered:
-            return "covers 0"
+            return marked("covers 0", self.is_added)
         figures = []
         for (head_label, points), n_present in zip(self.points, self.present, strict=True):
             if label in (None, head_label):
                 share = n_present / self.covered
                 figures.append(f"precision {share:.0%}" if points > 0 else f"present in {share:.0%}")
-        return f"covers {self.covered}, {', '.join(figures)}{few_rows_remark(self.covered)}"
+        return marked(f"covers {self.covered}, {', '.join(figures)}{few_rows_remark(self.covered)}", self.is_added)
+
+
+class Override(Rule, frozen=True):
+    """A person's rule that always (`value` 1) or never (0) gives its label, whatever the points.
+
+    Its body tests no labels and has no ramp; an empty one fits every row. `covered` counts all rows that it fits.
+    """
+
+    def check(self, model: Model) -> None:
+        super().check(model)
+        require(not self.tests_labels() and not self.stops, "rules with always or never to test features only")
+
+    @property
+    def adverb(self) -> str:
+        return "always" if self.value else "never"
+
+    def head_text(self, model: Model) -> str:
+        return f"{self.adverb} {model.labels[self.label]}"
+
+    def text(self, model: Model) -> str:
+        return super().text(model) if self.body else self.head_text(model)
+
+    def text_for(self, model: Model) -> str:
+        """The rule as it stands under its label's heading."""
+        return f"if {self.body_text(model)}: {self.adverb}" if self.body else self.adverb
 
 
 def earned(points: int, shares: np.ndarray) -> np.ndarray:
