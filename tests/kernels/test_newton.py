@@ -27,3 +27,16 @@ def test_the_weights_agree_with_a_general_optimiser(seed):
     assert ours.loss == pytest.approx(penalised_loss(ours.weights, *problem), abs=0.05)
     np.testing.assert_allclose(ours.margins, offsets + ours.weights[0] + shares @ ours.weights[1:])
     assert ours.estimated_gain(terms[3]) == pytest.approx(ours.without(terms[3]).loss - ours.loss, rel=0.3, abs=0.3)
+
+
+def test_on_large_data_a_term_is_appended_with_an_exact_loss_and_settled_later(monkeypatch):
+    monkeypatch.setattr("mlrules.learners.scored.regression._COSTLY_ENTRIES", 0)
+    rng = np.random.default_rng(0)
+    shares = (rng.random((500, 3)) < 0.4).astype(np.float32)
+    target, offsets = (rng.random(500) < 0.1 + 0.4 * shares[:, 0] * shares[:, 2]).astype(float), np.zeros(500)
+    a, b, c = (Term((), np.flatnonzero(column).astype(np.int32), column[column > 0]) for column in shares.T)
+    quick = Regression.of_intercept(target, offsets).with_term(a).with_term(b).with_replaced(b, c)
+    problem = (shares[:, [0, 2]], target, offsets, quick.penalty)
+    assert quick.loss == pytest.approx(penalised_loss(quick.weights, *problem), abs=0.05)
+    np.testing.assert_allclose(quick.margins, quick.weights[0] + shares[:, [0, 2]] @ quick.weights[1:])
+    assert quick.settled().loss == pytest.approx(minimize(penalised_loss, np.zeros(3), problem).fun, abs=0.1)

@@ -1,6 +1,6 @@
 """The rules so far, and every label's regression on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from mlrules.learners.scored.search import Slopes
 from mlrules.learners.scored.terms import Term
 from mlrules.models.rule import Body
 
+_MOST_APPENDED = 8
 Trial = Mapping[int, Regression]  # The labels that a change to one rule touches, refitted.
 
 
@@ -92,6 +93,11 @@ class Ledger:
         self._adopt(trial)
         return True
 
+    def settle(self, labels: Iterable[int]) -> None:
+        """Before a trial that refits all weights, or that would be credited to the change on trial."""
+        unsettled = [label for label in labels if self.regressions[label].n_appended]
+        self._adopt({label: self.regressions[label].settled() for label in unsettled})
+
     def _enter(self, term: Term, head: list[int]) -> None:
         self.heads[term] = head
         self._by_body[term.body] = term
@@ -104,6 +110,8 @@ class Ledger:
 
     def _adopt(self, trial: Trial) -> None:
         for label, regression in trial.items():
+            if regression.n_appended >= _MOST_APPENDED:
+                regression = regression.settled()
             p = regression.probabilities()
             penalty = penalty_for(float((p * (1 - p)).sum()))
             if abs(penalty - regression.penalty) > 0.15 * regression.penalty:  # Not for less: it takes a refit.

@@ -1,7 +1,5 @@
 """Improving a rule that has been bought: exact cuts, groups of words, and dropping what it does not need."""
 
-from functools import cache
-
 import numpy as np
 
 from mlrules.kernels.histograms import NEARLY_ALL, PRESENCE_ONLY
@@ -23,15 +21,17 @@ _TELLING_WORD, _DOUBT = 1.0, 1.0  # A word with a lower weight must gain so many
 class Polisher:
     def __init__(self, ledger: Ledger, search: BodySearch, price: float) -> None:
         self.ledger, self.search, self.table, self.price = ledger, search, search.table, price
-        self._order = cache(lambda index: np.argsort(self.table.column(index), kind="stable").astype(np.int32))
+        self._orders: dict[int, np.ndarray] = {}
         self._text_of = np.array([feature.column if feature.word else "" for feature in self.table.features])
 
     def polish(self) -> None:
+        self.ledger.settle(range(len(self.ledger.regressions)))
         for label in range(len(self.ledger.regressions)):
             self.join_stairs(label)
         for term in reversed(list(self.ledger.heads)):  # The weakest first.
             term = self.drop_conditions(term)
-            term = self.recut(term)
+            if term.body[0].operator != "ramp":  # A lone ramp had its chance when it was bought.
+                term = self.recut(term)
             self.drop_labels(term)
 
     def _row_gains(self, term: Term, strength: float = 1.0) -> tuple[np.ndarray, float]:
@@ -75,6 +75,12 @@ class Polisher:
         # On a few clean rows there is not that much loss to gain from.
         loss = sum(self.ledger.regressions[label].loss for label in self.ledger.heads[term])
         return min(_RAMP_TO_STEP, 0.05 * loss)
+
+    def _order(self, index: int) -> np.ndarray:
+        """The rows by rising value of a feature, with the blanks last."""
+        if index not in self._orders:
+            self._orders[index] = np.argsort(self.table.column(index), kind="stable").astype(np.int32)
+        return self._orders[index]
 
     def _best_step(self, condition: Condition, gains: np.ndarray) -> tuple[Condition | None, float]:
         """The step on the same feature, facing the same way, under which the covered rows' `gains` sum highest."""
@@ -175,12 +181,13 @@ class Polisher:
     def drop_labels(self, term: Term) -> None:
         """Take out of the head each label that gains too little, and drop the rule if all together do."""
         ledger, least_gain = self.ledger, _KEEP_A_RULE * self.price
+        ledger.settle(ledger.heads[term])
         gains, trial = {}, {}
         for label in ledger.heads[term]:
             regression = ledger.regressions[label]
             doubt = self._doubt(term, regression.weight(term))
             gains[label] = ledger.emphasis[label] * regression.estimated_gain(term) - doubt
-            if gains[label] < 2 * least_gain * term.cost:  # Only a close call is worth a refit.
+            if gains[label] < 1.1 * least_gain * term.cost:  # Only what is likely to go is worth a refit.
                 trial[label] = regression.without(term)
                 gains[label] = -ledger.gain({label: trial[label]}) - doubt
         if len(trial) == len(gains) and sum(gains.values()) < least_gain * term.cost:

@@ -1,6 +1,6 @@
 """One label as a logistic regression on the bodies of its rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -9,6 +9,8 @@ from scipy.special import expit
 
 from mlrules.kernels.newton import SPARING, Design, add_margins, fit_weights
 from mlrules.learners.scored.terms import Term
+
+_COSTLY_ENTRIES = 100_000  # Covered rows, summed over the terms.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Regression:
     penalty: float
     loss: float  # The log loss and the weights' penalty.
     hessian: np.ndarray  # Of the log loss; its upper half.
+    n_appended: int = 0  # The terms that were added without moving the other weights; `hessian` lacks them.
 
     @classmethod
     def fitted(
@@ -45,14 +48,49 @@ class Regression:
     def with_penalty(self, penalty: float) -> "Regression":
         return Regression.fitted(self.target, self.offsets, self.terms, self.weights, penalty)
 
+    def settled(self) -> "Regression":
+        """With every weight at its best."""
+        return self._with(self.terms, self.weights) if self.n_appended else self
+
+    @property
+    def _is_large(self) -> bool:
+        return sum(len(term.rows) for term in self.terms) > _COSTLY_ENTRIES
+
     def with_term(self, term: Term) -> "Regression":
+        if self._is_large:
+            return self._appended(term)
         return self._with((*self.terms, term), np.concatenate([self.weights, [0.0]]))
+
+    def _appended(self, term: Term, in_place_of: Term | None = None) -> "Regression":
+        """Fitting only the new weight and the intercept. On large data that is several times quicker."""
+        start = np.array([self.weights[0], 0.0])
+        offsets = self.margins - self.weights[0]
+        if in_place_of:
+            start[1] = self.weight(in_place_of)
+            offsets[in_place_of.rows] -= start[1] * in_place_of.shares
+        alone = Regression.fitted(self.target, offsets, (term,), start, self.penalty)
+        kept = [position for position, other in enumerate(self.terms) if other is not in_place_of]
+        kept_weights = self.weights[1:][kept]
+        result = replace(
+            self,
+            terms=(*(self.terms[position] for position in kept), term),
+            weights=np.concatenate([alone.weights[:1], kept_weights, alone.weights[1:]]),
+            loss=alone.loss + float(self._penalties(kept_weights).sum()),
+            n_appended=self.n_appended + 1,
+        )
+        result.__dict__["margins"] = alone.margins  # Fills the cached property, which would add up every term.
+        return result
+
+    def _penalties(self, weights: np.ndarray) -> np.ndarray:
+        return SPARING * np.log1p(self.penalty * weights**2 / (2 * SPARING))
 
     def without(self, term: Term) -> "Regression":
         position = self.terms.index(term)
         return self._with(self.terms[:position] + self.terms[position + 1 :], np.delete(self.weights, position + 1))
 
     def with_replaced(self, old: Term, new: Term) -> "Regression":
+        if self._is_large:
+            return self._appended(new, in_place_of=old)
         return self._with(tuple(new if term is old else term for term in self.terms), self.weights)
 
     def with_joined(self, parts: list[Term], whole: Term) -> "Regression":
@@ -74,7 +112,7 @@ class Regression:
         ridges = self.penalty / (1 + self.penalty * self.weights**2 / (2 * SPARING))
         ridges[0] = 1e-3
         variances = np.linalg.inv(hessian + np.diag(ridges)).diagonal()
-        penalties = SPARING * np.log1p(self.penalty * self.weights**2 / (2 * SPARING))
+        penalties = self._penalties(self.weights)
         # Dropping a strong weight saves more of the true penalty than of its ridge.
         return (self.weights**2 * (1 / variances + ridges) / 2 - penalties)[1:]
 

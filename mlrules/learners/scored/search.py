@@ -14,6 +14,7 @@ from mlrules.models.condition import Condition
 from mlrules.models.rule import Body
 
 _RIVAL = 0.3  # The share of the best estimate from which a second body is tried too.
+_SURE_CURVATURE = 100  # With so much left to explain, the estimates are good and no second body is tried.
 _WORTH_GROWING = 1.3  # A body grows on only if its last condition multiplied its gain by this.
 _SURCHARGE = 2.0
 
@@ -52,8 +53,9 @@ class BodySearch:
         candidates = list(self._grow(slopes, use, alone, max_length))
         worths = [self._worth(candidate) for candidate in candidates]
         n_offered = 0
+        n_wanted = 2 if slopes.curvature < _SURE_CURVATURE else 1
         for position in np.argsort(np.negative(worths), kind="stable").tolist():
-            if n_offered == 2 or (n_offered and worths[position] < _RIVAL * max(worths)):
+            if n_offered == n_wanted or (n_offered and worths[position] < _RIVAL * max(worths)):
                 return
             term = self._finished(candidates[position])
             # A blank fails every condition. If a conjunction covered most rows, a blank would make a row stand out.
