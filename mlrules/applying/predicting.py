@@ -1,22 +1,23 @@
 """Applying a stored model to a file: the work of `predict`."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mlrules.applying.writing import OutputColumns, to_csv, to_json_lines, writer_for
-from mlrules.base.errors import place
+from mlrules.applying.explaining import short_explanations
+from mlrules.applying.writing import TAGS, OutputColumns, tag_cells, to_csv, to_json_lines, writer_for
+from mlrules.base.errors import InputError, place
 from mlrules.base.files import write_atomically, write_error
 from mlrules.base.progress import log, task_if
-from mlrules.data.names import match_names
+from mlrules.data.names import find_columns, match_names
 from mlrules.data.table import Table
 from mlrules.models.file import ModelFile
 from mlrules.models.model import Model
@@ -27,10 +28,17 @@ from mlrules.reading.options import ReadingOptions
 from mlrules.reading.screening import IDENTIFIER, unusable_columns
 from mlrules.reading.source import Source
 
-_ROWS_TO_EXPLAIN = 2000  # At once. Explaining keeps every round of every row.
 _MOST_ROWS = 50_000  # Of a piece.
 _MOST_CELLS = 2**22  # Of a piece's features and labels.
 _SPOOL_BYTES = 2**24
+
+
+class OutputWishes(NamedTuple):
+    """Which columns `predict` makes."""
+
+    scores: bool = False
+    explain: bool = False
+    as_tags: bool = False  # One column of tags, in place of a 0/1 column for each label.
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,11 @@ class NewRows:
     table: Table  # Only the features that the model uses.
     positions: np.ndarray  # Of those, among the model's features.
     identifiers: OutputColumns
+    kept: OutputColumns = ()  # Further columns to copy.
+    source: Source | None = None
 
     def piece(self, model: Model, start: int, stop: int) -> tuple[Table, OutputColumns]:
-        """Some rows with all of the model's features, and their identifiers."""
+        """Some rows with all of the model's features, and their cells of the columns to copy."""
         used = self.table.X[start:stop]
         shape = (used.shape[0], len(model.features))
         if self.table.is_sparse or any(feature.word for feature in model.features):
@@ -52,19 +62,25 @@ class NewRows:
         else:
             X = np.zeros(shape)
             X[:, self.positions] = used
-        return Table(X, model.features), [(name, cells[start:stop]) for name, cells in self.identifiers]
+        copied = [(name, cells[start:stop]) for name, cells in [*self.identifiers, *self.kept]]
+        return Table(X, model.features), copied
 
 
-def read_rows(file: ModelFile, data: str, options: ReadingOptions, data_dir: Path | None) -> NewRows:
-    """The rows in the model's terms, and their identifier columns."""
+def read_rows(
+    file: ModelFile, data: str, options: ReadingOptions, data_dir: Path | None, keep: Sequence[str] = ()
+) -> NewRows:
+    """The rows in the model's terms, their identifier columns, and the columns named in `keep`."""
     positions = np.array(sorted(file.model.used_features()), dtype=np.intp)
     features = [file.model.features[position] for position in positions]
     if is_catalog_name(data):
         source = Source.of(load_named(data, data_dir).table)
-        return NewRows(apply_schema(file.schema, source, features, range(len(features))), positions, [])
+        table = apply_schema(file.schema, source, features, range(len(features)))
+        with place(data):
+            return NewRows(table, positions, [], _as_written(source, _to_keep(source, keep)), source)
     with place(data):
         source = read_source(Path(data), options, [column.name for column in file.schema.with_role("feature")])
         table = apply_schema(file.schema, source, features, range(len(features)), options.columns)
+        to_keep = _to_keep(source, keep)
     identifiers = _identifiers(file, source)
     if source.has_skipped_rows and not identifiers:
         source.notices.append(
@@ -73,7 +89,20 @@ def read_rows(file: ModelFile, data: str, options: ReadingOptions, data_dir: Pat
         )
     for notice in source.notices:
         log.warning("%s: %s", data, notice)
-    return NewRows(table, positions, [(name, source.cells(name).strings().tolist()) for name in identifiers])
+    kept = _as_written(source, [name for name in to_keep if name not in identifiers])
+    return NewRows(table, positions, _as_written(source, identifiers), kept, source)
+
+
+def _to_keep(source: Source, keep: Sequence[str]) -> list[str]:
+    """The source's own spelling of each name, once."""
+    names = list(dict.fromkeys(source.names[index] for index in find_columns(keep, source.names)))
+    if twice := source.repeated.intersection(names):
+        raise InputError(f"several columns are named {min(twice)!r}; rename or remove all but one")
+    return names
+
+
+def _as_written(source: Source, names: Sequence[str]) -> OutputColumns:
+    return [(name, source.cells(name).strings().tolist()) for name in names]
 
 
 def _identifiers(file: ModelFile, source: Source) -> list[str]:
@@ -89,15 +118,22 @@ def _identifiers(file: ModelFile, source: Source) -> list[str]:
     return [name for name, reason in unusable_columns(others).items() if reason == IDENTIFIER]
 
 
-def predict_in_pieces(model: Model, rows: NewRows, scores: bool, explain: bool) -> Iterator[OutputColumns]:
+def predict_in_pieces(model: Model, rows: NewRows, wishes: OutputWishes) -> Iterator[OutputColumns]:
     """The output for one run of rows after another."""
+    if not wishes.as_tags and (clashes := [name for name, _ in rows.kept if name in model.labels]):
+        raise InputError(
+            f"--keep {clashes[0]!r}: the predictions have a column of that name; rename it, or pass --as-tags"
+        )
     n_rows = len(rows.table)
     n_dense_features = 0 if rows.table.is_sparse else len(model.features)
     step = int(np.clip(_MOST_CELLS // (n_dense_features + len(model.labels)), 1, _MOST_ROWS))
     with task_if(n_rows > step, f"Predicting {n_rows:,} rows") as update:
         for start in range(0, n_rows, step):
-            table, identifiers = rows.piece(model, start, start + step)
-            yield prediction_columns(model, table, identifiers, scores, explain)
+            table, copied = rows.piece(model, start, start + step)
+            source = None
+            if wishes.explain and rows.source is not None:
+                source = rows.source.take(np.arange(start, start + len(table)))
+            yield prediction_columns(model, table, copied, wishes, source)
             update(start + len(table), n_rows)
 
 
@@ -141,11 +177,12 @@ def _joined(pieces: Iterable[OutputColumns]) -> OutputColumns:
 
 
 def prediction_columns(
-    model: Model, rows: Table, identifiers: OutputColumns, scores: bool, explain: bool
+    model: Model, rows: Table, copied: OutputColumns, wishes: OutputWishes, source: Source | None = None
 ) -> OutputColumns:
+    """The `copied` columns, the labels, and what else is wished for. `source` has the rows as they were written."""
     prediction = model.predict(rows)
-    columns: list[tuple[str, Any]] = list(zip(model.labels, prediction.labels.T.tolist(), strict=True))
-    taken = {*model.labels, *(name for name, _ in identifiers)}
+    columns = list(copied)
+    taken = {name for name, _ in copied}
 
     def add(name: str, cells: list[Any]) -> None:
         while name in taken:
@@ -153,17 +190,14 @@ def prediction_columns(
         taken.add(name)
         columns.append((name, cells))
 
-    if scores:
+    if wishes.as_tags:
+        add(TAGS, tag_cells(model.labels, prediction.labels))
+    else:
+        columns += zip(model.labels, prediction.labels.T.tolist(), strict=True)
+        taken.update(model.labels)
+    if wishes.scores:
         for label, cells in zip(model.labels, prediction.scores.T.round(4).tolist(), strict=True):
             add(f"{label} score", cells)
-    if explain:
-        add("explanation", _explanations(model, rows))
-    return [*identifiers, *columns]
-
-
-def _explanations(model: Model, rows: Table) -> list[str]:
-    explanations = []
-    for part in np.array_split(np.arange(len(rows)), len(rows) // _ROWS_TO_EXPLAIN + 1):
-        for reasons in model.explain(rows.take(part)):
-            explanations.append(" | ".join(f"{model.labels[label]}: {why}" for label, why in reasons.items()))
-    return explanations
+    if wishes.explain:
+        add("explanation", short_explanations(model, rows, source))
+    return columns

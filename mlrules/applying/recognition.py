@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from mlrules.applying.writing import PARQUET_SIGNATURE, TABLE_NAME, to_json_lines
+from mlrules.applying.explaining import NEARLY
+from mlrules.applying.writing import PARQUET_SIGNATURE, TABLE_NAME, TAGS, to_json_lines
 from mlrules.base.errors import InputError
 from mlrules.base.files import read_start
 from mlrules.base.text import from_cell
-from mlrules.data.names import fold
+from mlrules.data.names import fold, match_names
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.screening import IDENTIFIER, unusable_columns
 
@@ -29,19 +30,23 @@ _ARFF_OPENINGS = (
 class PredictionLayout:
     """The names that a model knows.
 
-    Predictions are identifier columns, then a 0/1 column for each label, then perhaps scores and an
-    explanation, and nothing else.
+    Predictions are identifier columns, then any that were kept, then a 0/1 column for each label or one of tags,
+    then perhaps scores and an explanation, and nothing else.
     """
 
     labels: Sequence[str]
     features: Sequence[str]
     identifiers: Sequence[str]
+    kept: Sequence[str] = ()  # The columns that this command is to copy.
 
     def recognises(self, path: Path) -> bool:
         """Whether the file holds predictions, of this model or another. In doubt it does not."""
         is_unsigned = path.suffix.lower() in (".csv", ".tsv", ".jsonl")
         columns = _read_unsigned(path) if is_unsigned else _read_signed(path)
-        names = list(columns)
+        kept = {list(columns)[index] for index in match_names(self.kept, list(columns)) if index is not None}
+        names = [name for name in columns if name not in kept]
+        if any(name.rstrip("_") == TAGS for name in names):
+            return self._holds_tags(names, columns, path)
         leading = list(takewhile(lambda name: not self._holds_label(name, columns[name]), names))
         labels = list(takewhile(lambda name: _is_binary(columns[name]), names[len(leading) :]))
         if not labels or not self._are_identifiers(leading, path):
@@ -49,16 +54,34 @@ class PredictionLayout:
         others = [name for name in leading + labels if name not in self.labels]
         if set(map(fold, others)) & set(map(fold, self.features)):
             return False
-        added = names[len(leading) + len(labels) :]
-        # A column whose name was taken has underscores appended.
-        if added and added[-1].rstrip("_") == "explanation" and _explains(columns[added[-1]], labels):
-            added.pop()
-        if added:
-            return [name.rstrip("_") for name in added] == [f"{label} score" for label in labels]
-        if is_unsigned:
-            # With no scores or signature to go by, unknown 0/1 columns may be someone's features.
-            return set(labels) <= set(self.labels)
-        return True
+        if added := names[len(leading) + len(labels) :]:
+            if not _are_added(added, columns, labels):
+                return False
+            if len(added) > 1 or added[0].rstrip("_") != "explanation":  # There are scores.
+                return True
+        if not is_unsigned:
+            return True
+        # With no scores or signature to go by, unknown 0/1 columns may be someone's features.
+        if not set(labels) <= set(self.labels):
+            return False
+        is_explained = bool(added) and any(columns[added[0]])
+        return is_explained or not kept or self._are_kept_predictions(columns, kept, labels)
+
+    def _holds_tags(self, names: list[str], columns: _TextColumns, path: Path) -> bool:
+        """Whether these columns are what `--as-tags` writes."""
+        leading = list(takewhile(lambda name: name.rstrip("_") != TAGS, names))
+        if set(map(fold, leading)) & set(map(fold, self.features)) or not self._are_identifiers(leading, path):
+            return False
+        return _are_added(names[len(leading) + 1 :], columns, self.labels)
+
+    def _are_kept_predictions(self, columns: _TextColumns, kept: set[str], labels: list[str]) -> bool:
+        """Kept columns beside 0/1 labels are also what a table of training data looks like.
+
+        So the labels must be the model's and come last, and some feature must be absent.
+        """
+        if labels != list(self.labels) or list(columns)[-len(labels) :] != labels:
+            return False
+        return not set(map(fold, self.features)) <= set(map(fold, kept))
 
     def _holds_label(self, name: str, cells: Sequence[str]) -> bool:
         # In a table of one or two rows, an identifier may be 0 or 1 too.
@@ -79,9 +102,17 @@ def _is_binary(cells: Sequence[str]) -> bool:
     return set(cells) <= {"0", "1"}
 
 
+def _are_added(names: list[str], columns: _TextColumns, labels: Sequence[str]) -> bool:
+    """Whether these columns are no more than the labels' scores and an explanation."""
+    # A column whose name was taken has underscores appended.
+    if names and names[-1].rstrip("_") == "explanation" and _explains(columns[names[-1]], labels):
+        names = names[:-1]
+    return not names or [name.rstrip("_") for name in names] == [f"{label} score" for label in labels]
+
+
 def _explains(cells: Sequence[str], labels: Sequence[str]) -> bool:
     """Whether the cells read like explanations, each of which opens with a label."""
-    openings = tuple(f"{label}: " for label in labels)
+    openings = tuple(f"{label}: " for label in labels) + tuple(f"{NEARLY}{label} (" for label in labels)
     return all(cell.startswith(openings) for cell in cells if cell)
 
 

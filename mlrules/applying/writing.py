@@ -9,18 +9,39 @@ from pathlib import Path
 from typing import Any
 
 import arff
+import numpy as np
 
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable, to_cell
+from mlrules.data.names import NO, YES, fold
+from mlrules.reading.label_words import NO_TAGS
 
 TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
+TAGS = "predicted tags"  # The column of --as-tags. Its name tells it from a column of true tags.
 PARQUET_SIGNATURE = {b"mlrules": TABLE_NAME.encode()}
 # Each is a name with its cells, which are all str, all 0/1 int, or all float.
 OutputColumns = Sequence[tuple[str, Sequence[Any]]]
 
 _MOST_SHEET_COLUMNS = 2**14
 _MOST_SHEET_ROWS = 2**20  # With the header.
+# No spaces: in a column that happens to have no cell with two tags, they might be taken to divide.
+_PLAIN_TAG = re.compile(r"[^\W\d][\w&/.+-]*")
 _ARFF_TYPES = {str: "STRING", int: ["0", "1"], float: "NUMERIC"}
+
+
+def tag_cells(labels: Sequence[str], predicted: np.ndarray) -> list[str]:
+    """Each row's labels in one cell, from which `--tag-column` reads exactly them: "a; b", or else a list in JSON."""
+    names = np.array(labels, dtype=object)
+    tags_by_row = (names[row > 0].tolist() for row in predicted)
+    if all(map(_is_plain_tag, labels)):
+        return ["; ".join(tags) for tags in tags_by_row]
+    return [json.dumps(tags, ensure_ascii=False) for tags in tags_by_row]
+
+
+def _is_plain_tag(label: str) -> bool:
+    """Whether it reads back as one tag, whatever the other cells of its column are."""
+    is_reserved = fold(label) in NO_TAGS | YES | NO
+    return bool(_PLAIN_TAG.fullmatch(label)) and not is_reserved
 
 
 def to_csv(columns: OutputColumns, separator: str = ",") -> str:

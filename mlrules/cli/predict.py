@@ -16,7 +16,9 @@ from mlrules.cli.options import PATH, data_dir_option, data_files, file_options,
     type=PATH,
     help="A .csv, .tsv, .xlsx, .jsonl, .parquet or .arff file.  [default: CSV on standard output]",
 )
-@click.option("--explain", is_flag=True, help="Add a column with the reason for each predicted label.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy this column of DATA too. Can be repeated.")
+@click.option("--as-tags", is_flag=True, help="Write one column of tags, not a 0/1 column for each label.")
+@click.option("--explain", is_flag=True, help="Add a column with the reasons for predicted and narrowly missed labels.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
 @file_options
 @data_dir_option
@@ -25,6 +27,8 @@ def predict(
     model: Path,
     data: str,
     output: Path | None,
+    keep: tuple[str, ...],
+    as_tags: bool,
     explain: bool,
     scores: bool,
     data_dir: Path | None,
@@ -35,7 +39,7 @@ def predict(
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
-    from mlrules.applying.predicting import as_csv, predict_in_pieces, read_rows, write_pieces
+    from mlrules.applying.predicting import OutputWishes, as_csv, predict_in_pieces, read_rows, write_pieces
     from mlrules.applying.recognition import PredictionLayout
     from mlrules.applying.writing import writer_for
     from mlrules.models.file import read_model
@@ -45,11 +49,11 @@ def predict(
         writer_for(output)  # An unknown format is refused before any work.
         features = [column.name for column in file.schema.with_role("feature")]
         known_identifiers = [column.name for column in file.schema.with_role("identifier")]
-        layout = PredictionLayout(file.model.labels, features, known_identifiers)
+        layout = PredictionLayout(file.model.labels, features, known_identifiers, keep)
         kind = OutputKind("a table of this model's predictions", layout.recognises)
         check_output(output, kind, [model, *data_files(data, data_dir)], force)
-    rows = read_rows(file, data, reading_options(**flags), data_dir)
-    pieces = predict_in_pieces(file.model, rows, scores, explain)
+    rows = read_rows(file, data, reading_options(**flags), data_dir, keep)
+    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags))
     if output:
         write_pieces(output, pieces)
         return
