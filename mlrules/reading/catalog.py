@@ -1,4 +1,4 @@
-"""The papers' data sets: where they are, and fetching them."""
+"""The benchmark data sets: where they are, and fetching them."""
 
 import hashlib
 import os
