@@ -6,9 +6,7 @@ seed: 1
 datasets: [emotions, scene, yeast, genbase, medical, enron, cal500]
 learners:
   - scored_rules
-  - {name: scored, learner: scored_rules, params: {conditions_per_label: [2, 5, 10]}}
-  - {name: scored_single_heads, learner: scored_rules, params: {conditions_per_label: [5, 20], max_head: 1}}
-  - {name: scored_label_conditions, learner: scored_rules, params: {label_conditions: true}}
+  - {name: scored, learner: scored_rules, params: {conditions_per_label: [2, 5]}}
   - br_pos
   - sbr_pos_abstain
   - sbr_pos_default
