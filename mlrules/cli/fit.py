@@ -1,6 +1,6 @@
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from mlrules.base.text import count
 from mlrules.cli.console import tell
 from mlrules.cli.options import PATH, data_files, data_options, force_option, load_data
 
+if TYPE_CHECKING:
+    from mlrules.data.dataset import Dataset
+
 _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 
 
@@ -17,30 +20,90 @@ _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 @data_options
 @click.option("--learner", default="scored_rules", show_default=True, help="One of `mlrules learners`.")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A parameter of the learner; repeatable.")
+@click.option(
+    "--holdout",
+    type=float,
+    metavar="SHARE",
+    help="The share of the rows to judge the learner on; 0 for none.  [default: 0.2, where that is cheap]",
+)
+@click.option("--holdout-by", metavar="COLUMN", help="Hold out the latest rows by this date or number.")
+@click.option(
+    "--forbid", multiple=True, metavar="COLUMN[:WORD,...]", help="Keep a column, or some of its words, out; repeatable."
+)
+@click.option(
+    "--min-precision",
+    multiple=True,
+    metavar="LABEL=P",
+    help="Set a label's threshold for this precision, such as 0.9; repeatable.",
+)
+@click.option("--rules", type=PATH, metavar="FILE", help="Make the model from a file of `show --format rules`.")
+@click.option("--extend", is_flag=True, help="Learn further rules beside those of --rules.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 @force_option
-def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **data: Any) -> None:
-    """Learn a model from all rows of DATA and save it as JSON.
+def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flags: Any) -> None:
+    """Learn a model from all rows of DATA, save it as JSON, and say how the learner does on held-out rows.
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
-    from mlrules.applying.fitting import fit_named
+    from msgspec.structs import replace
+
+    from mlrules.applying import fitting
     from mlrules.learners.named import make_learner
     from mlrules.learners.saving import save_model
 
+    settings = {name: flags.pop(name) for name in ("holdout", "holdout_by", "forbid", "rules", "extend")}
+    settings["min_precision"] = _precisions(flags.pop("min_precision"))
     estimator = make_learner(learner, **dict(map(_parameter, params)))
-    if estimator.random_state is None:
-        estimator.random_state = 1  # The same command gives the same model.
     if getattr(estimator, "n_jobs", 1) is None:
         estimator.set_params(n_jobs=-1)
-    check_output(output, OutputKind("a model", _is_model), data_files(data["data"], data["data_dir"]), force)
-    dataset = load_data(**data)
-    fit_named(learner, estimator, dataset)
-    save_model(estimator, output)
-    model = estimator.model_
+    inputs = list(data_files(flags["data"], flags["data_dir"]))
+    if settings["rules"]:
+        inputs.append(settings["rules"])
+    check_output(output, OutputKind("a model", _is_model), inputs, force)
+    dataset = load_data(**flags)
+    if settings["holdout_by"] is not None:
+        settings["holdout_by"] = _order_of_rows(settings["holdout_by"], dataset, flags)
+    fitted = fitting.fit(dataset, estimator, **settings)
+    fitted.origin_ = replace(fitted.origin_, learner=fitted.origin_.learner or learner)
+    save_model(fitted, output)
+    if summary := str(fitted.summary_):
+        click.echo(summary)
+    model = fitted.model_
     size = "".join(f", {count(n, _NOUNS[measure])}" for measure, n in model.size().items())
-    labels = count(len(model.labels), "label")
-    tell(f"Fitted {learner} on {count(len(dataset), 'row')}: {labels}{size}. Next: mlrules show {output}")
+    made = f"{fitted.origin_.learner} on {count(len(dataset), 'row')}"
+    tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}")
+
+
+def _order_of_rows(column: str, dataset: "Dataset", flags: dict[str, Any]) -> Any:
+    """The column's name; or, since a data set drops what it leaves out, its cells from a second reading."""
+    import pandas as pd
+
+    from mlrules.applying.holdout import quietly
+    from mlrules.data.names import match_names
+
+    names = [*dataset.table.names, *dataset.left_out]
+    [position] = match_names([column], names)
+    if position is None or names[position] not in dataset.left_out:
+        return column
+    name = names[position]
+    others = [setting for setting in flags["columns"] if match_names([setting.rpartition("=")[0]], [name]) == [None]]
+    with quietly():
+        again = load_data(**(flags | {"columns": [*others, f"{name}=words"]}))
+    return pd.Series(again.table.texts[name], name=name)
+
+
+def _precisions(settings: tuple[str, ...]) -> dict[str, float]:
+    precisions = {}
+    for setting in settings:
+        label, _, value = map(str.strip, setting.rpartition("="))
+        parts = re.fullmatch(r"(\d*\.?\d+) *(%?)", value)
+        if not label or not parts:
+            raise InputError(f"--min-precision needs LABEL=P, such as refund=0.9, not {setting!r}")
+        if label in precisions:
+            raise InputError(f"--min-precision is given twice for {label!r}; keep one")
+        number, percent_sign = parts.groups()
+        precisions[label] = float(number) / 100 if percent_sign else float(number)
+    return precisions
 
 
 def _is_model(path: Path) -> bool:

@@ -45,6 +45,8 @@ class Origin(msgspec.Struct, frozen=True):
     learner: str = ""
     data: str = ""
     n_rows: int = 0
+    forbidden: dict[str, tuple[str, ...]] = {}  # Columns, each with its forbidden words; none for the whole column.
+    min_precision: dict[str, float] = {}  # The labels whose thresholds were set for a precision.
 
 
 class ModelFile(msgspec.Struct, kw_only=True):

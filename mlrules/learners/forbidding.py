@@ -1,0 +1,116 @@
+"""Keeping columns, or some of their words, from any learner."""
+
+import csv
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+
+from msgspec.structs import replace
+
+from mlrules.base.errors import InputError, place, unknown
+from mlrules.data.dataset import Dataset
+from mlrules.data.names import find_columns, fold, match_names
+from mlrules.data.schema import Column
+from mlrules.data.table import Feature, Table
+from mlrules.data.tokenisers import normalise
+from mlrules.data.words import rows_by_word
+from mlrules.reading.options import how_to_set
+
+# Each as "COLUMN" or "COLUMN:WORD,WORD"; or columns with their words, where None stands for the whole column.
+Forbid = str | Sequence[str] | Mapping[str, Sequence[str] | None]
+
+
+@dataclass(frozen=True, eq=False)
+class RestrictedDataset(Dataset):
+    """A data set without its forbidden columns, which knows the words that must not become features."""
+
+    forbidden: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # No words for a whole column.
+
+    def forbids(self, feature: Feature) -> bool:
+        """Whether this is the feature of a forbidden word or item."""
+        if not feature.word:
+            return False
+        column, word = feature.word
+        return fold(word) in self.forbidden.get(column, ())
+
+    def without_forbidden_words(self, table: Table) -> Table:
+        return table.select([index for index, feature in enumerate(table.features) if not self.forbids(feature)])
+
+
+def restricted(data: Dataset, forbid: Forbid) -> RestrictedDataset:
+    """The same rows, without what is forbidden. A name or word that they do not have is an error."""
+    with place("forbid"):
+        forbidden = _resolved(data, forbid)
+    whole = {name for name, words in forbidden.items() if not words}
+    columns = list(data.schema.columns)
+    for position, column in enumerate(columns):
+        if column.role == "feature" and whole.intersection((column.name, column.part_of or column.name)):
+            columns[position] = replace(column, role="left_out", reason="forbidden")
+    schema = replace(data.schema, columns=tuple(columns))
+    left_out = {column.name for column in schema.with_role("left_out")}
+    table = data.table.select([index for index, name in enumerate(data.table.names) if name not in left_out])
+    parts = {part.name: getattr(data, part.name) for part in fields(Dataset)}
+    return RestrictedDataset(**(parts | {"table": table, "schema": schema}), forbidden=forbidden)
+
+
+def _resolved(data: Dataset, forbid: Forbid) -> dict[str, tuple[str, ...]]:
+    """The columns in the data's spelling, and the words in the tokeniser's."""
+    columns = {column.name: column for column in data.schema.columns}
+    columns |= {column.part_of: column for column in data.schema.columns if column.part_of}
+    names = [*columns, *data.label_names]
+    whole = []
+    words: dict[str, set[str]] = {}
+    for given_name, given_words in _requests(forbid, names):
+        [position] = find_columns([given_name], names)
+        name = names[position]
+        if name not in columns:
+            raise InputError(f"{name!r} is a label; only the columns that a model learns from can be forbidden")
+        if given_words is None or columns[name].role != "feature":
+            whole.append(name)
+        else:
+            words.setdefault(name, set()).update(_known_words(data, name, columns[name], given_words))
+    return {name: tuple(sorted(found)) for name, found in words.items()} | dict.fromkeys(whole, ())
+
+
+def _requests(forbid: Forbid, names: Sequence[str]) -> Iterable[tuple[str, Sequence[str] | None]]:
+    if isinstance(forbid, Mapping):
+        return [(name, [words] if isinstance(words, str) else words) for name, words in forbid.items()]
+    if isinstance(forbid, str):
+        return [_parsed(forbid, names)]
+    return [_parsed(setting, names) for setting in forbid]
+
+
+def _parsed(setting: str, names: Sequence[str]) -> tuple[str, list[str] | None]:
+    """Names and items may have colons of their own, so the longest start that is a column's name counts as that.
+
+    >>> _parsed('dc:title:war,"Tora, Tora"', ["dc", "dc:title"])
+    ('dc:title', ['war', 'Tora, Tora'])
+    """
+    colons = [position for position, character in enumerate(setting) if character == ":"]
+    if not colons or match_names([setting], names) != [None]:
+        return setting, None
+    after_a_name = [colon for colon in colons if match_names([setting[:colon]], names) != [None]]
+    colon = max(after_a_name, default=colons[0])
+    cells = next(csv.reader([" ".join(setting[colon + 1 :].splitlines())], skipinitialspace=True), [])
+    return setting[:colon], [cell for cell in cells if cell.strip()]
+
+
+def _known_words(data: Dataset, name: str, column: Column, words: Sequence[str]) -> list[str]:
+    if not words:
+        raise InputError(f"no words are given for {name!r}; list some, or give the column alone to forbid all of it")
+    if column.kind == "nominal":
+        # A test of all the other categories would single it out just the same.
+        raise InputError(
+            f"{name!r} holds categories, and these can only be forbidden together; give the column alone, "
+            f"or to make each a feature of its own, {how_to_set(name, 'list')}"
+        )
+    if name not in data.schema.tokenisers:
+        raise InputError(f"{name!r} is {column.kind} and has no words; give the column alone")
+    known = rows_by_word(data.table.texts[name], data.schema.tokenisers[name])
+    noun, spell = ("item", fold) if column.kind == "list" else ("word", normalise)
+    with place(f"column {name!r}"):
+        for word in words:
+            if noun == "word" and " " in spell(word):
+                raise InputError(f"{word!r} is several words, and models test single ones; put commas between them")
+            if spell(word) not in known:
+                raise unknown(noun, word, known)
+    return [spell(word) for word in words]
