@@ -12,7 +12,7 @@ from mlrules.data.names import match_names
 from mlrules.data.table import Table
 from mlrules.models.condition import Condition
 from mlrules.models.model import Model
-from mlrules.models.rule import Matcher, RuleModel
+from mlrules.models.rule import UNKNOWN, Matcher, RuleModel
 from mlrules.models.scoreboard import Award, Scoreboard, head_start
 from mlrules.models.tree import TreeModel
 from mlrules.reading.cells import is_blank
@@ -111,12 +111,13 @@ class _Sums:
         self.facts = facts
         self.rules = model.all_rules()
         matcher = Matcher(facts.table)
+        self.overriders = model.overriders(matcher)
         tally = model.tally(matcher)
         self.state = tally.state
         self.leads = tally.points.T - np.array(model.needed)
-        self.predicted = model.predict(facts.table).labels > 0
+        self.predicted = model.decide(tally.points.T, model.verdicts(matcher)) > 0
         margin = math.log(_NARROW) / model.point if model.point > 0 else 0
-        self.is_near = ~self.predicted & (self.leads < 0) & (self.leads >= -max(margin, 1))
+        self.is_near = ~self.predicted & (self.leads >= -max(margin, 1))
         wanted = np.ones_like(self.predicted) if model.later_rules else self.predicted | self.is_near
         self.awards = model.awards(matcher, self.state, wanted)
 
@@ -124,8 +125,9 @@ class _Sums:
         for row, leads in enumerate(self.leads):
             by_lead = np.argsort(-leads, kind="stable")
             given = by_lead[self.predicted[row, by_lead]].tolist()
-            # A label that no rule touches is as near for every row, which tells a reviewer nothing.
-            missed = [label for label in by_lead[self.is_near[row, by_lead]].tolist() if self.awards[row, label]]
+            near = by_lead[self.is_near[row, by_lead]].tolist()
+            # A label that no rule touches is as near for most rows, which tells a reviewer nothing.
+            missed = [label for label in near if self.awards[row, label] or leads[label] >= 0]
             parts = [f"{self.model.labels[label]}: {self._why(row, label)}" for label in given]
             for label in missed[:_MOST_MISSES]:
                 parts.append(f"{NEARLY}{self.model.labels[label]} ({self._why(row, label)})")
@@ -135,8 +137,14 @@ class _Sums:
         """The label's sum, and then that of each label which the rules that are shown test."""
         model = self.model
         is_given = self.predicted[row, label]
+        if (position := int(self.overriders[row, label])) != UNKNOWN:
+            verdict = "always" if is_given else "never"
+            fact = self._fact(row, position)
+            return f"{verdict}{' where ' if fact else ''}{fact} (rule {position + 1})"
         terms = self._terms(row, self.awards[row, label])
         shown = _strongest(terms) if is_given else _for_and_against(terms)
+        if len(shown) == len(terms) - 1:  # To sum up a single term would save little.
+            shown = terms
         remark = ", but no label is closer" if is_given and self.leads[row, label] < 0 else ""
         parts = [_sum_text(terms, shown, model.needed[label], remark)]
         bodies = (self.rules[position].body for term in shown for position in term.positions)

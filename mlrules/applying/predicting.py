@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from mlrules.applying.explaining import short_explanations
-from mlrules.applying.writing import TAGS, OutputColumns, tag_cells, to_csv, to_json_lines, writer_for
+from mlrules.applying.writing import TAGS, OutputColumns, TagWriter, tag_writer, to_csv, to_json_lines, writer_for
 from mlrules.base.errors import InputError, place
 from mlrules.base.files import write_atomically, write_error
 from mlrules.base.progress import log, task_if
@@ -127,13 +127,20 @@ def predict_in_pieces(model: Model, rows: NewRows, wishes: OutputWishes) -> Iter
     n_rows = len(rows.table)
     n_dense_features = 0 if rows.table.is_sparse else len(model.features)
     step = int(np.clip(_MOST_CELLS // (n_dense_features + len(model.labels)), 1, _MOST_ROWS))
+    write_tags = None
+    if wishes.as_tags:  # A reader tells from the whole column what divides its tags, so all rows settle the form.
+        tag_sets: set[tuple[str, ...]] = set()
+        for start in range(0, n_rows, step):
+            table, _ = rows.piece(model, start, start + step)
+            tag_sets.update(_tags_by_row(model, model.predict(table).labels))
+        write_tags = tag_writer(sorted(tag_sets))
     with task_if(n_rows > step, f"Predicting {n_rows:,} rows") as update:
         for start in range(0, n_rows, step):
             table, copied = rows.piece(model, start, start + step)
             source = None
             if wishes.explain and rows.source is not None:
                 source = rows.source.take(np.arange(start, start + len(table)))
-            yield prediction_columns(model, table, copied, wishes, source)
+            yield _prediction_columns(model, table, copied, wishes, source, write_tags)
             update(start + len(table), n_rows)
 
 
@@ -151,7 +158,7 @@ def write_pieces(path: Path, pieces: Iterable[OutputColumns]) -> None:
         return
     separator = {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())
     if separator is None:
-        write_atomically(path, writer_for(path)(_joined(pieces)))
+        write_atomically(path, writer_for(path)(joined(pieces)))
         return
     # Spreadsheets need a byte order mark if any text goes beyond ASCII, which only the last piece settles.
     mark = b""
@@ -167,17 +174,28 @@ def write_pieces(path: Path, pieces: Iterable[OutputColumns]) -> None:
         raise write_error(path, error) from None
 
 
-def _joined(pieces: Iterable[OutputColumns]) -> OutputColumns:
-    joined: list[tuple[str, list[Any]]] = []
+def joined(pieces: Iterable[OutputColumns]) -> OutputColumns:
+    """The columns of all rows at once."""
+    whole: list[tuple[str, list[Any]]] = []
     for columns in pieces:
-        joined = joined or [(name, []) for name, _ in columns]
-        for (_, all_cells), (_, cells) in zip(joined, columns, strict=True):
+        whole = whole or [(name, []) for name, _ in columns]
+        for (_, all_cells), (_, cells) in zip(whole, columns, strict=True):
             all_cells.extend(cells)
-    return joined
+    return whole
 
 
-def prediction_columns(
-    model: Model, rows: Table, copied: OutputColumns, wishes: OutputWishes, source: Source | None = None
+def _tags_by_row(model: Model, predicted: np.ndarray) -> list[tuple[str, ...]]:
+    names = np.array(model.labels, dtype=object)
+    return [tuple(names[row > 0]) for row in predicted]
+
+
+def _prediction_columns(
+    model: Model,
+    rows: Table,
+    copied: OutputColumns,
+    wishes: OutputWishes,
+    source: Source | None,
+    write_tags: TagWriter | None,
 ) -> OutputColumns:
     """The `copied` columns, the labels, and what else is wished for. `source` has the rows as they were written."""
     prediction = model.predict(rows)
@@ -190,8 +208,8 @@ def prediction_columns(
         taken.add(name)
         columns.append((name, cells))
 
-    if wishes.as_tags:
-        add(TAGS, tag_cells(model.labels, prediction.labels))
+    if write_tags:
+        add(TAGS, list(map(write_tags, _tags_by_row(model, prediction.labels))))
     else:
         columns += zip(model.labels, prediction.labels.T.tolist(), strict=True)
         taken.update(model.labels)

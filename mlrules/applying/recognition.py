@@ -4,14 +4,14 @@ import csv
 import io
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from mlrules.applying.explaining import NEARLY
-from mlrules.applying.writing import PARQUET_SIGNATURE, TABLE_NAME, TAGS, to_json_lines
+from mlrules.applying.writing import PARQUET_SIGNATURE, TABLE_NAME, TAGS, OutputColumns, to_json_lines
 from mlrules.base.errors import InputError
 from mlrules.base.files import read_start
 from mlrules.base.text import from_cell
@@ -38,13 +38,15 @@ class PredictionLayout:
     features: Sequence[str]
     identifiers: Sequence[str]
     kept: Sequence[str] = ()  # The columns that this command is to copy.
+    predict_anew: Callable[[], OutputColumns] = tuple  # Its output, without scores and explanations.
 
     def recognises(self, path: Path) -> bool:
         """Whether the file holds predictions, of this model or another. In doubt it does not."""
         is_unsigned = path.suffix.lower() in (".csv", ".tsv", ".jsonl")
         columns = _read_unsigned(path) if is_unsigned else _read_signed(path)
-        kept = {list(columns)[index] for index in match_names(self.kept, list(columns)) if index is not None}
-        names = [name for name in columns if name not in kept]
+        header = list(columns)
+        kept = {header[index] for index in match_names(self.kept, header) if index is not None}
+        names = [name for name in header if name not in kept]
         if any(name.rstrip("_") == TAGS for name in names):
             return self._holds_tags(names, columns, path)
         leading = list(takewhile(lambda name: not self._holds_label(name, columns[name]), names))
@@ -77,11 +79,15 @@ class PredictionLayout:
     def _are_kept_predictions(self, columns: _TextColumns, kept: set[str], labels: list[str]) -> bool:
         """Kept columns beside 0/1 labels are also what a table of training data looks like.
 
-        So the labels must be the model's and come last, and some feature must be absent.
+        So the labels must be the model's and come last, and some feature must be absent. If none is, the file must
+        hold just what the command makes again, so that nothing can be lost.
         """
         if labels != list(self.labels) or list(columns)[-len(labels) :] != labels:
             return False
-        return not set(map(fold, self.features)) <= set(map(fold, kept))
+        if not set(map(fold, self.features)) <= set(map(fold, kept)):
+            return True
+        anew = {name: [str(cell).replace("\r", "\n") for cell in cells] for name, cells in self.predict_anew()}
+        return anew == columns
 
     def _holds_label(self, name: str, cells: Sequence[str]) -> bool:
         # In a table of one or two rows, an identifier may be 0 or 1 too.

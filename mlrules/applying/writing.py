@@ -4,44 +4,52 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import arff
-import numpy as np
 
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable, to_cell
-from mlrules.data.names import NO, YES, fold
-from mlrules.reading.label_words import NO_TAGS
+from mlrules.reading.cells import Cells
+from mlrules.reading.source import Source
+from mlrules.reading.tag_columns import read_tags, refuse_flags
 
 TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
 TAGS = "predicted tags"  # The column of --as-tags. Its name tells it from a column of true tags.
 PARQUET_SIGNATURE = {b"mlrules": TABLE_NAME.encode()}
 # Each is a name with its cells, which are all str, all 0/1 int, or all float.
 OutputColumns = Sequence[tuple[str, Sequence[Any]]]
+TagWriter = Callable[[Sequence[str]], str]  # Makes one cell of a row's labels.
 
 _MOST_SHEET_COLUMNS = 2**14
 _MOST_SHEET_ROWS = 2**20  # With the header.
-# No spaces: in a column that happens to have no cell with two tags, they might be taken to divide.
-_PLAIN_TAG = re.compile(r"[^\W\d][\w&/.+-]*")
 _ARFF_TYPES = {str: "STRING", int: ["0", "1"], float: "NUMERIC"}
 
 
-def tag_cells(labels: Sequence[str], predicted: np.ndarray) -> list[str]:
-    """Each row's labels in one cell, from which `--tag-column` reads exactly them: "a; b", or else a list in JSON."""
-    names = np.array(labels, dtype=object)
-    tags_by_row = (names[row > 0].tolist() for row in predicted)
-    if all(map(_is_plain_tag, labels)):
-        return ["; ".join(tags) for tags in tags_by_row]
-    return [json.dumps(tags, ensure_ascii=False) for tags in tags_by_row]
+def _plain_tags(tags: Sequence[str]) -> str:
+    return "; ".join(tags)
 
 
-def _is_plain_tag(label: str) -> bool:
-    """Whether it reads back as one tag, whatever the other cells of its column are."""
-    is_reserved = fold(label) in NO_TAGS | YES | NO
-    return bool(_PLAIN_TAG.fullmatch(label)) and not is_reserved
+def _listed_tags(tags: Sequence[str]) -> str:
+    return json.dumps(tags, ensure_ascii=False)
+
+
+def tag_writer(tag_sets: Collection[tuple[str, ...]]) -> TagWriter:
+    """How to write a column of these sets of tags: as "a; b" if `--tag-column` reads that back, else as JSON lists."""
+    cells = [_plain_tags(tags) for tags in tag_sets]
+    if any(cell != to_cell(printable(cell)) for cell in cells):
+        return _listed_tags
+    source = Source([TAGS], range(len(cells)), written={TAGS: Cells.of(cells)})
+    try:
+        if any(cells):
+            refuse_flags(source, [TAGS])
+        read = read_tags(source, [TAGS], None)
+    except InputError:
+        return _listed_tags
+    reads_back = [tuple(read.of_cell[cell]) for cell in read.cells] == list(tag_sets)
+    return _plain_tags if reads_back else _listed_tags
 
 
 def to_csv(columns: OutputColumns, separator: str = ",") -> str:

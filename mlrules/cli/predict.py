@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -39,21 +40,27 @@ def predict(
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
-    from mlrules.applying.predicting import OutputWishes, as_csv, predict_in_pieces, read_rows, write_pieces
+    from mlrules.applying.predicting import OutputWishes, as_csv, joined, predict_in_pieces, read_rows, write_pieces
     from mlrules.applying.recognition import PredictionLayout
     from mlrules.applying.writing import writer_for
     from mlrules.models.file import read_model
 
     file = read_model(model)
+    rows = cache(lambda: read_rows(file, data, reading_options(**flags), data_dir, keep))
     if output:
         writer_for(output)  # An unknown format is refused before any work.
         features = [column.name for column in file.schema.with_role("feature")]
         known_identifiers = [column.name for column in file.schema.with_role("identifier")]
-        layout = PredictionLayout(file.model.labels, features, known_identifiers, keep)
+        layout = PredictionLayout(
+            file.model.labels,
+            features,
+            known_identifiers,
+            keep,
+            predict_anew=lambda: joined(predict_in_pieces(file.model, rows(), OutputWishes(as_tags=as_tags))),
+        )
         kind = OutputKind("a table of this model's predictions", layout.recognises)
         check_output(output, kind, [model, *data_files(data, data_dir)], force)
-    rows = read_rows(file, data, reading_options(**flags), data_dir, keep)
-    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags))
+    pieces = predict_in_pieces(file.model, rows(), OutputWishes(scores, explain, as_tags))
     if output:
         write_pieces(output, pieces)
         return

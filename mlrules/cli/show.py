@@ -1,37 +1,93 @@
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from mlrules.base.errors import unknown
+from mlrules.base.errors import InputError, unknown
+from mlrules.base.files import OutputKind, check_output, read_start, write_atomically
 from mlrules.base.text import count, printable
-from mlrules.cli.options import PATH
+from mlrules.cli.options import PATH, force_option
+
+if TYPE_CHECKING:
+    from mlrules.models.file import ModelFile
+
+_STYLE_BY_ENDING = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": "html", ".rules": "rules"}
+_OPENING = re.compile(
+    r".*\n\n?Made with mlrules .*\n\n?Columns needed: "
+    r'|<!DOCTYPE html>\n(?:<.*\n){3}<meta name="generator" content="mlrules show">'
+)
 
 
 @click.command()
 @click.argument("path", metavar="MODEL", type=PATH)
 @click.option("--label", help="Show only what concerns this label.")
-@click.option("--format", "style", type=click.Choice(["text", "markdown"]), default="text", show_default=True)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "html", "rules"]),
+    help="html is one page that works offline; rules is a file to edit, for fit --rules.  "
+    "[default: by the ending of --output, or text]",
+)
 @click.option("--by-rule", is_flag=True, help="List each scored rule once with all its labels, not label by label.")
-def show(path: Path, label: str | None, style: str, by_rule: bool) -> None:
+@click.option("--output", type=PATH, help="A .txt, .md, .html or .rules file.  [default: standard output]")
+@force_option
+def show(path: Path, label: str | None, style: str | None, by_rule: bool, output: Path | None, force: bool) -> None:
     """Print a model for a person to read.
 
     Example: mlrules show model.json --label refund
     """
     from mlrules.data.names import match_names
     from mlrules.models.file import read_model
-    from mlrules.report.listing import model_as_markdown
 
+    style = style or _style_for(output)
+    if style == "rules" and label is not None:
+        raise InputError("a rules file holds the whole model; leave out --label, or choose another --format")
     file = read_model(path)
-    model, origin = file.model, file.origin
     position = None
     if label is not None:
-        [position] = match_names([label], model.labels)
+        [position] = match_names([label], file.model.labels)
         if position is None:
-            raise unknown("label", label, model.labels)
-    title = origin.learner or origin.estimator
-    if origin.data:
-        title += f" on {origin.data}; the figures are those of its {count(origin.n_rows, 'training row')}"
-    if style == "markdown":
-        click.echo(model_as_markdown(title, model, position, by_rule), nl=False)
+            raise unknown("label", label, file.model.labels)
+    text = _document(file, style, position, by_rule)
+    if output is None:
+        click.echo(text, nl=False)
+        return
+    if style == "rules":  # It is there to be edited, so any difference may be somebody's work.
+        kind = OutputKind("this model's unedited rules", lambda existing: existing.read_bytes() == text.encode())
     else:
-        click.echo(f"{printable(title)}\n{model.text(position, by_rule)}")
+        kind = OutputKind("a model as show writes it", lambda existing: bool(_OPENING.match(read_start(existing))))
+    check_output(output, kind, [path], force)
+    write_atomically(output, text)
+
+
+def _style_for(output: Path | None) -> str:
+    if output is None:
+        return "text"
+    if output.suffix.lower() not in _STYLE_BY_ENDING:
+        endings = ", ".join(_STYLE_BY_ENDING)
+        raise InputError(f"{output}: cannot tell the format; pass --format, or end the name in one of {endings}")
+    return _STYLE_BY_ENDING[output.suffix.lower()]
+
+
+def _document(file: "ModelFile", style: str, label: int | None, by_rule: bool) -> str:
+    from mlrules.applying import provenance
+
+    if style == "rules":
+        from mlrules.applying.rules_file import rules_text
+
+        return rules_text(file)
+    if style == "html":
+        from mlrules.applying.page import page_text
+
+        return page_text(file, label, by_rule)
+    title = provenance.title(file)
+    if file.origin.data:
+        title += f"; the figures are those of its {count(file.origin.n_rows, 'training row')}"
+    preamble = provenance.preamble(file)
+    if style == "markdown":
+        from mlrules.report.listing import model_as_markdown
+
+        return model_as_markdown(title, preamble, file.model, label, by_rule)
+    opening = "\n".join(map(printable, [title, *preamble]))
+    return f"{opening}\n\n{file.model.text(label, by_rule)}\n"

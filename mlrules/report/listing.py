@@ -1,15 +1,17 @@
 """A model's own description as blocks of a document."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mlrules.models.model import Model
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.plain import to_markdown
 
 
-def model_as_markdown(title: str, model: Model, label: int | None, by_rule: bool = False) -> str:
+def model_as_markdown(
+    title: str, preamble: Sequence[str], model: Model, label: int | None, by_rule: bool = False
+) -> str:
     """The model as a document; with `label`, only what concerns that label."""
-    opening: list[Block] = [Heading(title, 1), Paragraph(model.how_to_read())]
+    opening: list[Block] = [Heading(title, 1), *map(Paragraph, preamble), Paragraph(model.how_to_read())]
     return to_markdown([*opening, *section_blocks(model, label, by_rule=by_rule)])
 
 

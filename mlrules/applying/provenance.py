@@ -1,0 +1,62 @@
+"""What a reader should know beside a model's rules: how it was made, and which columns it needs."""
+
+import textwrap
+from typing import NamedTuple
+
+from mlrules.base.text import count
+from mlrules.data.schema import Column
+from mlrules.models.file import ModelFile
+
+_LONGEST_SETTING = 80
+_KINDS = {"numeric": "number", "nominal": "category", "date": "date", "text": "text", "list": "list"}
+
+
+class NeededColumn(NamedTuple):
+    name: str
+    kind: str  # In a user's words, with any unit.
+
+
+def title(file: ModelFile) -> str:
+    origin = file.origin
+    learner = origin.learner or origin.estimator
+    return f"{learner} on {origin.data}" if origin.data else learner
+
+
+def how_made(file: ModelFile) -> str:
+    """The version, learner, data and settings.
+
+    All settings are named, since the defaults are those of the release that made the model.
+    """
+    origin = file.origin
+    text = f"Made with mlrules {file.mlrules} by the learner {origin.learner or origin.estimator}"
+    if origin.n_rows:
+        text += f", from {count(origin.n_rows, 'row')}"
+        if origin.data:
+            text += f" of {origin.data}"
+    settings = []
+    for name, value in origin.params.items():
+        if value not in (None, "", [], (), {}):
+            settings.append(f"{name}={textwrap.shorten(str(value), _LONGEST_SETTING, placeholder='…')}")
+    return f"{text}. Settings: {', '.join(settings)}." if settings else f"{text}."
+
+
+def needed_columns(file: ModelFile) -> list[NeededColumn]:
+    """The columns that new rows must have, in the order of the training table."""
+    model = file.model
+    used = {model.features[position].column for position in model.used_features()}
+    kinds: dict[str, list[str]] = {}
+    for column in file.schema.with_role("feature"):
+        if column.name in used:
+            kinds.setdefault(column.part_of or column.name, []).append(_kind(column))
+    return [NeededColumn(name, " or ".join(of_parts)) for name, of_parts in kinds.items()]
+
+
+def _kind(column: Column) -> str:
+    kind = _KINDS[column.kind]
+    return f"{kind} in {column.unit}" if column.unit else kind
+
+
+def preamble(file: ModelFile) -> list[str]:
+    """How the model was made and what it needs, a paragraph each. By their openings, `show` knows its own output."""
+    columns = ", ".join(f"{name} ({kind})" for name, kind in needed_columns(file))
+    return [how_made(file), f"Columns needed: {columns or 'none'}."]

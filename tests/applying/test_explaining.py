@@ -1,0 +1,94 @@
+"""Short explanations, against cases worked by hand."""
+
+import re
+
+import numpy as np
+from msgspec.structs import replace
+
+import mlrules
+from mlrules.applying.explaining import short_explanations
+from mlrules.data.table import Feature, Table
+from mlrules.models.condition import Condition, any_of
+from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import Override, ScoredRule
+from mlrules.reading.cells import Cells
+from mlrules.reading.source import Source
+
+WORDS = [Feature(f"note:{word}", word=("note", word)) for word in ("wet", "torn", "late", "fine", "cold")]
+FEATURES = (Feature("kg"), Feature("route", "nominal", ("air", "sea")), *WORDS)
+
+
+def rule(points, *body, label=0):
+    return ScoredRule(body, ((label, points),), 1, (1,))
+
+
+MODEL = Scoreboard(
+    FEATURES,
+    ("claim", "delay"),
+    rules=(
+        rule(30, any_of([2, 3])),
+        rule(20, Condition(0, "ramp", 10, end=20)),
+        rule(5, Condition(0, ">", 12)),
+        rule(-12, any_of([5])),
+        rule(3, any_of([4])),
+        rule(2, any_of([6])),
+        rule(9, Condition(1, "missing", 0), label=1),
+    ),
+    needed=(35, 9),
+    intercepts=(0, 0),
+    point=0.1,
+)
+
+
+def explain(model, *row, source=None):
+    [text] = short_explanations(model, Table(np.array([row], float), FEATURES), source)
+    return text
+
+
+def test_the_strongest_reasons_have_the_rows_values_and_the_rest_is_summed_up():
+    assert explain(MODEL, 15, 0, 0, 1, 1, 1, 1) == (
+        'claim: 38 points, needs 35: +30 note has "torn" (rule 1), +15 kg = 15 (rules 2, 3), '
+        '-12 note has "fine" (rule 4), +5 from 2 other rules'
+    )
+
+
+def test_only_a_narrow_miss_is_explained():
+    assert explain(MODEL, 0, 0, 1, 0, 0, 0, 0) == 'nearly claim (30 points, needs 35: +30 note has "wet" (rule 1))'
+    assert explain(MODEL, 0, 0, 1, 0, 0, 1, 0) == ""
+
+
+def test_the_closest_label_says_that_it_lacks_points():
+    text = explain(replace(MODEL, at_least_one=True), 0, 0, 0, 0, 0, 0, 0)
+    assert text == "delay: 0 points, needs 9, but no label is closer"
+
+
+def test_an_unknown_category_is_named():
+    source = Source(["Route"], [2], written={"Route": Cells.of(["rail"])})
+    assert "+9 route is missing" in explain(MODEL, 0, np.nan, 0, 0, 0, 0, 0)
+    assert '+9 route "rail" counts as missing' in explain(MODEL, 0, np.nan, 0, 0, 0, 0, 0, source=source)
+
+
+def test_always_and_never():
+    by_sea = (Condition(1, "=", 1),)
+    model = replace(MODEL, overrides=(Override(by_sea, 0, 0), Override(by_sea, 1, 1)))
+    assert explain(model, 20, 1, 1, 0, 0, 0, 0) == (
+        "delay: always where route = sea (rule 9) | nearly claim (never where route = sea (rule 8))"
+    )
+
+
+def test_label_conditions_are_followed_back():
+    later = (rule(9, Condition(0, "=", 1, on_label=True), label=1),)
+    text = explain(replace(MODEL, later_rules=later, provisional=(20, 9)), 0, 0, 1, 0, 0, 0, 0)
+    assert '+9 [claim] (rule 8); [claim] as it had 30 points, needs 20: +30 note has "wet" (rule 1)' in text
+
+
+def test_points_add_up_and_agree_with_the_prediction(planted):
+    model = mlrules.make_learner("scored_rules", random_state=1).fit(planted).model_
+    predicted = model.predict(planted.table).labels
+    for labels, text in zip(predicted, short_explanations(model, planted.table), strict=True):
+        parts = text.split(" | ") if text else []
+        given = {part.split(":")[0] for part in parts if not part.startswith("nearly ")}
+        assert given == {model.labels[label] for label in np.flatnonzero(labels)}
+        for part in parts:
+            total = re.search(r"(-?\d+) points?, needs", part)[1]
+            assert sum(map(int, re.findall(r"[:,] ([+-]\d+) ", part))) == int(total)

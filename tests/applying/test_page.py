@@ -1,0 +1,119 @@
+"""show: the page, what it says of a model's making, and its output files."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mlrules
+from mlrules.applying.page import page_text
+from mlrules.data.schema import Schema
+from mlrules.data.table import Feature
+from mlrules.models.condition import Condition
+from mlrules.models.file import ModelFile, Origin, read_model
+from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import Override, ScoredRule
+from tests.support import FIXTURES, write
+
+MODELS = FIXTURES / "release-0.1.0" / "models"
+MARKUP = '</script><img src="x" onerror="alert(1)">{{ 7 }}&amp;'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    programs = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    executable = next(programs, None) or pytest.skip("chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a model's page on a narrow screen. It must load nothing else, and raise no error."""
+    page, requests, errors = browser.new_page(offline=True, viewport={"width": 380, "height": 700}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    path = tmp_path / "model.html"
+
+    def open_page(file):
+        path.write_text(page_text(file), encoding="utf-8")
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+        return page
+
+    yield open_page
+    page.close()
+    assert (set(requests), errors) == ({path.as_uri()}, [])
+
+
+def test_scored_rules_are_drawn_and_searched_and_names_stay_text(visit):
+    features = (Feature("kg"), Feature("unused"), Feature(MARKUP))
+    rules = (
+        ScoredRule((Condition(0, "ramp", 20, end=10),), ((0, 40),), 50, (25,)),
+        ScoredRule((Condition(2, ">", 1),), ((0, -10), (1, 5)), 40, (4, 30)),
+    )
+    never = (Override((Condition(0, ">", 99),), 1, 0),)
+    model = Scoreboard(features, ("light", MARKUP), rules, (20, 5), (0, 0), 0.1, overrides=never)
+    origin = Origin("ScoredRules", {"price": MARKUP}, data=MARKUP, n_rows=90)
+    page = visit(ModelFile(origin=origin, schema=Schema.of(features), model=model))
+    assert page.locator("img").count() == 0
+    assert page.locator("h2").all_inner_texts() == ["light", MARKUP]
+    assert page.locator("#columns b").all_inner_texts() == ["kg", MARKUP]
+    light = page.locator("section").first
+    needed, ramp, step = (bar.bounding_box()["width"] for bar in light.locator(".points .bar").all())
+    assert (needed / ramp, step / ramp) == pytest.approx((20 / 40, 10 / 40), abs=0.01)
+    assert light.get_by_role("img").get_attribute("aria-label") == "40 points up to 10, 0 from 20 on"
+    assert light.locator(".record").all_inner_texts() == ["covers 50, precision 50%", "covers 40, present in 10%"]
+
+    numbers = page.locator(".number:visible")
+    for query, expected in [("KG", "13"), ("light kg", "1"), ("rule 2", "22"), ("unused", ""), ("", "1232")]:
+        page.get_by_label("Search").fill(query)
+        assert numbers.all_inner_texts() == list(expected)
+    page.get_by_role("button", name=MARKUP).click()
+    assert numbers.all_inner_texts() == ["3", "2"]
+
+
+@pytest.mark.parametrize("name", ["baseline", "br_both", "pcr", "sbr_gibbs", "sbr_y_default", "seco_both"])
+def test_every_kind_of_model_has_all_its_lines(visit, name):
+    file = read_model(MODELS / f"{name}.json")
+    lines = [line.text for section in file.model.sections() for line in section.lines]
+    assert visit(file).locator(".text:visible").all_inner_texts() == lines
+
+
+def test_a_search_in_a_tree_keeps_the_way_to_what_it_finds(visit):
+    file = read_model(MODELS / "tree_single.json")
+    lines = file.model.sections()[-1].lines
+    deepest = max(lines, key=lambda line: line.depth)
+    page = visit(file)
+    page.get_by_label("Search").fill(deepest.text)
+    shown = page.locator("section").last.locator("li:visible")
+    assert 0 < shown.count() < len(lines)
+    assert {int(row.get_attribute("data-depth")) for row in shown.all()} == set(range(deepest.depth + 1))
+
+
+def test_python_gives_the_commands_page(cli):
+    path = MODELS / "seco_pos.json"
+    assert mlrules.to_html(mlrules.load_model(path)) == cli("show", path, "--format", "html").stdout
+
+
+@pytest.mark.parametrize("name", ["m.txt", "m.md", "m.html", "m.rules"])
+def test_show_says_how_a_model_was_made_and_replaces_only_its_own_output(cli, name):
+    show = ["show", MODELS / "br_pos.json", "--output", name]
+    cli(*show)
+    cli(*show)
+    text = Path(name).read_text(encoding="utf-8")
+    assert all(part in text for part in ["mlrules 0.1.0", "160 rows of train", "random_state=1", "number in kg"])
+    assert text.startswith("<!DOCTYPE html>") == (name == "m.html")
+    write(name, "my notes\n")
+    assert "--force" in cli(*show, status=2).stderr
+    assert Path(name).read_text() == "my notes\n"
+    cli(*show, "--force")
+
+
+def test_show_keeps_edited_rules_and_refuses_what_it_cannot_do(cli):
+    model = shutil.copy(MODELS / "br_pos.json", "m.json")
+    write("m.rules", cli("show", model, "--format", "rules").stdout + "# checked\n")
+    assert "unedited" in cli("show", model, "--output", "m.rules", status=2).stderr
+    assert "--format" in cli("show", model, "--output", "m.pdf", status=2).stderr
+    assert "--label" in cli("show", model, "--format", "rules", "--label", "damage", status=2).stderr
+    assert "is an input" in cli("show", model, "--format", "text", "--output", model, "--force", status=2).stderr
