@@ -12,6 +12,7 @@ COMMANDS = (
     "run",
     "report",
     "fit",
+    "evaluate",
     "show",
     "predict",
     "init",

@@ -15,6 +15,16 @@ Style = Literal["", "decimal_point", "decimal_comma", "day_first", "month_first"
 STYLES = {"numeric": ("decimal_point", "decimal_comma"), "date": ("day_first", "month_first")}
 
 
+class Profile(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """What a column was like in the training rows, so that new rows can be told to be unlike them."""
+
+    blank: float = 0.0  # The share of blank cells.
+    extremes: tuple[float, float] | None = None  # The least and the greatest number.
+    bulk: tuple[float, float] | None = None  # The same without the outer hundredth at each end.
+    common_words: tuple[int, ...] = ()  # As checksums, so that the file shows no word that the model does not use.
+    common_per_cell: float = 0.0  # How many of those a filled cell has on average.
+
+
 class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     """One column of the input. Field names are those of the model file format."""
 
@@ -31,6 +41,7 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
     tokeniser: int = 0  # For text and lists: the version of the rules that cut it into words or items.
     separators: str = ""  # For lists: the characters that divide the items.
     part_of: str = ""  # The input column, if that has several units and this holds its numbers in one of them.
+    profile: Profile | None = None  # Only in a model's schema.
 
     @classmethod
     def of(cls, feature: Feature) -> "Column":

@@ -1,6 +1,7 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +15,7 @@ from mlrules.data.table import Table
 from mlrules.data.words import with_word_features
 from mlrules.kernels.columns import Columns, sort_columns
 from mlrules.kernels.nodes import Places, make_places
+from mlrules.reading.profiles import with_profiles
 
 T = TypeVar("T")
 
@@ -37,12 +39,14 @@ class Training:
         name: str = "",
     ) -> None:
         self.name = name
-        self.schema = schema or Schema.of(table.features)
-        if narrowed := narrowed_features(table, slice(None), self.schema.inferred):
+        schema = schema or Schema.of(table.features)
+        if narrowed := narrowed_features(table, slice(None), schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
-            self.schema = self.schema.with_categories({feature.name: feature.values for feature in narrowed.values()})
+            schema = schema.with_categories({feature.name: feature.values for feature in narrowed.values()})
+        self._plain_schema = schema
+        self._texts = table.texts
         if table.texts:
-            table = self.schema.encode(table, with_word_features(table, self.schema.tokenisers))
+            table = schema.encode(table, with_word_features(table, schema.tokenisers))
         self.table = table
         self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
         self.labels = labels
@@ -54,6 +58,11 @@ class Training:
     @classmethod
     def of(cls, data: Dataset) -> "Training":
         return cls(data.table, data.Y, data.label_names, data.parents, data.schema, data.name)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The model's schema, which also says what these rows are like."""
+        return with_profiles(self._plain_schema, self.table, self._texts)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of `make`, computed once. `key` must hold every setting that it depends on."""

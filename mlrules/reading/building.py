@@ -8,9 +8,12 @@ import numpy as np
 
 from mlrules.base.errors import InputError, listing
 from mlrules.base.progress import log
+from mlrules.base.text import count
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
+from mlrules.reading.duplicates import count_duplicates
+from mlrules.reading.giveaways import label_summaries
 from mlrules.reading.kinds import type_columns
 from mlrules.reading.label_words import frequent_labels
 from mlrules.reading.labels import read_labels, setting_for_test_file
@@ -92,15 +95,33 @@ def finish(data: Dataset, options: ReadingOptions) -> Dataset:
         notices = [notice for notice in notices if notice != leading_zeros_notice(name)]
         remedy = f". To learn from its words, {how_to_set(name, 'words')}" if reason == FREE_TEXT else ""
         notices.append(f"column {name!r} was left out: it is {reason}{remedy}")
+    identifiers = {name for name, column in left_out.items() if column.role == "identifier"}
+    if n_duplicates := count_duplicates(data, identifiers):
+        notices.append(
+            f"warning: {count(n_duplicates, 'duplicate row')} among {len(data):,}: the same as an earlier row, "
+            "identifiers aside. A copy among the test rows flatters a model; remove them unless they are separate cases"
+        )
     if left_out:
         data = _without(data, left_out)
-    if copies := list(copied_labels(data)):
-        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies), 2)
-        first_copy, _ = copies[0]
-        notices.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(first_copy, 'ignore')}")
+    notices += _giveaway_warnings(data)
     for notice in notices:
         log.warning("%s: %s", data.name or "X", notice)
     return replace(data, notices=tuple(notices))
+
+
+def _giveaway_warnings(data: Dataset) -> list[str]:
+    warnings = []
+    copies = dict(copied_labels(data))
+    if copies:
+        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies.items()), 2)
+        warnings.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(next(iter(copies)), 'ignore')}")
+    for column, how in label_summaries(data).items():
+        if column not in copies:
+            warnings.append(
+                f"warning: feature {column!r} gives the labels away: it {how}. "
+                f"If new rows will not have it, {how_to_set(column, 'ignore')}"
+            )
+    return warnings
 
 
 def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:

@@ -14,6 +14,7 @@ from mlrules.reading.cells import MISSING
 from mlrules.reading.kinds import type_columns
 from mlrules.reading.lists import read_lists
 from mlrules.reading.options import set_column
+from mlrules.reading.profiles import unlike_training
 from mlrules.reading.source import Source
 from mlrules.reading.values import check_unit
 
@@ -45,8 +46,10 @@ def apply_schema(
     """The rows as a model's `features`. Only the `used` ones are read, each as its column was in training.
 
     `settings` are the user's `columns`, which can tell the style of a column's numbers or dates in this file.
+    The source gets a notice for each column in which the rows are unlike the training rows.
     """
     if source.declared is not None and source.declared.features == tuple(features):
+        source.notices.extend(unlike_training(schema, source.declared, source.declared, used))
         return source.declared
     if source.absent_is_zero:
         present = set(source.names)
@@ -55,7 +58,9 @@ def apply_schema(
     if twice := source.repeated.intersection(needed):
         raise InputError(f"several columns are named {min(twice)!r}; rename or remove all but one")
     table = _read_as_trained(source, _with_styles(needed, settings or {}))
-    return schema.encode(table, features, used, source.notices)
+    encoded = schema.encode(table, features, used, source.notices)
+    source.notices.extend(unlike_training(schema, table, encoded, used))
+    return encoded
 
 
 def _with_styles(needed: dict[str, list[Column]], settings: Mapping[str, str]) -> dict[str, list[Column]]:

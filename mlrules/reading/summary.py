@@ -6,6 +6,7 @@ import numpy as np
 
 from mlrules.base.errors import listing
 from mlrules.data.dataset import Dataset
+from mlrules.reading.giveaways import label_summaries
 from mlrules.reading.screening import copied_labels, count_blanks
 
 _ROWS_TO_LEARN = 10
@@ -32,13 +33,13 @@ def summarize(data: Dataset) -> dict[str, Any]:
 def describe_columns(data: Dataset) -> list[dict[str, Any]]:
     """How each column was understood."""
     table, missing = data.table, data.table.count_missing().tolist()
-    copies = dict(copied_labels(data))
+    giveaways = label_summaries(data) | {name: f"copies the label {label}" for name, label in copied_labels(data)}
     lists = {column.name for column in data.schema.columns if column.kind == "list"}
 
     def content(index: int) -> str:
         feature = table.features[index]
-        if feature.name in copies:
-            return f"copies the label {copies[feature.name]}"
+        if feature.name in giveaways:
+            return giveaways[feature.name]
         if feature.name in lists:
             return "its items become features"
         if feature.kind == "text":

@@ -1,0 +1,140 @@
+"""Columns that sum up the labels. A model would lean on them, and new rows do not have them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlrules.data.dataset import Dataset
+from mlrules.data.names import fold
+from mlrules.data.table import factorize
+from mlrules.reading.profiles import sample_rows
+
+_ROWS_TO_TELL = 10
+_MOST_SLIPS = 0.15  # As a share of the rows that a constant guess gets wrong.
+_PROBE_ROWS = 24
+_MOST_ROWS = 5000  # In which categories are compared with the sets of labels.
+
+
+def label_summaries(data: Dataset) -> dict[str, str]:
+    """For each feature that sums up several labels, exactly or nearly, what it does."""
+    if len(data.label_names) < 2 or not data.table.features:
+        return {}
+    found = {}
+    for finder in (_label_sets, _label_names, _label_counts, _any_label):
+        for index, how in finder(data):
+            found[data.table.names[index]] = how
+    return found
+
+
+def _is_close(n_slips: int, n_unusual: int) -> bool:
+    return n_unusual >= _ROWS_TO_TELL and n_slips <= _MOST_SLIPS * n_unusual
+
+
+def _probe(data: Dataset, is_unusual: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A few rows of either kind, the features that may vary in them, and their values.
+
+    Only the features that pass on these rows are looked at in full, which keeps a wide table cheap.
+    """
+    rng = np.random.default_rng(0)
+    kinds = (np.flatnonzero(is_unusual), np.flatnonzero(~is_unusual))
+    rows = np.concatenate([rng.choice(kind, _PROBE_ROWS) for kind in kinds])
+    values = data.table.X[rows]
+    if not data.table.is_sparse:
+        return rows, np.arange(values.shape[1]), values
+    features = np.unique(values.indices)
+    return rows, features, values[:, features].toarray()
+
+
+def _any_label(data: Dataset) -> Iterator[tuple[int, str]]:
+    """Features in which one value stands for "some label", or for "none"."""
+    has_label = data.Y.any(axis=1)
+    n_labelled = int(has_label.sum())
+    n_unusual = min(n_labelled, len(data) - n_labelled)
+    # If one label is in nearly all of these rows, such a feature may just be a good sign of that label.
+    if n_unusual < _ROWS_TO_TELL or _is_close(n_labelled - int(data.Y.sum(axis=0).max()), n_unusual):
+        return
+    rows, features, values = _probe(data, has_label)
+    values = np.nan_to_num(values, nan=-np.inf)  # A tick may have a blank for its opposite.
+    agreement = ((values == values.max(axis=0)) == has_label[rows, None]).mean(axis=0)
+    for index in features[abs(agreement - 0.5) >= 0.3].tolist():
+        distinct, codes = np.unique(data.table.column(index), return_inverse=True)
+        n_agreeing = np.count_nonzero((codes == 1) == has_label)
+        n_slips = int(min(n_agreeing, len(data) - n_agreeing))
+        if len(distinct) == 2 and _is_close(n_slips, n_unusual):
+            yield index, f"tells whether a row has any label{_but_for(n_slips, len(data))}"
+
+
+def _but_for(n_slips: int, n_rows: int) -> str:
+    return f", in all but {n_slips:,} of {n_rows:,} rows" if n_slips else ""
+
+
+def _label_counts(data: Dataset) -> Iterator[tuple[int, str]]:
+    counts = data.Y.sum(axis=1).astype(np.intp)
+    is_unusual = counts != np.bincount(counts).argmax()
+    n_unusual = int(is_unusual.sum())
+    if n_unusual < _ROWS_TO_TELL or counts.max() < 2:
+        return
+    rows, features, values = _probe(data, is_unusual)
+    agreement = (np.nan_to_num(values) == counts[rows, None]).mean(axis=0)
+    for index in features[agreement >= 0.8].tolist():
+        column = np.nan_to_num(data.table.column(index))
+        n_slips = int(np.count_nonzero(column != counts))
+        if column.max() >= 2 and _is_close(n_slips, n_unusual):
+            yield index, f"counts a row's labels{_but_for(n_slips, len(data))}"
+
+
+def _worded_features(data: Dataset) -> list[int]:
+    features = enumerate(data.table.features)
+    return [index for index, feature in features if feature.kind == "text" or len(feature.values) > 2]
+
+
+def _label_sets(data: Dataset) -> Iterator[tuple[int, str]]:
+    """Categories or texts that each stand for one set of labels, however they put it."""
+    worded = _worded_features(data)
+    if not worded:
+        return
+    rows = np.arange(0, len(data), len(data) // _MOST_ROWS + 1)
+    _, sets = factorize(row.tobytes().hex() for row in np.packbits(data.Y[rows].astype(bool), axis=1))
+    n_sets = int(sets.max()) + 1
+    for index in worded:
+        if data.table.features[index].kind == "text":
+            _, codes = factorize(data.table.strings(index)[rows])
+        else:
+            _, codes = np.unique(data.table.column(index)[rows], return_inverse=True)
+        # A value that occurs only once or twice agrees with itself, and so proves nothing.
+        is_repeated = np.bincount(codes)[codes] > 2
+        if n_sets < 3 or codes.max() >= 3 * n_sets or 2 * is_repeated.sum() < len(rows):
+            continue
+        pairs, n_rows = np.unique(codes[is_repeated] * n_sets + sets[is_repeated], return_counts=True)
+        n_right = np.zeros(codes.max() + 1, np.intp)
+        np.maximum.at(n_right, pairs // n_sets, n_rows)
+        n_unusual = n_rows.sum() - np.bincount(sets[is_repeated]).max()
+        if _is_close(n_rows.sum() - n_right.sum(), n_unusual):
+            yield index, "tells which labels a row has"
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", fold(text)))
+
+
+def _label_names(data: Dataset) -> Iterator[tuple[int, str]]:
+    """Cells that list the row's labels by name, as a survey's summary does, in whatever order."""
+    worded = _worded_features(data)
+    if not worded:
+        return
+    names = [_words(name) for name in data.label_names]
+    question = set.intersection(*names)  # As in "Topic [billing]" and "Topic [shipping]".
+    vocabulary = set.union(*names)
+    rows = sample_rows(len(data))
+    table, truth = data.table.take(rows), data.Y[rows].astype(bool)
+    for index in worded:
+        distinct, codes = table.distinct(index)
+        cells = [_words(cell) for cell in distinct]
+        are_known = Counter(word in vocabulary for cell in cells for word in cell)
+        if are_known[True] <= are_known[False]:  # Prose may mention a label, and is a fair feature.
+            continue
+        is_named = np.array([[name - question <= cell for name in names] for cell in cells])[codes]
+        if _is_close(int(np.count_nonzero(is_named != truth)), int(truth.sum())):
+            yield index, "lists a row's labels by name"
