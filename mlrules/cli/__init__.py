@@ -15,6 +15,7 @@ COMMANDS = (
     "evaluate",
     "show",
     "predict",
+    "export",
     "init",
     "describe",
     "rank",

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from mlrules.base.files import OutputKind, check_output, read_start, write_atomically
+from mlrules.cli.options import PATH, force_option
+
+
+@click.command()
+@click.argument("path", metavar="MODEL", type=PATH)
+@click.option("--format", type=click.Choice(["sql"]), default="sql", show_default=True, expose_value=False)
+@click.option("--dialect", type=click.Choice(["duckdb", "postgres", "sqlite"]), required=True, help="The database.")
+@click.option("--table", metavar="NAME", required=True, help="The table to read, such as tickets or sales.tickets.")
+@click.option("--output", type=PATH, help="A file for the query.  [default: standard output]")
+@force_option
+def export(path: Path, dialect: str, table: str, output: Path | None, force: bool) -> None:
+    """Write a model as one SELECT that gives its predictions.
+
+    Example: mlrules export model.json --format sql --dialect postgres --table sales.tickets
+    """
+    from mlrules.applying.sql import OPENING, write_select
+    from mlrules.models.file import read_model
+
+    file = read_model(path)
+    if output:
+        kind = OutputKind("a query from mlrules export", lambda existing: read_start(existing).startswith(OPENING))
+        check_output(output, kind, [path], force)
+    query = write_select(file.model, file.schema, dialect, table)
+    if output:
+        write_atomically(output, query)
+    else:
+        click.echo(query.encode(), nl=False)  # UTF-8 whatever the locale.
