@@ -87,8 +87,9 @@ def _order_of_rows(column: str, dataset: "Dataset", flags: dict[str, Any]) -> An
         return column
     name = names[position]
     others = [setting for setting in flags["columns"] if match_names([setting.rpartition("=")[0]], [name]) == [None]]
+    as_words: dict[str, Any] = flags | {"columns": [*others, f"{name}=words"]}
     with quietly():
-        again = load_data(**(flags | {"columns": [*others, f"{name}=words"]}))
+        again = load_data(**as_words)
     return pd.Series(again.table.texts[name], name=name)
 
 

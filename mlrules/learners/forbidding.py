@@ -49,7 +49,8 @@ def restricted(data: Dataset, forbid: Forbid) -> RestrictedDataset:
     left_out = {column.name for column in schema.with_role("left_out")}
     table = data.table.select([index for index, name in enumerate(data.table.names) if name not in left_out])
     parts = {part.name: getattr(data, part.name) for part in fields(Dataset)}
-    return RestrictedDataset(**(parts | {"table": table, "schema": schema}), forbidden=forbidden)
+    parts.update(table=table, schema=schema)
+    return RestrictedDataset(**parts, forbidden=forbidden)
 
 
 def _resolved(data: Dataset, forbid: Forbid) -> dict[str, tuple[str, ...]]:
