@@ -1,0 +1,45 @@
+"""A model as one SELECT that gives its predictions."""
+
+from typing import TYPE_CHECKING
+
+from mlrules.applying.sql.conditions import Conditions
+from mlrules.applying.sql.dialects import DIALECTS
+from mlrules.applying.sql.labels import label_expressions
+from mlrules.applying.sql.query import Query
+from mlrules.base.errors import InputError, unknown
+from mlrules.data.schema import Schema
+from mlrules.models.model import Model
+
+if TYPE_CHECKING:
+    from mlrules.learners.estimator import Learner
+
+OPENING = "-- Written by mlrules export"
+
+
+def to_sql(model: "Learner", dialect: str, table: str) -> str:
+    """One SELECT that gives the identifier columns of `table` and a fitted `model`'s 0/1 prediction for each label.
+
+    `dialect` is "duckdb", "postgres" or "sqlite". `table` may name a schema, as in `sales.tickets`; a part that has
+    a point in it goes in double quotes. Raises `InputError` if the dialect cannot express the model exactly.
+    """
+    if not hasattr(model, "model_"):
+        raise InputError("to_sql needs a fitted model; get one from mlrules.fit or mlrules.load_model")
+    return write_select(model.model_, model.schema_, dialect, table)
+
+
+def write_select(model: Model, schema: Schema, dialect: str, table: str) -> str:
+    if dialect not in DIALECTS:
+        raise unknown("dialect", dialect, DIALECTS)
+    query = Query(DIALECTS[dialect], table, [column.part_of or column.name for column in schema.columns])
+    outputs = []
+    for column in schema.with_role("identifier"):
+        outputs.append((column.name, query.read(column.name, "any type; copied into the result")))
+    expressions = label_expressions(model, Conditions(query, model, schema))
+    outputs += zip(model.labels, expressions, strict=True)
+    header = [
+        f"{OPENING} for {query.dialect.title}. It gives each row 1 or 0 for each label.",
+        "-- It expects these columns. Text will do for any of them, and NULL is a missing value.",
+        *(f"--   {line}" for line in query.expected_columns()),
+        "-- The first steps read the cells as mlrules does, and stop at one that they cannot. The rules follow.",
+    ]
+    return "\n".join([*header, query.text(outputs)])

@@ -1,0 +1,126 @@
+"""A SELECT built from steps, each of which adds columns to those of the step before."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from textwrap import wrap
+
+from mlrules.applying.sql.dialects import Dialect
+from mlrules.base.errors import InputError
+from mlrules.base.text import printable
+
+_TABLE_PART = r'"(?:[^"]|"")+"|[^."][^.]*'
+# The steps that read the cells, in their order, and what each does.
+READING_STEPS = {
+    "input": "The columns of the table",
+    "cells": "The cells without the spaces around them",
+    "parts": "Lists cut into items, and dates put in one order",
+    "composed": "One Unicode form (NFKC)",
+    "folded": "One case, and single spaces",
+    "runs": "Stretches of scripts that put no spaces between words",
+    "features": "What the rules test: numbers, dates as seconds since 1970, categories, words and items",
+}
+
+
+@dataclass
+class Step:
+    purpose: str
+    columns: dict[str, str] = field(default_factory=dict)  # Quoted names, and their expressions.
+
+
+def comment(text: str) -> str:
+    """It runs to the end of the line, and nothing in `text` can end that."""
+    return f"-- {printable(text)}"
+
+
+class Query:
+    def __init__(self, dialect: Dialect, table: str, known_columns: Sequence[str]) -> None:
+        if not re.fullmatch(rf"(?:{_TABLE_PART})(?:\.(?:{_TABLE_PART})){{0,2}}", table):
+            raise InputError(f'{table!r} is no table name; write tickets, sales.tickets or "with.point"')
+        parts = re.findall(_TABLE_PART, table)
+        self.dialect = dialect
+        self._table = [part[1:-1].replace('""', '"') if part.startswith('"') else part for part in parts]
+        self._known_columns = known_columns
+        self._taken = {part.casefold() for part in self._table}  # A step must not hide the table.
+        self._steps = {name: Step(purpose) for name, purpose in READING_STEPS.items()}
+        self._constants: dict[str, str] = {}
+        self._inputs: dict[str, str] = {}
+        self._expected: dict[str, str] = {}
+
+    def _new_name(self, stem: str, suffix: str = "") -> str:
+        """Short enough for PostgreSQL, and unlike all others in any case."""
+        stem = printable(stem).encode()[:36].decode(errors="ignore")
+        name = first_choice = f"{stem} {suffix}".strip()
+        number = 1
+        while name.casefold() in self._taken:
+            number += 1
+            name = f"{first_choice} {number}"
+        self._taken.add(name.casefold())
+        return self.dialect.name(name)
+
+    def read(self, column: str, expected: str) -> str:
+        """Take a column from the table. `expected` tells the reader its type."""
+        if column not in self._inputs:
+            twins = [name for name in self._known_columns if name != column and name.lower() == column.lower()]
+            if twins and self.dialect.ignores_case_of_names:
+                raise self.dialect.refusal(f"it takes the columns {column!r} and {twins[0]!r} for one; rename one")
+            # Unqualified, SQLite would take the name of an absent column for a text.
+            self._inputs[column] = self.add("input", column, f"source.{self.dialect.name(column)}", "as given")
+            self._expected[column] = expected
+        return self._inputs[column]
+
+    def expected_columns(self) -> list[str]:
+        return [f"{printable(self.dialect.name(name))}: {printable(kind)}" for name, kind in self._expected.items()]
+
+    def add_step(self, name: str, purpose: str) -> None:
+        self._steps[name] = Step(purpose)
+
+    def add(self, step: str, stem: str, expression: str, suffix: str = "") -> str:
+        """The name of a new column, which the steps after this one can use."""
+        name = self._new_name(stem, suffix or step)
+        self._steps[step].columns[name] = expression
+        return name
+
+    def constant(self, stem: str, text: str) -> str:
+        """The name of a long text that every step can use."""
+        name = self._new_name(stem)
+        self._constants[name] = self.dialect.literal(text)
+        return name
+
+    def text(self, outputs: Sequence[tuple[str, str]]) -> str:
+        """The whole query, which ends by selecting these names with their expressions."""
+        result = [f"{expression} AS {self.dialect.output_name(name)}" for name, expression in outputs]
+        steps = [(name, step) for name, step in self._steps.items() if step.columns]
+        blocks = []
+        unicode = self._new_name("unicode")
+        if self._constants:
+            tables = [f"{text} AS {name}" for name, text in self._constants.items()]
+            purpose = "Tables of characters: after each _ stands a character, and then what replaces it"
+            blocks.append(f"{comment(purpose)}\n{unicode} AS (\n{_select(tables)}\n)")
+        source = ".".join(map(self.dialect.name, self._table)) + " AS source"
+        available: list[str] = []
+        for position, (name, step) in enumerate(steps):
+            later = [expression for _, other in steps[position + 1 :] for expression in other.columns.values()]
+            still_to_come = " ".join(later + result)
+            available = [column for column in available if column in still_to_come]
+            lines = [", ".join(available)] if available else []
+            lines += [f"{expression} AS {column}" for column, expression in step.columns.items()]
+            if any(constant in line for constant in self._constants for line in lines):
+                source += f" CROSS JOIN {unicode}"
+            step_name = self._new_name(name)
+            # Otherwise a database may work a column out anew for each rule that tests it.
+            body = f"{step_name} AS MATERIALIZED (\n{_select(lines)}\nFROM {source}\n)"
+            blocks.append("\n".join([*map(comment, wrap(step.purpose, 110)), body]))
+            source = step_name
+            available += step.columns
+        opening = "WITH\n" + ",\n\n".join(blocks) + "\n\n" if blocks else ""
+        return f"{opening}{_select(result)}\nFROM {source};\n"
+
+
+def _select(lines: Sequence[str]) -> str:
+    return "SELECT\n  " + ",\n  ".join(lines)
+
+
+def case(branches: Sequence[str], subject: str = "") -> str:
+    """A CASE with a line for each of its WHEN and ELSE branches, and comments."""
+    return "\n    ".join([f"CASE {subject}".rstrip(), *branches]) + "\n  END"
