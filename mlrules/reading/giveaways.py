@@ -14,6 +14,8 @@ from mlrules.reading.profiles import sample_rows
 _ROWS_TO_TELL = 10
 _MOST_SLIPS = 0.15  # As a share of the rows that a constant guess gets wrong.
 _PROBE_ROWS = 24
+# Of one kind. More have another cause, as where documents without a label are empty and so lack every common word.
+_MOST_SUMMARIES = 5
 _MOST_ROWS = 5000  # In which categories are compared with the sets of labels.
 
 
@@ -23,8 +25,9 @@ def label_summaries(data: Dataset) -> dict[str, str]:
         return {}
     found = {}
     for finder in (_label_sets, _label_names, _label_counts, _any_label):
-        for index, how in finder(data):
-            found[data.table.names[index]] = how
+        findings = list(finder(data))
+        if len(findings) <= _MOST_SUMMARIES:
+            found |= {data.table.names[index]: how for index, how in findings}
     return found
 
 

@@ -104,6 +104,8 @@ def _is_in_words(source: Source, name: str, trained: Column) -> bool:
     """Whether a column of numbers or dates still has to be read from text."""
     if trained.kind not in ("numeric", "date"):
         return False
+    if name in source.written:  # A frame's empty column is declared as well.
+        return True
     declared = source.declared_feature(name)
     return declared is None or declared.kind in ("nominal", "text")
 
