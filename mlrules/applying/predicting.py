@@ -75,6 +75,7 @@ def read_rows(
     if is_catalog_name(data):
         source = Source.of(load_named(data, data_dir).table)
         table = apply_schema(file.schema, source, features, range(len(features)))
+        _log_notices(data, source)
         with place(data):
             return NewRows(table, positions, [], _as_written(source, _to_keep(source, keep)), source)
     with place(data):
@@ -87,10 +88,14 @@ def read_rows(
             "warning: skipped rows get no prediction, so the output does not line up with this file. "
             "Remove them, write ? for missing values, or add an id column"
         )
-    for notice in source.notices:
-        log.warning("%s: %s", data, notice)
+    _log_notices(data, source)
     kept = _as_written(source, [name for name in to_keep if name not in identifiers])
     return NewRows(table, positions, _as_written(source, identifiers), kept, source)
+
+
+def _log_notices(data: str, source: Source) -> None:
+    for notice in source.notices:
+        log.warning("%s: %s", data, notice)
 
 
 def _to_keep(source: Source, keep: Sequence[str]) -> list[str]:

@@ -37,7 +37,16 @@ def how_made(file: ModelFile) -> str:
     for name, value in origin.params.items():
         if value not in (None, "", [], (), {}):
             settings.append(f"{name}={textwrap.shorten(str(value), _LONGEST_SETTING, placeholder='…')}")
-    return f"{text}. Settings: {', '.join(settings)}." if settings else f"{text}."
+    sentences = [text]
+    if settings:
+        sentences.append(f"Settings: {', '.join(settings)}")
+    if origin.forbidden:
+        bans = [f"{column} ({', '.join(words)})" if words else column for column, words in origin.forbidden.items()]
+        sentences.append(f"Forbidden: {', '.join(bans)}")
+    if origin.min_precision:
+        aims = [f"{label} {precision:g}" for label, precision in origin.min_precision.items()]
+        sentences.append(f"Least precision asked for: {', '.join(aims)}")
+    return ". ".join(sentences) + "."
 
 
 def needed_columns(file: ModelFile) -> list[NeededColumn]:

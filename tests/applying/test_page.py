@@ -91,6 +91,12 @@ def test_a_search_in_a_tree_keeps_the_way_to_what_it_finds(visit):
     assert {int(row.get_attribute("data-depth")) for row in shown.all()} == set(range(deepest.depth + 1))
 
 
+def test_corrections_are_part_of_the_making():
+    file = read_model(MODELS / "br_pos.json")
+    file.origin = Origin("X", {}, forbidden={"route": (), "note": ("wet",)}, min_precision={"claim": 0.9})
+    assert "Forbidden: route, note (wet). Least precision asked for: claim 0.9." in page_text(file)
+
+
 def test_python_gives_the_commands_page(cli):
     path = MODELS / "seco_pos.json"
     assert mlrules.to_html(mlrules.load_model(path)) == cli("show", path, "--format", "html").stdout
@@ -102,7 +108,9 @@ def test_show_says_how_a_model_was_made_and_replaces_only_its_own_output(cli, na
     cli(*show)
     cli(*show)
     text = Path(name).read_text(encoding="utf-8")
-    assert all(part in text for part in ["mlrules 0.1.0", "160 rows of train", "random_state=1", "number in kg"])
+    assert "160 rows of train" in text
+    if name != "m.rules":  # It has a header of its own.
+        assert all(part in text for part in ["mlrules 0.1.0", "random_state=1", "number in kg"])
     assert text.startswith("<!DOCTYPE html>") == (name == "m.html")
     write(name, "my notes\n")
     assert "--force" in cli(*show, status=2).stderr

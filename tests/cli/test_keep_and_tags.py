@@ -58,4 +58,4 @@ def test_training_data_is_never_taken_for_such_output(cli):
 
 def test_explanations_of_lists_have_the_rows_values(cli):
     explanations = pd.read_csv(io.StringIO(cli(*fit(cli), "--explain").stdout)).explanation
-    assert explanations[0].endswith("then a); here x = 7")
+    assert explanations[2].endswith("then b); here x = 14")

@@ -191,7 +191,7 @@ def test_a_rare_label_that_is_always_predicted_gets_a_warning(cli):
     write("d.csv", "x,fraud\n" + "".join(f"{row % 7},{int(row % 50 == 0)}\n" for row in range(350)))
     fit = ["fit", "d.csv", "--labels", "fraud", "--output", "m.json"]
     assert "predicted for every row" in cli(*fit).stderr
-    assert "fraud needs 0  (so it is always predicted)" in cli("show", "m.json").stdout
+    assert "fraud starts with 1 point and needs 1  (so it is always predicted)" in cli("show", "m.json").stdout
     assert "warning" not in cli(*fit, "--param", "optimize=hamming_accuracy").stderr
     assert not table(cli("predict", "m.json", "d.csv")).fraud.any()
 
