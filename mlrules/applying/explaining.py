@@ -77,7 +77,8 @@ class _Facts:
                 column, word = self.model.features[index].word or ("", "")
                 found.setdefault(column, []).append(f'"{word}"')
         if not found:
-            return Condition(condition.index, "=", 0.0).text(self.model)
+            asks_for_presence = bool(condition.value)
+            return condition.text(self.model, negated=asks_for_presence)
         return " and ".join(f"{column} has {' '.join(words)}" for column, words in found.items())
 
     def _written_column(self, name: str) -> np.ndarray | None:

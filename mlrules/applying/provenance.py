@@ -38,6 +38,8 @@ def how_made(file: ModelFile) -> str:
         if value not in (None, "", [], (), {}):
             settings.append(f"{name}={textwrap.shorten(str(value), _LONGEST_SETTING, placeholder='…')}")
     sentences = [text]
+    if origin.rules_file:
+        sentences.append(f"Rules given in {origin.rules_file}")
     if settings:
         sentences.append(f"Settings: {', '.join(settings)}")
     if origin.forbidden:
