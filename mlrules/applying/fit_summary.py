@@ -39,6 +39,7 @@ class FitSummary:
     targets: dict[str, Target] = field(default_factory=dict)
     never_predicted: list[str] = field(default_factory=list)  # By the final model, on its training rows.
     always_predicted: list[str] = field(default_factory=list)
+    forbidden: dict[str, tuple[str, ...]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
     def measure(self, training_truth: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> None:
@@ -68,6 +69,9 @@ class FitSummary:
                 names = listing(map(repr, labels), _MOST_NAMED)
                 yield f"{how_often} predicted for the training rows ({count(len(labels), 'label')}): {names}."
         yield from self.remarks
+        if self.forbidden:
+            kept_out = (f"{name} ({listing(words)})" if words else name for name, words in self.forbidden.items())
+            yield f"Kept out of the model: {listing(kept_out)}."
 
 
 def _target_line(label: str, target: Target) -> str:

@@ -17,7 +17,7 @@ from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
 from mlrules.learners.estimator import Learner
 from mlrules.learners.forbidding import Forbid, RestrictedDataset, restricted
-from mlrules.learners.named import make_learner
+from mlrules.learners.named import LEARNERS, make_learner
 from mlrules.learners.scored.scored_rules import ScoredRules
 from mlrules.learners.scored.usable import unused_dates
 from mlrules.models.scoreboard import Scoreboard
@@ -75,20 +75,26 @@ def fit(
     fitted.model_ = precision.with_cuts(fitted.model_, cuts)
     fitted.origin_ = replace(
         fitted.origin_,
-        learner=fitted.origin_.learner or (learner if isinstance(learner, str) else ""),
+        rules_file="" if rules is None else Path(rules).name,
         forbidden=dict(allowed.forbidden),
         min_precision={name: target.wanted for name, target in summary.targets.items() if target.cut.is_reached},
     )
+    if isinstance(learner, str):
+        note_name(fitted, learner)
     _name_constant_labels(summary, fitted, allowed)
-    if allowed.forbidden:
-        kept_out = (f"{name} ({listing(words)})" if words else name for name, words in allowed.forbidden.items())
-        summary.remarks.append(f"Kept out of the model: {listing(kept_out)}.")
+    summary.forbidden = fitted.origin_.forbidden
     if rules is None:
         _advise(summary, plain, allowed)
     elif summary.metrics or summary.targets:
         summary.remarks.append("If the file's rules came from these same rows, the figures flatter them.")
     fitted.summary_ = summary
     return fitted
+
+
+def note_name(fitted: Learner, name: str) -> None:
+    """Record the learner's name in the model, unless a rules file has made it a model of another kind."""
+    if fitted.origin_.estimator == LEARNERS[name].estimator.__name__:
+        fitted.origin_ = replace(fitted.origin_, learner=name)
 
 
 def _seeded(learner: str | Learner) -> Learner:
@@ -167,7 +173,7 @@ def _advise(summary: FitSummary, learner: Learner, data: Dataset) -> None:
     if not objective:
         return
     if objective != "macro_f1" and set(summary.never_predicted).difference(summary.targets):
-        summary.remarks.insert(0, "To give rare labels a chance, at a cost in precision: --param optimize=macro_f1")
+        summary.remarks.append("To give rare labels a chance, at a cost in precision: --param optimize=macro_f1")
     # Where the features tell nothing, F1 is highest if a label is always predicted, however rare it is.
     shares = dict(zip(data.label_names, data.Y.mean(axis=0), strict=True))
     if blanket := [name for name in summary.always_predicted if shares[name] < 0.5 and name not in summary.targets]:

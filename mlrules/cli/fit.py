@@ -45,8 +45,6 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
-    from msgspec.structs import replace
-
     from mlrules.applying import fitting
     from mlrules.learners.named import make_learner
     from mlrules.learners.saving import save_model
@@ -64,13 +62,13 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
     if settings["holdout_by"] is not None:
         settings["holdout_by"] = _order_of_rows(settings["holdout_by"], dataset, flags)
     fitted = fitting.fit(dataset, estimator, **settings)
-    fitted.origin_ = replace(fitted.origin_, learner=fitted.origin_.learner or learner)
+    fitting.note_name(fitted, learner)
     save_model(fitted, output)
     if summary := str(fitted.summary_):
         click.echo(summary)
     model = fitted.model_
     size = "".join(f", {count(n, _NOUNS[measure])}" for measure, n in model.size().items())
-    made = f"{fitted.origin_.learner} on {count(len(dataset), 'row')}"
+    made = f"{fitted.origin_.learner or fitted.origin_.estimator} on {count(len(dataset), 'row')}"
     tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}")
 
 

@@ -15,7 +15,7 @@ from mlrules.base.parameters import Seed, checked
 from mlrules.data.dataset import Dataset
 from mlrules.data.schema import Schema
 from mlrules.data.table import Table
-from mlrules.learners.forbidding import RestrictedDataset
+from mlrules.learners.forbidding import allowed_training
 from mlrules.learners.inputs import in_label_order, new_rows, training_data
 from mlrules.learners.training import Training
 from mlrules.models.file import Origin
@@ -77,9 +77,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         data.require_features()
         self._check_labels(data.label_names, data.parents)
         self._label_dtype = int if data is X else data.Y.dtype
-        training = Training.of(data)
-        if isinstance(data, RestrictedDataset):  # Words become features only now.
-            training.table = data.without_forbidden_words(training.table)
+        training = allowed_training(data)
         if isinstance(self.random_state, int | np.integer):
             return training, int(self.random_state)
         return training, int(check_random_state(self.random_state).randint(2**31))

@@ -10,9 +10,10 @@ from mlrules.base.errors import InputError, place, unknown
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns, fold, match_names
 from mlrules.data.schema import Column
-from mlrules.data.table import Feature, Table
+from mlrules.data.table import Feature
 from mlrules.data.tokenisers import normalise
 from mlrules.data.words import rows_by_word
+from mlrules.learners.training import Training
 from mlrules.reading.options import how_to_set
 
 # Each as "COLUMN" or "COLUMN:WORD,WORD"; or columns with their words, where None stands for the whole column.
@@ -32,8 +33,14 @@ class RestrictedDataset(Dataset):
         column, word = feature.word
         return fold(word) in self.forbidden.get(column, ())
 
-    def without_forbidden_words(self, table: Table) -> Table:
-        return table.select([index for index, feature in enumerate(table.features) if not self.forbids(feature)])
+
+def allowed_training(data: Dataset) -> Training:
+    """The rows to learn from. Words become features only here, so this is where the forbidden ones go."""
+    training = Training.of(data)
+    if isinstance(data, RestrictedDataset):
+        features = enumerate(training.table.features)
+        training.table = training.table.select([index for index, feature in features if not data.forbids(feature)])
+    return training
 
 
 def restricted(data: Dataset, forbid: Forbid) -> RestrictedDataset:

@@ -47,6 +47,7 @@ class Origin(msgspec.Struct, frozen=True):
     n_rows: int = 0
     forbidden: dict[str, tuple[str, ...]] = {}  # Columns, each with its forbidden words; none for the whole column.
     min_precision: dict[str, float] = {}  # The labels whose thresholds were set for a precision.
+    rules_file: str = ""  # The name of the file that gave some or all of the rules.
 
 
 class ModelFile(msgspec.Struct, kw_only=True):
