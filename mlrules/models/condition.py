@@ -1,5 +1,6 @@
 """A test of a feature or of a label, as rules and trees use it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -71,6 +72,15 @@ class Condition(Plain, frozen=True):
             return top > foot
         return self.operator in (">", ">=")
 
+    @property
+    def strict_bound(self) -> float | None:
+        """A person's "x < 5" is held as "<=" the float just below 5. This gives the 5 back."""
+        if self.operator != "<=" or isinstance(self.value, tuple):
+            return None
+        above = math.nextafter(self.value, math.inf)
+        is_far_rounder = len(repr(above)) + 4 <= len(repr(float(self.value)))
+        return above if is_far_rounder and math.isfinite(above) else None
+
     def implies(self, other: "Condition") -> bool:
         """Whether it is the same test as the other, or a tighter one with the same feature and operator."""
         if (self.on_label, self.index, self.operator) != (other.on_label, other.index, other.operator):
@@ -103,7 +113,7 @@ class Condition(Plain, frozen=True):
             return f"[{label}]" if asks_for_presence else f"[not {label}]"
         feature = model.features[self.index]
         if self.operator == "missing":
-            return f"{feature.name} is missing"
+            return f"{feature.name} is {'not ' if negated else ''}missing"
         if self.operator == "ramp":
             foot, top = map(feature.show, self.ends)
             return f"{feature.name} from {foot} {'to' if self.faces_up else 'down to'} {top}"
@@ -111,6 +121,8 @@ class Condition(Plain, frozen=True):
             columns, words = self.group(model)
             subject = f"{' or '.join(columns)} {'includes' if feature.is_item else 'mentions'}"
             listed = ", ".join(f'"{word}"' for word in words)
+            if negated:
+                return f"{subject} none of: {listed}"
             return f"{subject} any of: {listed}" if len(words) > 1 else f"{subject} {listed}"
         if feature.word:
             column, word = feature.word
@@ -119,6 +131,8 @@ class Condition(Plain, frozen=True):
             else:
                 verb = "mentions" if asks_for_presence else "does not mention"
             return f'{column} {verb} "{word}"'
+        if self.strict_bound is not None:
+            return f"{feature.name} {'>=' if negated else '<'} {feature.show(self.strict_bound)}"
         operator = _OPPOSITES[self.operator] if negated else self.operator
         if isinstance(self.value, tuple):
             values = ", ".join(map(feature.show, self.value))

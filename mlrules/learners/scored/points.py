@@ -9,18 +9,19 @@ from mlrules.learners.scored.joint_words import JointWords
 from mlrules.learners.scored.ledger import Ledger
 from mlrules.learners.scored.regression import Regression
 from mlrules.learners.thresholds import Objective, tune_thresholds
-from mlrules.models.rule import Matcher
+from mlrules.models.rule import UNKNOWN, Matcher
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
 
 POINT = 0.1  # In log-odds. Coarser points cost accuracy under ramps.
+_SURE = 10.0  # Log-odds at which a row has next to no say in a regression.
 
 
-def rounded_rules(ledger: Ledger, Y: np.ndarray, words: JointWords) -> tuple[ScoredRule, ...]:
+def rounded_rules(ledger: Ledger, Y: np.ndarray, words: JointWords, point: float = POINT) -> tuple[ScoredRule, ...]:
     """Grouped by the label that each matters most to."""
     rules = []
     for term, head in ledger.heads.items():
-        points = [(label, round(ledger.regressions[label].weight(term) / POINT)) for label in head]
+        points = [(label, round(ledger.regressions[label].weight(term) / point)) for label in head]
         points = sorted(((label, amount) for label, amount in points if amount), key=lambda entry: -abs(entry[1]))
         if not points:
             continue
@@ -36,13 +37,24 @@ def _place_in_list(rule: ScoredRule) -> tuple[int, int]:
     return label, -points
 
 
+def log_odds_to_learn_from(model: Scoreboard, matcher: Matcher, Y: np.ndarray) -> np.ndarray:
+    """Labels × rows: what the points say. Where an override decides, points are moot, so the row counts as solved."""
+    log_odds = model.point * model.tally(matcher).points
+    is_decided = model.verdicts(matcher).T != UNKNOWN
+    log_odds[is_decided] = np.where(Y.T[is_decided], _SURE, -_SURE)
+    return log_odds
+
+
 def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Objective) -> Scoreboard:
     """The model with the intercepts and the points needed that suit its rounded points on these rows."""
-    log_odds = model.point * model.tally(Matcher(table)).points
+    matcher = Matcher(table)
+    log_odds = log_odds_to_learn_from(model, matcher, Y)
     truth = np.ascontiguousarray(Y.T, dtype=float)
     intercepts = np.array([Regression.of_intercept(*label).weights[0] for label in zip(truth, log_odds, strict=True)])
     intercepts = intercepts.round(4)
     scores = expit(log_odds.T + intercepts)
+    verdicts = model.verdicts(matcher)
+    scores = np.where(verdicts == UNKNOWN, scores, verdicts)
     if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
         scores[np.arange(len(scores)), scores.argmax(axis=1)] = 1
     thresholds = tune_thresholds(Y, scores, objective).clip(1e-9, 1 - 1e-9)

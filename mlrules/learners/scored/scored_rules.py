@@ -1,5 +1,6 @@
 """Scored rules: a short list of rules that add up points."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,7 @@ from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
 from mlrules.models.rule import Matcher
 from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import ScoredRule
 
 _LATER_SHARE = 0.2  # Of the budget, kept for rules that may test labels.
 _RARELY = 0.02  # If fewer rows have no label, every row gets one.
@@ -90,18 +92,30 @@ class ScoredRules(RuleLearner):
         return 10
 
     def _learn(self, training: Training, seed: int) -> Scoreboard:
-        # Threads would add up in another order, and the rules must not depend on their number.
-        with _thread_pools().limit(limits=1):
+        with one_thread():
             n_labels = len(training.labels)
             words = JointWords(training, feature_use(training, self.use_dates))
             use = np.tile(words.use, (n_labels, 1))
-            budget = int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
+            budget = self._budget(n_labels)
             kept_back = int(budget * _LATER_SHARE) if self.label_conditions else 0
             goals = self._goals(words.training, use, budget)
             ledger = self._buy(words.training, use, Ledger(goals, budget - kept_back))
             model = replace(self._empty_model(training), rules=rounded_rules(ledger, training.Y, words))
             model = calibrated(model, training.table, training.Y, self.optimize)
             return self._with_later_rules(model, words, use, budget) if self.label_conditions else model
+
+    def _budget(self, n_labels: int) -> int:
+        return int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
+
+    def _rules_beside(
+        self, training: Training, offsets: np.ndarray, spent: int, point: float
+    ) -> tuple[ScoredRule, ...]:
+        """Rules on top of given ones, which have `spent` conditions and give the log-odds `offsets` (labels × rows)."""
+        n_labels = len(training.labels)
+        words = JointWords(training, feature_use(training, self.use_dates))
+        ledger = Ledger(Goals.of(training.Y, offsets=offsets), max(self._budget(n_labels) - spent, 0))
+        self._buy(words.training, np.tile(words.use, (n_labels, 1)), ledger)
+        return rounded_rules(ledger, training.Y, words, point)
 
     def _empty_model(self, training: Training) -> Scoreboard:
         n_labels = len(training.labels)
@@ -155,6 +169,11 @@ class ScoredRules(RuleLearner):
             return model
         model = replace(model, later_rules=later_rules, provisional=model.needed)
         return calibrated(model, training.table, training.Y, self.optimize)
+
+
+def one_thread() -> AbstractContextManager:
+    """Threads would add up in another order, and the rules must not depend on their number."""
+    return _thread_pools().limit(limits=1)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Learning around rules that a person has given."""

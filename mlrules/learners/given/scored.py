@@ -1,0 +1,153 @@
+"""Completing given scored rules: the points and needs that are left out, further rules, and the records."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from mlrules.data.table import Table
+from mlrules.kernels.newton import SPARING
+from mlrules.learners.scored.points import calibrated, log_odds_to_learn_from
+from mlrules.learners.scored.regression import log_loss, penalty_for
+from mlrules.learners.scored.scored_rules import ScoredRules, one_thread
+from mlrules.learners.training import Training
+from mlrules.models.rule import Matcher
+from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scored_rule import ScoredRule
+
+Slot = tuple[int, int]  # A rule's position, and a label in its head.
+
+
+class Gaps(NamedTuple):
+    """The points that are left out, and by label the figures that are not."""
+
+    points: set[Slot]
+    needed: dict[int, int]
+    provisional: dict[int, int]
+    intercepts: dict[int, float]
+
+    def anchors(self, point: float) -> dict[int, float]:
+        """The intercepts under which points must be fitted, so that a given need still means what it did."""
+        return {label: self.intercepts.get(label, point * (0.5 - needed)) for label, needed in self.needed.items()}
+
+
+def complete(
+    model: Scoreboard, gaps: Gaps, table: Table, training: Training, learner: ScoredRules, extend: bool
+) -> Scoreboard:
+    """`table` has the training rows with the model's features, of which those of `training` come first."""
+    Y, matcher = training.Y, Matcher(table)
+    anchors = gaps.anchors(model.point)
+    with one_thread():
+        open_points = gaps.points
+        if model.later_rules:
+            early = {(position, label) for position, label in open_points if position < len(model.rules)}
+            first = _with_points(replace(model, later_rules=()), early, {}, matcher, Y)
+            provisional = _overlaid(calibrated(first, table, Y, learner.optimize).needed, gaps.provisional)
+            model = replace(model, rules=first.rules, provisional=provisional)
+            open_points = open_points - early
+        model = _with_points(model, open_points, anchors, matcher, Y)
+        if extend:
+            model = _extended(model, anchors, matcher, training, learner)
+        fitted = calibrated(model, table, Y, learner.optimize)
+    needed = list(fitted.needed)
+    for label, point_range in enumerate(model.point_ranges()):
+        if point_range == (0, 0) and not extend:  # Nobody means a label without rules to be given to every row.
+            needed[label] = max(needed[label], 1)
+    model = replace(
+        model,
+        needed=_overlaid(needed, gaps.needed),
+        intercepts=_overlaid(fitted.intercepts, gaps.intercepts),
+        frequencies=tuple(Y.mean(axis=0).round(4).tolist()),
+    )
+    return _with_records(model, matcher, Y)
+
+
+def _overlaid(fitted: Collection, given: Mapping) -> tuple:
+    return tuple(given.get(label, figure) for label, figure in enumerate(fitted))
+
+
+def _with_rules(model: Scoreboard, rules: list[ScoredRule]) -> Scoreboard:
+    """With these in place of its `scored_rules`."""
+    n_first = len(model.rules)
+    return replace(model, rules=tuple(rules[:n_first]), later_rules=tuple(rules[n_first:]))
+
+
+def _with_points(
+    model: Scoreboard, slots: Collection[Slot], anchors: Mapping[int, float], matcher: Matcher, Y: np.ndarray
+) -> Scoreboard:
+    """With fitted points in these slots, which hold zeros so far."""
+    rules = list(model.scored_rules())
+    state = model.tally(matcher).state
+    offsets = log_odds_to_learn_from(model, matcher, Y)
+    for label in sorted({label for _, label in slots}):
+        positions = sorted(position for position, other in slots if other == label)
+        shares = np.zeros((len(Y), len(positions)))
+        for column, position in enumerate(positions):
+            rows = rules[position].rows(matcher, state)
+            shares[rows, column] = rules[position].shares(matcher, rows)
+        weights = _weights(shares, Y[:, label].astype(float), offsets[label], anchors.get(label))
+        for position, weight in zip(positions, weights, strict=True):
+            points = dict(rules[position].points) | {label: round(weight / model.point)}
+            rules[position] = replace(rules[position], points=tuple(points.items()))
+    return _with_rules(model, rules)
+
+
+def _weights(shares: np.ndarray, truth: np.ndarray, offsets: np.ndarray, intercept: float | None) -> list[float]:
+    """A logistic regression with the penalty of `Regression`, which cannot hold its intercept fixed as this can."""
+    penalty = penalty_for(len(truth) * truth.var())
+
+    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = parameters[1:]
+        margins = offsets + parameters[0] + shares @ weights
+        errors = expit(margins) - truth
+        sizes = penalty * weights**2 / (2 * SPARING)
+        loss = log_loss(truth, margins).sum() + SPARING * np.log1p(sizes).sum()
+        return loss, np.append(errors.sum(), errors @ shares + penalty * weights / (1 + sizes))
+
+    start = np.append(intercept or 0.0, np.zeros(shares.shape[1]))
+    bounds = [(intercept, intercept)] + [(None, None)] * shares.shape[1]
+    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x[1:].tolist()
+
+
+def _extended(
+    model: Scoreboard, anchors: Mapping[int, float], matcher: Matcher, training: Training, learner: ScoredRules
+) -> Scoreboard:
+    """With learned rules at the end, where they cannot change what given rules see of other labels."""
+    offsets = log_odds_to_learn_from(model, matcher, training.Y)
+    learned = learner._rules_beside(training, offsets, model.size()["n_conditions"], model.point)
+    n_given = len(model.scored_rules())
+    added, slots = [], set()
+    for position, rule in enumerate(learned, n_given):
+        # They were learned with a free intercept, so where the need is given, their points are fitted again.
+        slots |= {(position, label) for label, _ in rule.points if label in anchors}
+        points = tuple((label, 0 if label in anchors else amount) for label, amount in rule.points)
+        added.append(replace(rule, points=points, is_added=True))
+    refitted = _with_points(_appended(model, added), slots, anchors, matcher, training.Y)
+    kept = []
+    for rule in refitted.scored_rules()[n_given:]:
+        if points := tuple((label, amount) for label, amount in rule.points if amount):
+            kept.append(replace(rule, points=points))
+    return _appended(model, kept)
+
+
+def _appended(model: Scoreboard, rules: list[ScoredRule]) -> Scoreboard:
+    if model.later_rules:
+        return replace(model, later_rules=(*model.later_rules, *rules))
+    return replace(model, rules=(*model.rules, *rules))
+
+
+def _with_records(model: Scoreboard, matcher: Matcher, Y: np.ndarray) -> Scoreboard:
+    state = model.tally(matcher).state
+    rules, overrides = [], []
+    for rule in model.scored_rules():
+        rows = rule.rows(matcher, state)
+        covered = rows[rule.shares(matcher, rows) >= 0.5 - 1e-9]  # A half counts, also where floats make it less.
+        present = tuple(int(Y[covered, label].sum()) for label, _ in rule.points)
+        rules.append(replace(rule, covered=len(covered), present=present))
+    for override in model.overrides:
+        truth = Y[matcher.by_features(override.body), override.label]
+        overrides.append(replace(override, covered=len(truth), correct=int((truth == override.value).sum())))
+    return replace(_with_rules(model, rules), overrides=tuple(overrides))
