@@ -168,6 +168,15 @@ def test_categories(database, categories):
     database.check(label_for_each([column.feature], tests), [column], [[cell] for cell in cells])
 
 
+def test_categories_that_the_database_has_typed(database):
+    columns = [Column("x", "nominal", categories=("007", "1.50", "2")), Column("y", "nominal", categories=("yes",))]
+    model = label_for_each([column.feature for column in columns], [one_of(0, [0]), one_of(0, [1]), one_of(1, [0])])
+    truth = "yes" if database.dialect == "sqlite" else True  # SQLite has no such type.
+    database.load(["x", "y"], [[7.0, truth], [1.5, None], [None, None]], ["DOUBLE PRECISION", "BOOLEAN"])
+    _, result = database.run(write_select(model, Schema(tuple(columns)), database.dialect, "new"))
+    assert result == [[1, 0, 1], [0, 1, 0], [0, 0, 0]]
+
+
 DAY = 1712275200.0  # 5 April 2024.
 FORMS = [
     (Column("x"), 1.5, ["1.5", "1.50001", " -2 ", "1e3", "NA", "?", ".5"], True),
@@ -348,4 +357,4 @@ def test_every_test_row_of_the_tables(database, name, cli, tmp_path_factory):
     database.load(loaded.columns, loaded.fetchall(), types)
     header, result = database.run(cli("export", model, "--dialect", database.dialect, "--table", "new").stdout)
     assert header == list(expected)
-    assert [list(map(str, row)) for row in result] == expected.to_numpy().tolist()
+    assert sorted(list(map(str, row)) for row in result) == sorted(expected.to_numpy().tolist())

@@ -20,7 +20,9 @@ class Conditions:
         self.query, self.dialect, self.model = query, query.dialect, model
         self._columns = {column.name: column for column in schema.columns}
         self._used = [model.features[index] for index in sorted(model.used_features())]
-        self._folding = Folding(query, (target for feature in self._used for target in _targets(feature)))
+        targets = [target for feature in self._used for target in _targets(feature)]
+        has_words = any(feature.word and not feature.is_item for feature in self._used)
+        self._folding = Folding(query, targets, has_words)
         self._cells: dict[str, str] = {}
         self._values: dict[str, str] = {}
 
@@ -92,7 +94,7 @@ class Conditions:
         if column.kind == "list":
             return words.items_of(self._folding, column, cell)
         if column.kind == "nominal":
-            return values.category_of(self._folding, name, feature.values, cell)
+            return values.category_of(self._folding, name, feature.values, given, cell)
         if column.kind == "date":
             return values.seconds_of(self.query, column, cell)
         other_units = [other.unit for other in parts if other != column]

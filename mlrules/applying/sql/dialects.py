@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from typing import Literal
 
 from mlrules.base.errors import InputError
 
@@ -57,6 +58,9 @@ class Dialect:
 
     def as_text(self, value: str) -> str:
         return f"CAST({value} AS TEXT)"
+
+    def has_type(self, value: str, kind: Literal["number", "truth"]) -> str:
+        raise NotImplementedError
 
     def round_down(self, positive: str) -> str:
         return f"CAST(floor({positive}) AS INTEGER)"
@@ -115,6 +119,10 @@ class DuckDB(Dialect):
         text = super().number(value)
         return f"{text}e0" if "." in text and "e" not in text else text
 
+    def has_type(self, value: str, kind: Literal["number", "truth"]) -> str:
+        types = "BOOLEAN" if kind == "truth" else "U?[A-Z]*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*[)]"
+        return self.matches(f"typeof({value})", f"^(?:{types})$")
+
     def error(self, message: str) -> str:
         return f"error({message})"
 
@@ -166,6 +174,12 @@ class Postgres(Dialect):
     def as_text(self, value: str) -> str:
         return f'CAST({value} AS TEXT) COLLATE "C"'  # So that the database's locale changes nothing.
 
+    def has_type(self, value: str, kind: Literal["number", "truth"]) -> str:
+        types = (
+            ["boolean"] if kind == "truth" else ["smallint", "integer", "bigint", "numeric", "real", "double precision"]
+        )
+        return f"CAST(pg_typeof({value}) AS TEXT) IN ({self.literals(types)})"
+
     def error(self, message: str) -> str:
         return f"CAST(CAST({message} AS INTEGER) AS TEXT)"
 
@@ -203,6 +217,9 @@ class SQLite(Dialect):
 
     def round_down(self, positive: str) -> str:
         return f"CAST({positive} AS INTEGER)"
+
+    def has_type(self, value: str, kind: Literal["number", "truth"]) -> str:
+        return f"typeof({value}) IN ('integer', 'real')" if kind == "number" else "FALSE"
 
     def error(self, message: str) -> str:
         return f"json_extract('{{}}', {message})"  # The error for a bad path quotes it.

@@ -29,8 +29,13 @@ def all_characters() -> str:
 @cache
 def characters_matching(dialect: Dialect, pattern: str) -> str:
     """The inside of a [class] with the characters that match one of our patterns."""
+    return as_ranges(dialect, regex.findall(f"(?:{pattern})+", all_characters(), regex.VERSION1))
+
+
+def as_ranges(dialect: Dialect, runs: Iterable[str]) -> str:
+    """The inside of a [class], from runs of neighbouring characters."""
     ranges = []
-    for run in regex.findall(f"(?:{pattern})+", all_characters(), regex.VERSION1):
+    for run in runs:
         ends = [run[0], run[-1]] if len(run) > 1 else [run]
         ranges.append("-".join(escaped(dialect, end) for end in ends))
     return "".join(ranges)
@@ -73,8 +78,9 @@ def _as_table(changes: dict[str, str]) -> str:
 class Folding:
     """Folds cells as far as it takes to tell whether they have one of the `targets`, which are folded themselves."""
 
-    def __init__(self, query: Query, targets: Iterable[str]) -> None:
+    def __init__(self, query: Query, targets: Iterable[str], has_words: bool) -> None:
         self.query, self.dialect = query, query.dialect
+        self._has_words = has_words  # Whether a target may be only a part of a cell or an item.
         self._alphabet = set(decomposed("".join(targets) + " ."))
 
     def fold(self, column: str, cell: str) -> str:
@@ -133,19 +139,19 @@ class Folding:
 
     @cached_property
     def _letters_apart(self) -> str:
-        changes = {c: changed for c, changed in _changes(_fold_apart).items() if self._alphabet.issuperset(changed)}
-        return self.query.constant("lower case", _as_table(changes))
+        return self.query.constant("lower case", _as_table(self._that_matter(_changes(_fold_apart))))
 
     def _that_matter(self, changes: dict[str, str]) -> dict[str, str]:
-        """The others turn letters that no target has into more such letters."""
-        kept = {}
-        for character, changed in changes.items():
-            folded = decomposed(changed.casefold())
-            is_in_targets = any(c.isascii() or c in self._alphabet for c in folded)
-            before = _roles(character)
-            after = _roles(changed)
-            if regex.match(SPACED_LETTER, character, regex.VERSION1):  # The length of a word does not matter.
-                after = [role for role, _ in groupby(after)]
-            if is_in_targets or before != after:
-                kept[character] = changed
-        return kept
+        return {character: changed for character, changed in changes.items() if self._matters(character, changed)}
+
+    def _matters(self, character: str, changed: str) -> bool:
+        """Whether the change can make a target, or move the edge of a word."""
+        folded = decomposed(changed.casefold())
+        if not self._has_words:
+            return self._alphabet.issuperset(folded)
+        if any(c.isascii() or c in self._alphabet for c in folded):
+            return True
+        after = _roles(changed)
+        if regex.match(SPACED_LETTER, character, regex.VERSION1):  # The length of a word does not matter.
+            after = [role for role, _ in groupby(after)]
+        return _roles(character) != after

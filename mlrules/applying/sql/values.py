@@ -4,7 +4,9 @@ Each is read from its text, so the type that a database gave the column does not
 reads in files, the usual ones are read alike, and the others stop the query.
 """
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from mlrules.applying.sql.dialects import Dialect
 from mlrules.applying.sql.folding import SPACES, Folding, escaped
@@ -58,7 +60,7 @@ def number_of(dialect: Dialect, column: Column, given: str, cell: str, other_uni
             branches.append(f"WHEN {dialect.matches(f'lower({cell})', pattern)} THEN NULL")
     else:
         # SQLite's text of a number has too few digits. Its CAST makes a number of any text, but comparing does not.
-        branches.insert(0, f"WHEN typeof({given}) IN ('integer', 'real') THEN {given}")
+        branches.insert(0, f"WHEN {dialect.has_type(given, 'number')} THEN {given}")
         branches.append(f"WHEN CAST({cell} AS REAL) = +{cell} THEN {cell}")
     return f"CAST({case([*branches, f'ELSE {dialect.stop(name, cell)}'])} AS {dialect.double})"
 
@@ -133,7 +135,7 @@ def _by_folded(spellings: Sequence[str], categories: Sequence[str]) -> dict[str,
     return {key: categories[at] for key, at in zip(folded, positions, strict=True) if at is not None}
 
 
-def category_of(folding: Folding, name: str, categories: Sequence[str], cell: str) -> str:
+def category_of(folding: Folding, name: str, categories: Sequence[str], given: str, cell: str) -> str:
     """As `matching._positions`: the category itself, a loose spelling of it, or one but for a last period."""
     dialect = folding.dialect
     folded = folding.fold(name, cell)
@@ -147,6 +149,7 @@ def category_of(folding: Folding, name: str, categories: Sequence[str], cell: st
     branches = [f"WHEN {cell} IN ({dialect.literals(sorted(MISSING.difference(categories) | {''}))}) THEN NULL"]
     if categories:
         branches.append(f"WHEN {cell} IN ({dialect.literals(categories)}) THEN {cell}")
+    branches += _when_typed(dialect, categories, given, cell)
     bare = f"CASE WHEN {cell} LIKE '%.' THEN substr({cell}, 1, length({cell}) - 1) ELSE {cell} END"
     bare_folded = f"CASE WHEN {cell} LIKE '%.' THEN rtrim(substr({folded}, 1, length({folded}) - 1)) ELSE {folded} END"
     attempts = [
@@ -158,6 +161,29 @@ def category_of(folding: Folding, name: str, categories: Sequence[str], cell: st
     if choices:
         branches.append("ELSE coalesce(" + ",\n      ".join([*choices, "NULL"]) + ")")
     return case(branches)
+
+
+def _when_typed(dialect: Dialect, categories: Sequence[str], given: str, cell: str) -> list[str]:
+    """In loading a file, a database may have made true of the category "yes", and 1.5 of "1.50"."""
+    by_number: dict[float, list[str]] = {}
+    for category in categories:
+        with suppress(ValueError):
+            by_number.setdefault(float(category), []).append(category)
+    choices = []
+    for number, alike in by_number.items():
+        if len(alike) == 1 and math.isfinite(number):
+            choices.append(f"WHEN {dialect.number(number)} THEN {dialect.literal(alike[0])}")
+    branches = []
+    if choices:
+        choice = f"CASE CAST({cell} AS {dialect.double}) {' '.join(choices)} END"
+        branches.append(f"WHEN {dialect.has_type(given, 'number')} THEN {choice}")
+    for truth, words in (("true", YES), ("false", NO)):
+        alike = [category for category in categories if fold(category) in words]
+        if len(alike) == 1:
+            branches.append(
+                f"WHEN {dialect.has_type(given, 'truth')} AND {cell} = '{truth}' THEN {dialect.literal(alike[0])}"
+            )
+    return branches
 
 
 def _choice(dialect: Dialect, subject: str, meanings: dict[str, str]) -> str:

@@ -11,6 +11,7 @@ from mlrules.applying.sql.folding import (
     UNSPACED_LETTER,
     Folding,
     all_characters,
+    as_ranges,
     characters_matching,
     escaped,
 )
@@ -35,7 +36,8 @@ def words_of(folding: Folding, column: Column, cell: str, wanted: Collection[str
     folded = folding.fold(column.name, cell)
     text = f"replace({folded}, '’', '''')"
     if column.tokeniser == 1:
-        letter = characters_matching(dialect, _letters_of_version_1())
+        # This version uses `re`, which may know fewer letters than `regex`.
+        letter = as_ranges(dialect, re.findall(r"[^\W_]+", all_characters()))
         words = _without_last_apostrophes(dialect.find_all(text, f"(?:[{letter}]'?)+"))
     elif column.tokeniser == 2:
         words = _spaced_words(dialect, text, wanted)
@@ -44,11 +46,6 @@ def words_of(folding: Folding, column: Column, cell: str, wanted: Collection[str
     else:
         raise dialect.refusal(f"version {column.tokeniser} of the rules for words has no form in SQL")
     return f"string_to_array({words}, ' ')"
-
-
-def _letters_of_version_1() -> str:
-    """What `re` takes for letters and digits: those that this Python knows, where `regex` may know more."""
-    return "[" + "".join(f"{run[0]}-{run[-1]}" for run in re.findall(r"[^\W_]+", all_characters())) + "]"
 
 
 def _without_last_apostrophes(words: str) -> str:
