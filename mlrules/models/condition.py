@@ -78,7 +78,7 @@ class Condition(Plain, frozen=True):
         if self.operator != "<=" or isinstance(self.value, tuple):
             return None
         above = math.nextafter(self.value, math.inf)
-        is_far_rounder = len(repr(above)) + 4 <= len(repr(float(self.value)))
+        is_far_rounder = len(repr(above + 0.0)) + 4 <= len(repr(float(self.value)))
         return above if is_far_rounder and math.isfinite(above) else None
 
     def implies(self, other: "Condition") -> bool:

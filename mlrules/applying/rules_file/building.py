@@ -88,7 +88,8 @@ def with_splittings(draft: Draft, schema: Schema) -> Schema:
 
 def look_up(draft: Draft, vocabulary: Vocabulary) -> None:
     """Raise for the first unknown name. Afterwards the vocabulary is complete, which 'x != a' relies on."""
-    for entry in sorted([*draft.needs, *draft.rules], key=lambda entry: entry.line):
+    entries: list[Need | WrittenRule] = [*draft.needs, *draft.rules]
+    for entry in sorted(entries, key=lambda entry: entry.line):
         with place(draft.place(entry.line)):
             if isinstance(entry, Need):
                 vocabulary.label(entry.label)

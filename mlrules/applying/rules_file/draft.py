@@ -15,6 +15,7 @@ class Clause(NamedTuple):
     operator: str  # A comparison, or "label", "in", "mentions", "includes", "missing" or "ramp".
     values: tuple[Name, ...] = ()
     is_negated: bool = False
+    says_down: bool = False  # Of a ramp.
 
 
 class Effect(NamedTuple):

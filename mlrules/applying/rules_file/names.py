@@ -14,7 +14,7 @@ _QUOTED_OR_COMMENT = re.compile(rf"[{_QUOTES}]((?:[^{_QUOTES}\\]|\\.)*)[{_QUOTES
 _PLAIN = re.compile(r"(?!\d+\.)[^\W_][\w./&%()\[\]'-]*(?: [\w(\[&][\w./&%()\[\]'-]*)*")
 _KEYWORD = re.compile(
     r"(?<!\S)(?:if|unless|and|or|then|not|is|in|from|to|down|up|mentions?|includes?|does|any"
-    r"|always|never|otherwise|needs|starts|stop)(?!\S)",
+    r"|always|never|otherwise|needs|starts|stop|\(covers|\(out)(?!\S)",
     re.IGNORECASE,
 )
 _ALIKE = 0.75  # From this similarity on, one spelling may well be a slip for the other.

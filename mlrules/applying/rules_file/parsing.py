@@ -24,6 +24,8 @@ from mlrules.models.scored_rule import MOST_POINTS
 from mlrules.reading.content import decode, read_bytes
 
 _AMOUNT = r"(?:up to )?(?P<amount>[-+−–] ?[\d.]+|[-+]?\?)"
+# They come along when a line is copied from `show`.
+_NUMBER_OR_RECORD = re.compile(r"^\d+\. | \((?:learned; |covers \d|present in |so it is |out of its )[^()]*\)$")
 _SETTINGS = {"model": "kind", "log-odds per point": "point", "at least one label": "at_least_one"}
 _LATER = "later rules"
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "=", "=<": "<=", "=>": ">="}
@@ -91,7 +93,7 @@ class _Parser:
         self.settings: set[str] = set()
 
     def read(self, line: MaskedLine, line_number: int) -> None:
-        text = re.sub(r"^\d+\. ", "", line.text)  # A rule's number, as copied from `show`.
+        text = _NUMBER_OR_RECORD.sub("", line.text)
         if not text:
             return
         if _match(f"{_LATER} ?:?", text):
@@ -208,7 +210,10 @@ def _clause(line: MaskedLine, text: str) -> Clause:
         return tuple(map(line.name, parts))
 
     if _match(r".*(?:[<>=≤≥≠\]]| mentions | includes | missing| in ).* or .+", text):
-        raise InputError("conditions cannot be joined by 'or'; write a rule for each, or quote a name that has 'or'")
+        raise InputError(
+            "conditions cannot be joined by 'or'; write a rule for each, or use 'x in {a, b}' "
+            "or 'x mentions any of: a, b'. A name with 'or' in it needs quotes"
+        )
     if match := _match(r"\[ ?(not )?(.+)\]", text):
         return Clause(names([match[2]]), "label", is_negated=bool(match[1]))
     if match := _match(r"(.+?) (does not )?(mention|include)s? (?:any of ?:? ?)?(.+)", text):
@@ -223,6 +228,6 @@ def _clause(line: MaskedLine, text: str) -> Clause:
         return Clause(names([match[1]]), "in", names(match[3].split(",")), bool(match[2]))
     if match := _match(r"(.+) is missing", text):
         return Clause(names([match[1]]), "missing")
-    if match := _match(r"(.+) from (.+?) (?:down )?to (.+)", text):
-        return Clause(names([match[1]]), "ramp", names([match[2], match[3]]))
+    if match := _match(r"(.+) from (.+?) (down )?to (.+)", text):
+        return Clause(names([match[1]]), "ramp", names([match[2], match[4]]), says_down=bool(match[3]))
     raise InputError(f"cannot read the condition {line.shown(text)}; write it like {_FORMS}, and quote unusual names")

@@ -96,7 +96,8 @@ class Vocabulary:
         column = self._schema.columns[position]
         if column.role != "feature":
             reason = column.reason or column.role
-            raise InputError(f"the column {column.name!r} is left out ({reason}); remove the rule, or let it be used")
+            remedy = how_to_set(column.name, "words") if reason == "free text" else "let it be used"
+            raise InputError(f"the column {column.name!r} is left out ({reason}); remove the rule, or {remedy}")
         return column
 
     def _category(self, index: int, name: Name) -> int:
@@ -180,6 +181,8 @@ def _on_number(index: int, column: Column, clause: Clause) -> Condition:
         foot, top = values
         if not 0 < abs(top - foot) < math.inf:
             raise InputError("'from ... to' needs two different ends; for a step, write 'x > 3'")
+        if clause.says_down and top > foot:
+            raise InputError("'down to' must lead to the lower end; swap the ends, or remove 'down'")
         return Condition(index, "ramp", foot, end=top)
     if clause.operator == "<":
         return Condition(index, "<=", math.nextafter(values[0], -math.inf))
