@@ -74,7 +74,7 @@ def _positions(table: Table, index: int, wanted: Feature, notices: list[str]) ->
     """For each cell, the position of its category among those of `wanted`, or NaN."""
     cells, codes = table.distinct(index)
     positions = dict(zip(cells, match_names(cells, wanted.values, exclusive=False), strict=True))
-    positions |= _by_truth(cells, wanted.values)
+    positions |= by_truth(cells, wanted.values)
     unmatched = [cell for cell, position in positions.items() if position is None and cell]
     if unmatched:
         positions |= _by_last_period(unmatched, wanted.values)
@@ -88,7 +88,7 @@ def _positions(table: Table, index: int, wanted: Feature, notices: list[str]) ->
     return np.array([positions[cell] for cell in cells], dtype=float)[codes]
 
 
-def _by_truth(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
+def by_truth(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
     """Where the categories are a yes and a no, TRUE, yes and 1 are one value."""
     if len(categories) != 2:
         return {}

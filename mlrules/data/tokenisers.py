@@ -15,10 +15,10 @@ from mlrules.data.names import fold
 
 # The scripts that put no spaces between words. The last mark lengthens a Japanese vowel.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_UNSPACED_LETTER = rf"[[{_UNSPACED}]&&\p{{L}}]"
-_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED_LETTER}]"
+UNSPACED_LETTER = rf"[[{_UNSPACED}]&&\p{{L}}]"
+SPACED_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED_LETTER}]"
 # As in Unicode's word rules (UAX 29), vowel signs, accents and joiners belong to the letter before them.
-_LETTERS = rf"(?:{_SPACED_LETTER}[[\p{{M}}\u200c\u200d]--[\ufe0e\ufe0f]]*)+"
+_LETTERS = rf"(?:{SPACED_LETTER}[[\p{{M}}\u200c\u200d]--[\ufe0e\ufe0f]]*)+"
 _TOKEN = regex.compile(
     rf"""
     (?P<word>
@@ -26,14 +26,14 @@ _TOKEN = regex.compile(
         (?: (?: ' | (?<=[0-9])[.,](?=[0-9]) ) {_LETTERS} )*    # won't, 3.14
         (?: (?<=[a-z]) (?: \+\+ (?![a-z]) | \# (?![a-z0-9]) ) )?  # c++, c#
     )
-    | (?P<run> (?: {_UNSPACED_LETTER} \p{{M}}* )+ )
+    | (?P<run> (?: {UNSPACED_LETTER} \p{{M}}* )+ )
     | (?P<sign> [?!] | \p{{Regional_Indicator}}{{2}} | \p{{Extended_Pictographic}} )
     """,
     regex.VERBOSE | regex.VERSION1,
 )
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
-_ANY_UNSPACED = regex.compile(_UNSPACED_LETTER, regex.VERSION1)
+_ANY_UNSPACED = regex.compile(UNSPACED_LETTER, regex.VERSION1)
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 

@@ -13,7 +13,7 @@ from mlrules.reading.numbers import read_numbers, read_plain_numbers
 
 MISSING = {"", "?", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 # Among words these are values: NA is also Namibia.
-_MISSING_AMONG_NUMBERS = {
+MISSING_AMONG_NUMBERS = {
     "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "\\n", "-", "--", "–", "—", ".",
 }  # fmt: skip
 
@@ -26,7 +26,7 @@ def clean(cell: str) -> str:
 
 def is_blank(cell: str) -> bool:
     """Whether a clean cell would be missing among numbers or dates."""
-    return cell in MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
+    return cell in MISSING or cell.lower() in MISSING_AMONG_NUMBERS
 
 
 class Readings(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from mlrules.reading.cells import Cells
 
 _NUMBER_AND_UNIT = re.compile(r"(?P<number>[-+]?[0-9][0-9.,]*)(?P<gap>\s?)(?P<unit>°?[^\W\d_]{1,20})\.?")
-_PLURAL_ENDINGS = ("s", "es", "e", "n", "en")
+PLURAL_ENDINGS = ("s", "es", "e", "n", "en")
 _MOST_UNITS = 5
 
 # Units that convert into each other, so that one column cannot be taken apart by them. Spellings of one share a word.
@@ -27,7 +27,7 @@ _QUANTITIES = {
     "money": "usd/dollar eur/euro gbp chf jpy cent",
 }
 # Each spelling's quantity and first spelling.
-_KNOWN = {
+KNOWN_UNITS = {
     spelling: (quantity, unit.partition("/")[0])
     for quantity, units in _QUANTITIES.items()
     for unit in units.split()
@@ -38,7 +38,7 @@ _KNOWN = {
 def _known(unit: str) -> tuple[str, str] | None:
     unit = unit.casefold()
     singulars = [unit.removesuffix(ending) for ending in ("s", "es") if len(unit) > 2]
-    return next((_KNOWN[form] for form in (unit, *singulars) if form in _KNOWN), None)
+    return next((KNOWN_UNITS[form] for form in (unit, *singulars) if form in KNOWN_UNITS), None)
 
 
 def is_same_unit(one: str, other: str) -> bool:
@@ -49,7 +49,7 @@ def is_same_unit(one: str, other: str) -> bool:
     if _known(one) and _known(other):
         return _known(one) == _known(other)
     shorter, longer = sorted((one.casefold(), other.casefold()), key=len)
-    plurals = [shorter + ending for ending in _PLURAL_ENDINGS] + [shorter.removesuffix("y") + "ies"]
+    plurals = [shorter + ending for ending in PLURAL_ENDINGS] + [shorter.removesuffix("y") + "ies"]
     return longer == shorter or (len(shorter) > 1 and longer in plurals)
 
 

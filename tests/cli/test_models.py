@@ -160,11 +160,16 @@ def test_init_writes_a_config_that_runs(cli):
 def test_the_tutorial(cli):
     """Runs its commands, and checks that each line shown as output really is."""
     shutil.copytree(ROOT / "datasets", "datasets")
-    blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```(sh|text|diff)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
     assert len(blocks) > 6
     for kind, block in blocks:
         if kind == "sh":
             output = "".join(cli(*shlex.split(line)[1:]).output for line in block.splitlines())
+        elif kind == "diff":
+            old, new = (line[1:] for line in block.splitlines())
+            rules = Path("tickets.rules").read_text("utf-8")
+            assert old in rules
+            write("tickets.rules", rules.replace(old, new))
         else:
             assert all(" ".join(line.split()) in " ".join(output.split()) for line in block.splitlines())
 

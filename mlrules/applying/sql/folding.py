@@ -16,8 +16,8 @@ from mlrules.applying.sql.query import Query
 from mlrules.data import tokenisers
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
-SPACED_LETTER = tokenisers._SPACED_LETTER
-UNSPACED_LETTER = tokenisers._UNSPACED_LETTER
+SPACED_LETTER = tokenisers.SPACED_LETTER
+UNSPACED_LETTER = tokenisers.UNSPACED_LETTER
 _ROLE = regex.compile(rf"({SPACED_LETTER})|({UNSPACED_LETTER})|(\p{{M}})|(?s:.)", regex.VERSION1)
 
 

@@ -11,11 +11,11 @@ from contextlib import suppress
 from mlrules.applying.sql.dialects import Dialect
 from mlrules.applying.sql.folding import SPACES, Folding, escaped
 from mlrules.applying.sql.query import Query, case
-from mlrules.data.matching import _by_truth
+from mlrules.data.matching import by_truth
 from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.schema import Column
-from mlrules.reading.cells import _MISSING_AMONG_NUMBERS, MISSING
-from mlrules.reading.units import _KNOWN, _PLURAL_ENDINGS, is_same_unit
+from mlrules.reading.cells import MISSING, MISSING_AMONG_NUMBERS
+from mlrules.reading.units import KNOWN_UNITS, PLURAL_ENDINGS, is_same_unit
 
 # Digits in groups come first, as DuckDB takes the first choice that fits.
 _DIGITS = {
@@ -36,7 +36,7 @@ def cleaned(query: Query, name: str, given: str) -> str:
 
 
 def _when_blank(dialect: Dialect, cell: str) -> str:
-    marks, words = dialect.literals(sorted(MISSING)), dialect.literals(sorted(_MISSING_AMONG_NUMBERS))
+    marks, words = dialect.literals(sorted(MISSING)), dialect.literals(sorted(MISSING_AMONG_NUMBERS))
     return f"WHEN {cell} IN ({marks})\n      OR lower({cell}) IN ({words}) THEN NULL"
 
 
@@ -77,8 +77,8 @@ def _with_unit(dialect: Dialect, number: str, unit: str, is_needed: bool) -> str
 
 def _spellings(unit: str) -> list[str]:
     lower = unit.lower()
-    stems = {*_KNOWN, *(lower[:end] for end in range(1, len(lower) + 1))}
-    candidates = {stem + ending for stem in stems for ending in ("", "y", "ies", *_PLURAL_ENDINGS)}
+    stems = {*KNOWN_UNITS, *(lower[:end] for end in range(1, len(lower) + 1))}
+    candidates = {stem + ending for stem in stems for ending in ("", "y", "ies", *PLURAL_ENDINGS)}
     # PostgreSQL is told to lower only ASCII.
     as_lowered = unit.encode().lower().decode()
     return sorted({as_lowered, *(spelling for spelling in candidates if is_same_unit(unit, spelling))})
@@ -123,7 +123,7 @@ def _year_first(dialect: Dialect, column: Column, cell: str) -> str:
 def spellings_of_categories(categories: Sequence[str]) -> dict[str, str]:
     """For each folded spelling that leaves no doubt, its category."""
     spellings = _by_folded(categories, categories)
-    for word, position in _by_truth(sorted(YES | NO), categories).items():
+    for word, position in by_truth(sorted(YES | NO), categories).items():
         spellings[word] = categories[position]
     return spellings
 

@@ -169,7 +169,8 @@ class BodySearch:
     def _finished(self, candidate: Candidate) -> Term:
         """A lone condition is turned to its rarer side, so that a usual row, and a blank, get no points."""
         term = candidate.parent.narrowed((candidate.condition,), self.table)
-        has_blanks = self.bins.size[self.bins.first[candidate.condition.index + 1] - 1] > 0
+        # Where many rows are blank, the two sides are different rules, and the search has chosen between them.
+        has_blanks = self.bins.size[self.bins.first[candidate.condition.index + 1] - 1] > 0.1 * len(self.table)
         if candidate.parent.body or has_blanks or 2 * term.shares.sum() <= len(self.table):
             return term
         opposite = self._opposite(candidate.condition)
