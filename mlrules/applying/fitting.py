@@ -63,7 +63,9 @@ def fit(
         raise InputError(f"fit takes a data set, not a {type(data).__name__}; make one with mlrules.load")
     plain = _seeded(learner)
     wanted = precision.wanted_precisions(min_precision or {}, plain, data)
-    split = split_rows(data, plain, holdout, holdout_by)
+    # A file's rules have mostly been learned from these very rows, so no part of them is unseen.
+    is_unjudged = rules is not None and holdout is None and holdout_by is None
+    split = split_rows(data, plain, 0 if is_unjudged else holdout, holdout_by)
     allowed = restricted(data, forbid or ())
     unfitted = _with_rules(plain, rules, extend)
 
@@ -87,6 +89,8 @@ def fit(
         _advise(summary, plain, allowed)
     elif summary.metrics or summary.targets:
         summary.remarks.append("If the file's rules came from these same rows, the figures flatter them.")
+    elif is_unjudged:
+        summary.remarks.append("To judge these rules, use `mlrules evaluate` on rows that they were not made from.")
     fitted.summary_ = summary
     return fitted
 

@@ -91,6 +91,13 @@ class Override(Rule, frozen=True):
     Its body tests no labels and has no ramp; an empty one fits every row. `covered` counts all rows that it fits.
     """
 
+    def note(self) -> str:
+        """As under the rules with points beside it, the figure is how many of the rows have the label."""
+        if self.value or not self.covered:
+            return super().note()
+        share = 1 - self.correct / self.covered
+        return f"covers {self.covered}, present in {share:.0%}{few_rows_remark(self.covered)}"
+
     def check(self, model: Model) -> None:
         super().check(model)
         require(not self.tests_labels() and not self.stops, "rules with always or never to test features only")

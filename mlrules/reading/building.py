@@ -14,7 +14,7 @@ from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
 from mlrules.reading.duplicates import count_duplicates
 from mlrules.reading.giveaways import label_summaries
-from mlrules.reading.kinds import type_columns
+from mlrules.reading.kinds import as_list_notice, type_columns
 from mlrules.reading.label_words import frequent_labels
 from mlrules.reading.labels import read_labels, setting_for_test_file
 from mlrules.reading.options import ReadingOptions, how_to_set, set_column
@@ -92,8 +92,8 @@ def finish(data: Dataset, options: ReadingOptions) -> Dataset:
         if reason == FREE_TEXT and options.text == "words":
             continue
         left_out[name] = Column(name, "text", "identifier" if reason == IDENTIFIER else "left_out", reason)
-        notices = [notice for notice in notices if notice != leading_zeros_notice(name)]
-        remedy = f". To learn from its words, {how_to_set(name, 'words')}" if reason == FREE_TEXT else ""
+        notices = [notice for notice in notices if notice not in (leading_zeros_notice(name), as_list_notice(name))]
+        remedy = _how_to_use_text(name, data.schema) if reason == FREE_TEXT else ""
         notices.append(f"column {name!r} was left out: it is {reason}{remedy}")
     identifiers = {name for name, column in left_out.items() if column.role == "identifier"}
     if n_duplicates := count_duplicates(data, identifiers):
@@ -122,6 +122,12 @@ def _giveaway_warnings(data: Dataset) -> list[str]:
                 f"If new rows will not have it, {how_to_set(column, 'ignore')}"
             )
     return warnings
+
+
+def _how_to_use_text(name: str, schema: Schema) -> str:
+    if any(column.name == name and column.kind == "list" for column in schema.columns):
+        return f". To learn from the items that it lists, {how_to_set(name, 'list')}"
+    return f". To learn from its words, {how_to_set(name, 'words')}"
 
 
 def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:

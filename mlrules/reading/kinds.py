@@ -74,6 +74,9 @@ def _as_words(column: Written, notices: list[str]) -> tuple[Column, np.ndarray]:
         if cell not in MISSING:
             counts[cell] += count
     is_list = column.expected.kind == "list" if column.expected else is_written_as_lists(cells)
+    if column.expected is None and not is_list and is_free_text(counts) and looks_like_lists(cells):
+        is_list = True
+        notices.append(as_list_notice(name))
     if is_list:
         separators = (column.expected and column.expected.separators) or choose_separators(cells)
         typed = Column(name, "list", tokeniser=newest_version("list"), separators=separators)
@@ -82,14 +85,17 @@ def _as_words(column: Written, notices: list[str]) -> tuple[Column, np.ndarray]:
         _notice_mixed_units(column, counts, notices)
     is_text = column.expected.kind == "text" if column.expected else is_free_text(counts)
     if is_text:
-        if column.expected is None and looks_like_lists(cells):
-            notices.append(f"column {name!r} seems to list items; for a feature for each, {how_to_set(name, 'list')}")
         return Column(name, "text", tokeniser=newest_version("text")), cells.strings()
     spelling = usual_spellings(counts, name, notices)
     categories = sorted(set(spelling.values()), key=lambda category: (category.casefold(), category))
     position = {category: float(index) for index, category in enumerate(categories)}
     positions = np.array([position[spelling[cell]] if cell in spelling else np.nan for cell in cells.distinct])
     return Column(name, "nominal", categories=tuple(categories), is_inferred=True), positions[cells.codes]
+
+
+def as_list_notice(name: str) -> str:
+    """A function, so that it can be taken back if free text is left out."""
+    return f"column {name!r} is read as a list of items; if it is running text, {how_to_set(name, 'words')}"
 
 
 def _notice_mixed_units(column: Written, counts: Mapping[str, int], notices: list[str]) -> None:

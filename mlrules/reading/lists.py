@@ -49,13 +49,23 @@ def _items(cell: str, separators: str) -> list[str]:
 
 
 def looks_like_lists(cells: Cells) -> bool:
-    """Whether free text is rather a few short items in each cell, some of which recur."""
-    sample = Cells.of(cells.distinct[:2000])
+    """Whether free text is rather a few short items in each cell, many of which recur."""
+    sample = cells.take(np.arange(min(len(cells.codes), 5000)))
     separators = choose_separators(sample)
-    lists = [items for cell in sample.distinct if (items := _items(cell, separators))]
-    if 3 * sum(1 for items in lists if len(items) > 1) < len(lists):
-        return False
-    counts = Counter(item for items in lists for item in items)
-    n_short = sum(1 for item in counts if len(item.split()) <= 4)
+    counts: Counter[str] = Counter()
+    n_filled = n_with_several = 0
+    for cell, n_rows in zip(sample.distinct, sample.counts.tolist(), strict=True):
+        if items := _items(cell, separators):
+            counts.update(dict.fromkeys(items, n_rows))
+            n_filled += n_rows
+            n_with_several += n_rows if len(items) > 1 else 0
+    # Clauses between commas are short too, and recur; but they do not start with capitals, as names do.
+    n_names = sum(1 for item in counts if len(item.split()) <= 4 and all(map(_is_name, item.split())))
+    n_terms = sum(1 for item in counts if len(item.split()) == 1)
     n_recurring = sum(1 for count in counts.values() if count > 1)
-    return n_short >= 0.95 * len(counts) and n_recurring >= 0.1 * len(counts) > 0
+    are_items = max(n_names, n_terms) >= 0.9 * len(counts)
+    return are_items and n_with_several >= 0.05 * n_filled > 0 and n_recurring >= 0.1 * len(counts)
+
+
+def _is_name(word: str) -> bool:
+    return not word[0].islower()

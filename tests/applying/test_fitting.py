@@ -247,7 +247,8 @@ def test_a_rules_file_is_judged_and_fitted(cli, data):
     first = mlrules.fit(data, holdout=0, forbid="parts", min_precision={"big": 0.8})
     Path("my.rules").write_text(mlrules.to_rules(first), encoding="utf-8")
     flags = [*FIT, "--column", "subject=words", "--rules", "my.rules"]
-    assert "the figures flatter them" in cli(*flags).stdout
+    assert "held-out" not in cli(*flags).stdout
+    assert "the figures flatter them" in cli(*flags, "--holdout", 0.2).stdout
     assert (mlrules.load_model("m.json").predict(data) == first.predict(data)).all()
     assert "60 held-out rows" in cli(*flags, "--extend", "--min-precision", "small=0.8").stdout
     assert "forbidden" in cli(*flags, "--forbid", "subject:money,back,printer", status=2).stderr

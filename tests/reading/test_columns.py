@@ -85,6 +85,9 @@ def test_intervals_are_no_lists_and_unnamed_lists_get_a_hint():
     data = mlrules.load(pd.DataFrame({"age": ["[0, 10]", "[10, 20]"] * 20, "cast": cast, "y": [0, 1] * 20}), LAST)
     assert data.table.features[0].kind == "nominal"
     assert "--column cast=list" in "".join(data.notices)
+    clauses = [f"hello, my parcel {n} is late, please help" for n in range(40)]
+    frame = pd.DataFrame({"cast": cast, "note": clauses, "y": [0, 1] * 20})
+    assert [column.kind for column in mlrules.load(frame, LAST, text="words").schema.columns] == ["list", "text"]
 
 
 def frame_of(cells):

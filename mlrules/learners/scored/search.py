@@ -143,7 +143,15 @@ class BodySearch:
         if foot - leeway == foot or top + leeway == top:  # Too close together for their size to be rounded.
             return foot, top
         highest = float(np.nextafter(min(top + leeway, most), np.inf))
-        return roundest(max(foot - leeway, float(least)), foot + leeway), roundest(top - leeway, highest)
+        foot, top = roundest(max(foot - leeway, float(least)), foot + leeway), roundest(top - leeway, highest)
+        return self._whole_if_values_are(feature, foot, top)
+
+    def _whole_if_values_are(self, feature: int, low: float, high: float) -> tuple[float, float]:
+        """Nobody speaks of the year 2014.6."""
+        bins = slice(self.bins.first[feature], self.bins.first[feature + 1] - 1)
+        if (self.bins.low[bins] % 1).any() or (self.bins.high[bins] % 1).any() or round(low) == round(high):
+            return low, high
+        return float(round(low)), float(round(high))
 
     def ramp_over(self, stairs: list[Condition]) -> Condition | None:
         """The ramp that spans steps and ramps which face the same way on one feature."""
@@ -153,6 +161,7 @@ class BodySearch:
         if low - leeway == low or high + leeway == high or self.table.features[stairs[0].index].kind == "date":
             return None
         low, high = roundest(low - leeway, low + leeway / 4), roundest(high - leeway / 4, high + leeway)
+        low, high = self._whole_if_values_are(stairs[0].index, low, high)
         return _ramp(stairs[0].index, low, high, stairs[0].faces_up)
 
     def _opposite(self, condition: Condition) -> Condition | None:

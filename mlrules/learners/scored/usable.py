@@ -11,6 +11,7 @@ _FUNCTION_WORDS = frozenset(
     """
     a an the this that these those such some each both another other own one two three and or but if so than then as
     while of in on at to for from by with into onto about after before through during between against via using based
+    up down off out over
     is are was were be been being am has have had do does did will would must can could may might get gets got also
     it its it's he he's she she's they they're them him his her their himself herself itself themselves there
     which who who's whose when where that's
