@@ -300,7 +300,8 @@ def _strongest_first(entry: tuple[int, int, ScoredRule]) -> tuple[bool, int, int
 def _add_points(rules: Sequence[ScoredRule], matcher: Matcher, state: np.ndarray, points: np.ndarray) -> None:
     """`points` and `state` are labels × rows."""
     for rule in rules:
-        rows = rule.rows(matcher, state)
+        # A matcher keeps the rows of every body, which for thousands of ramps would be most of the memory.
+        rows = rule.rows(Matcher(matcher.table), state)
         shares = rule.shares(matcher, rows)
         for label, full_points in rule.points:
             points[label, rows] += earned(full_points, shares) if rule.ramp else full_points

@@ -250,7 +250,7 @@ def test_a_rules_file_is_judged_and_fitted(cli, data):
     assert "held-out" not in cli(*flags).stdout
     assert "the figures flatter them" in cli(*flags, "--holdout", 0.2).stdout
     assert (mlrules.load_model("m.json").predict(data) == first.predict(data)).all()
-    assert "60 held-out rows" in cli(*flags, "--extend", "--min-precision", "small=0.8").stdout
+    assert "60 held-out rows" in cli(*flags, "--extend", "--min-precision", "small=0.8", "--holdout", 0.2).stdout
     assert "forbidden" in cli(*flags, "--forbid", "subject:money,back,printer", status=2).stderr
     cli(*flags, "--output", "my.rules", "--force", status=2)
 

@@ -101,6 +101,7 @@ class ScoredRules(RuleLearner):
             goals = self._goals(words.training, use, budget)
             ledger = self._buy(words.training, use, Ledger(goals, budget - kept_back))
             model = replace(self._empty_model(training), rules=rounded_rules(ledger, training.Y, words))
+            del goals, ledger  # They hold every rule's rows.
             model = calibrated(model, training.table, training.Y, self.optimize)
             return self._with_later_rules(model, words, use, budget) if self.label_conditions else model
 
