@@ -228,7 +228,7 @@ class Evaluation:
 
     @staticmethod
     def _label_sets(matrix: np.ndarray, names: Sequence[str]) -> list[set[str]]:
-        return [{names[label] for label in np.flatnonzero(row)} for row in matrix]
+        return [{names[label] for label in np.flatnonzero(row).tolist()} for row in matrix]
 
     def _tags(self, matrix: np.ndarray) -> list[str]:
         return [", ".join(self._names[label] for label in np.flatnonzero(row)) for row in matrix]

@@ -74,7 +74,7 @@ def is_right(rule: AnyRule, truth: np.ndarray) -> np.ndarray:
 
 def _bears_out(claim: _Claim, truth: np.ndarray) -> np.ndarray:
     if claim.label is None:
-        return ~truth.any(axis=1)
+        return truth.sum(axis=1) == 0
     return truth[:, claim.label] == claim.says_present
 
 

@@ -23,7 +23,7 @@ def label_summaries(data: Dataset) -> dict[str, str]:
     """For each feature that sums up several labels, exactly or nearly, what it does."""
     if len(data.label_names) < 2 or not data.table.features:
         return {}
-    found = {}
+    found: dict[str, str] = {}
     for finder in (_label_sets, _label_names, _label_counts, _any_label):
         findings = list(finder(data))
         if len(findings) <= _MOST_SUMMARIES:
@@ -52,7 +52,7 @@ def _probe(data: Dataset, is_unusual: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def _any_label(data: Dataset) -> Iterator[tuple[int, str]]:
     """Features in which one value stands for "some label", or for "none"."""
-    has_label = data.Y.any(axis=1)
+    has_label = np.asarray(data.Y.any(axis=1))
     n_labelled = int(has_label.sum())
     n_unusual = min(n_labelled, len(data) - n_labelled)
     # If one label is in nearly all of these rows, such a feature may just be a good sign of that label.
