@@ -22,6 +22,7 @@ _HOMES = {
     "evaluate": "applying.evaluating",
     "fit": "applying.fitting",
     "load": "reading.loading",
+    "load_results": "report.results",
     "load_model": "learners.saving",
     "make_learner": "learners.named",
     "rank_features": "learners.trees.ranking",

@@ -32,6 +32,7 @@ class Dataset:
     schema: Schema = field(default_factory=Schema, repr=False)  # By default, the table's own kinds.
     notices: tuple[str, ...] = ()
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
+    groups: np.ndarray | None = field(default=None, repr=False)  # int64: rows with the same number stay in one fold.
     n_blank: Mapping[str, int] = field(default_factory=dict, repr=False)  # In each column that was left out.
 
     def __post_init__(self) -> None:
@@ -59,7 +60,8 @@ class Dataset:
         return {column.name: column.reason for column in columns if column.role != "feature"}
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None, groups=groups)
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return replace(self, schema=schema)

@@ -43,6 +43,8 @@ class Evaluation:
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
     zero_division: ZeroDivision = "zero"
     whole_data: bool = False
+    threshold: Literal["own", "tuned", "pcut"] | float = "own"
+    time_limit: Annotated[float, msgspec.Meta(gt=0)] | None = None  # Seconds for one unit.
 
 
 @dataclass(frozen=True)

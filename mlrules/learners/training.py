@@ -39,6 +39,7 @@ class Training:
         name: str = "",
     ) -> None:
         self.name = name
+        self.data: Dataset | None = None  # The same rows as they were read, for a learner that splits them again.
         schema = schema or Schema.of(table.features)
         if narrowed := narrowed_features(table, slice(None), schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
@@ -57,7 +58,9 @@ class Training:
 
     @classmethod
     def of(cls, data: Dataset) -> "Training":
-        return cls(data.table, data.Y, data.label_names, data.parents, data.schema, data.name)
+        training = cls(data.table, data.Y, data.label_names, data.parents, data.schema, data.name)
+        training.data = data
+        return training
 
     @cached_property
     def schema(self) -> Schema:
