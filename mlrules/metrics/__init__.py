@@ -9,6 +9,7 @@ from mlrules.metrics.registry import (
     evaluate,
     evaluate_stored,
     get_metric,
+    register,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "evaluate",
     "evaluate_stored",
     "get_metric",
+    "register",
 ]

@@ -22,6 +22,11 @@ def macro_auroc(truth: np.ndarray, scores: np.ndarray) -> float:
     return mean(areas[~np.isnan(areas)])
 
 
+def micro_auroc(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The area under one curve for all cells."""
+    return macro_auroc(truth.reshape(-1, 1), scores.reshape(-1, 1))
+
+
 def macro_auprc(truth: np.ndarray, scores: np.ndarray) -> float:
     """A label's area is the average precision of its ranking of the rows."""
     areas = row_precisions(truth.T, scores.T)
@@ -43,6 +48,7 @@ def pooled_auprc(truth: np.ndarray, scores: np.ndarray) -> float:
 
 METRICS = {
     "macro_auroc": of_scores("Macro AUROC", macro_auroc, higher_is_better=True),
+    "micro_auroc": of_scores("Micro AUROC", micro_auroc, higher_is_better=True),
     "macro_auprc": of_scores("Macro AUPRC", macro_auprc, higher_is_better=True),
     "weighted_auprc": of_scores("Weighted AUPRC", weighted_auprc, higher_is_better=True),
     "pooled_auprc": of_scores("Pooled AUPRC", pooled_auprc, higher_is_better=True),

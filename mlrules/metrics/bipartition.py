@@ -3,10 +3,12 @@
 import numpy as np
 
 from mlrules.metrics.metric import Metric, Outcome, ZeroDivision, of_predictions
+from mlrules.metrics.ranking import mean
 
 CONVENTIONS = {
     "zero": "0/0 counts as 0, as in scikit-learn",
     "mulan": "0/0 counts as 1 where nothing is present and nothing is predicted, as in Mulan",
+    "skip": "a label or row whose measure is 0/0 is left out of the mean",
 }
 AXES = {"micro": None, "macro": 0, "example": 1}
 
@@ -26,12 +28,20 @@ def subset_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
 def ratios(
     measure: str, truth: np.ndarray, predicted: np.ndarray, axis: int | None, zero_division: ZeroDivision
 ) -> np.ndarray:
-    """Precision, recall or F1 of everything (`axis` None), of each label (0) or of each example (1)."""
+    """Precision, recall, F1 or accuracy of everything (`axis` None), of each label (0) or of each example (1).
+
+    Accuracy is Jaccard's index. What is to be skipped is NaN.
+    """
     n_hits = np.count_nonzero(truth & predicted, axis=axis)
     n_true = np.count_nonzero(truth, axis=axis)
     n_predicted = np.count_nonzero(predicted, axis=axis)
-    denominator = {"precision": n_predicted, "recall": n_true, "f1": (n_true + n_predicted) / 2}[measure]
-    values = np.zeros(np.shape(denominator))
+    denominator = {
+        "precision": n_predicted,
+        "recall": n_true,
+        "f1": (n_true + n_predicted) / 2,
+        "accuracy": n_true + n_predicted - n_hits,
+    }[measure]
+    values = np.full(np.shape(denominator), np.nan if zero_division == "skip" else 0.0)
     np.divide(n_hits, denominator, out=values, where=denominator > 0)
     if zero_division == "mulan":
         values[n_true + n_predicted == 0] = 1.0
@@ -42,7 +52,8 @@ def _averaged(title: str, measure: str, average: str) -> Metric:
     """The mean of `ratios` along one of the `AXES`."""
 
     def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
-        return float(ratios(measure, outcome.truth, outcome.predicted, AXES[average], zero_division).mean())
+        values = ratios(measure, outcome.truth, outcome.predicted, AXES[average], zero_division)
+        return mean(values[~np.isnan(values)])
 
     return Metric(title, higher_is_better=True, compute=compute)
 
@@ -57,6 +68,7 @@ METRICS = {
     "macro_precision": _averaged("Macro precision", "precision", "macro"),
     "macro_recall": _averaged("Macro recall", "recall", "macro"),
     "macro_f1": _averaged("Macro F1", "f1", "macro"),
+    "example_accuracy": _averaged("Example accuracy", "accuracy", "example"),
     "example_precision": _averaged("Example precision", "precision", "example"),
     "example_recall": _averaged("Example recall", "recall", "example"),
     "example_f1": _averaged("Example F1", "f1", "example"),

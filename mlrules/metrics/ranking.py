@@ -4,6 +4,8 @@ The textbook forms do not depend on the order of the labels. As in scikit-learn,
 get the worst of their ranks.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy.stats import rankdata
 
@@ -57,9 +59,21 @@ def average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
     return mean(row_precisions(truth, scores))
 
 
+def precision_at(k: int, truth: np.ndarray, scores: np.ndarray) -> float:
+    """The share of a row's top `k` places that relevant labels take, on average over all ways to break ties."""
+    first_rank = rankdata(-scores, "min", axis=1)
+    n_tied = rankdata(-scores, "max", axis=1) - first_rank + 1
+    n_places_left = k - first_rank + 1
+    chance_of_a_place = np.clip(n_places_left / n_tied, 0, 1)
+    return mean((truth * chance_of_a_place).sum(axis=1) / k)
+
+
 METRICS = {
     "one_error": of_scores("One-error", one_error, higher_is_better=False),
     "coverage": of_scores("Coverage", coverage, higher_is_better=False, is_share=False),
     "ranking_loss": of_scores("Ranking loss", ranking_loss, higher_is_better=False),
     "average_precision": of_scores("Average precision", average_precision, higher_is_better=True),
+    "precision_at_1": of_scores("Precision at 1", partial(precision_at, 1), higher_is_better=True),
+    "precision_at_3": of_scores("Precision at 3", partial(precision_at, 3), higher_is_better=True),
+    "precision_at_5": of_scores("Precision at 5", partial(precision_at, 5), higher_is_better=True),
 }

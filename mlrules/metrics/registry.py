@@ -3,12 +3,14 @@
 To add metrics, write a module in this package with a dictionary `METRICS`, as `areas` has, and name it in `_MODULES`.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from mlrules.base.errors import unknown
+from mlrules.metrics.custom import custom_metric, is_custom, stored_metric
 from mlrules.metrics.metric import Metric, Outcome, ZeroDivision
 
 _MODULES = (
@@ -32,6 +34,7 @@ def _collect(modules: Iterable[str]) -> dict[str, Metric]:
 METRICS = _collect(_MODULES)
 RECORDED = {
     "fit_seconds": Metric("Fit time in seconds", higher_is_better=False, compute=None, is_share=False),
+    "predict_seconds": Metric("Prediction time in seconds", higher_is_better=False, compute=None, is_share=False),
     "n_rules": Metric("Rules", higher_is_better=False, compute=None, is_share=False),
     "n_conditions": Metric("Conditions", higher_is_better=False, compute=None, is_share=False),
     "n_splits": Metric("Splits in all trees", higher_is_better=False, compute=None, is_share=False),
@@ -48,10 +51,21 @@ DEFAULT_METRICS = (
     "macro_recall",
     "macro_f1",
 )
+_registered: dict[str, Metric] = {}
+
+
+def register(name: str, function: Callable[..., Any]) -> None:
+    """Have this process compute the metric whose import path is `name` with the user's function."""
+    _registered[name] = custom_metric(name, function)
 
 
 def get_metric(name: str) -> Metric:
-    """A computed or a recorded metric. `TRAINING` may stand before the name of a computed one."""
+    """A computed or a recorded metric. `TRAINING` may stand before the name of a computed one.
+
+    An import path is a user's metric, which only a process that has registered it can compute.
+    """
+    if is_custom(name):
+        return _registered.get(name) or stored_metric(name)
     plain_name = name.removeprefix(TRAINING)
     if name.startswith(TRAINING) and plain_name in METRICS:
         metric = METRICS[plain_name]
@@ -78,7 +92,7 @@ def evaluate_stored(
     """From a unit's arrays. A metric of rows that the unit has not scored is left out."""
     values: dict[str, float] = {}
     for name in names:
-        prefix = TRAINING if name.startswith(TRAINING) else ""
+        prefix = TRAINING if name.startswith(TRAINING) and not is_custom(name) else ""
         truth = arrays.get(f"{prefix}truth")
         if truth is None or len(truth) == 0:
             continue

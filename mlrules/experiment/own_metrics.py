@@ -1,0 +1,23 @@
+"""Metrics that a config names by import path."""
+
+from pathlib import Path
+
+from mlrules.base.errors import InputError, unknown
+from mlrules.experiment.imports import _displace, _import, _importing_from, dotted
+from mlrules.experiment.sources import find_sources
+from mlrules.metrics import register
+
+
+def load_metric(path: str, folder: Path) -> None:
+    """Make `module.function` a metric of this process. The module may be a file in `folder`."""
+    module_name, _, function_name = dotted(path).rpartition(".")
+    if not module_name:
+        raise InputError(f"{path!r} is no import path; write a metric of your own as my_file.my_metric")
+    with _importing_from(folder.resolve()):
+        _displace(find_sources(module_name))
+        module = _import(module_name)
+    functions = [name for name in dir(module) if not name.startswith("_")]
+    function = getattr(module, function_name, None)
+    if not callable(function):
+        raise unknown(f"function in {module_name}:", function_name, set(functions) - {function_name})
+    register(path, function)
