@@ -10,7 +10,7 @@ from mlrules.cli.options import data_dir_option
 @click.group(invoke_without_command=True)
 @click.pass_context
 def datasets(context: click.Context) -> None:
-    """List or download the benchmark data sets."""
+    """List, describe or download the benchmark data sets."""
     if context.invoked_subcommand is None:
         context.invoke(list_datasets)
 
@@ -27,6 +27,32 @@ def list_datasets(data_dir: Path | None) -> None:
         status = "present" if is_present(name, data_dir) else "not fetched"
         rows.append((name, entry.domain, status, "yes" if entry.split else "", entry.credit))
     echo_table(["name", "domain", "status", "given split", "credit"], rows)
+
+
+@datasets.command()
+@click.argument("names", nargs=-1)
+@data_dir_option
+def statistics(names: tuple[str, ...], data_dir: Path | None) -> None:
+    """Show the size, cardinality and imbalance of the named data sets, or of all on this machine.
+
+    Example: mlrules datasets statistics emotions yeast
+    """
+    from mlrules.reading.builtin import BUILTIN
+    from mlrules.reading.catalog import CATALOG, is_present
+    from mlrules.reading.loading import load
+    from mlrules.reading.summary import STATISTICS_HEADER, statistics_row, summarize
+
+    at_hand = [*BUILTIN, *(name for name in CATALOG if is_present(name, data_dir))]
+    for name in names:
+        if name not in BUILTIN and name not in CATALOG:
+            raise unknown("data set", name, [*BUILTIN, *CATALOG])
+        if name not in at_hand:
+            raise InputError(f"{name} is not on this machine; get it with `mlrules datasets fetch {name}`")
+    rows = []
+    for name in names or at_hand:
+        summary = summarize(load(name, data_dir=data_dir))
+        rows.append([name, *statistics_row(summary)])
+    echo_table(["name", *STATISTICS_HEADER], rows)
 
 
 @datasets.command()

@@ -1,5 +1,6 @@
 """The figures that describe a data set."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,29 @@ from mlrules.reading.giveaways import label_summaries
 from mlrules.reading.screening import copied_labels, count_blanks
 
 _ROWS_TO_LEARN = 10
+# The usual table of multi-label data sets: each column's title, its key in a summary, and its format.
+_STATISTICS = {
+    "rows": ("instances", "d"),
+    "features": ("features", "d"),
+    "labels": ("labels", "d"),
+    "cardinality": ("cardinality", ".3f"),
+    "density": ("density", ".3f"),
+    "label sets": ("distinct", "d"),
+    "imbalance": ("imbalance", ".2f"),
+}
+STATISTICS_HEADER = list(_STATISTICS)
+STATISTICS_LEGEND = (
+    "Cardinality is the mean number of labels in a row, and density is that as a share of all labels. "
+    "Label sets counts the distinct ones. Imbalance is the mean imbalance ratio: how many times as common "
+    "the commonest label is as each label that occurs, on average."
+)
 
 
 def summarize(data: Dataset) -> dict[str, Any]:
     """The columns of the rules paper's Table 4, and a few more."""
     kinds = [feature.kind for feature in data.table.features]
     cardinality = float(data.Y.sum() / len(data))
-    return {
+    summary = {
         "name": data.name,
         "instances": len(data),
         "features": len(kinds),
@@ -28,6 +45,15 @@ def summarize(data: Dataset) -> dict[str, Any]:
         "distinct": len({row.tobytes() for row in np.packbits(data.Y, axis=1)}),
         "missing_values": int(data.table.count_missing().sum()),
     }
+    n_positives = data.Y.sum(axis=0)
+    if n_positives.any():
+        summary["imbalance"] = float(np.mean(n_positives.max() / n_positives[n_positives > 0]))
+    return summary
+
+
+def statistics_row(summary: Mapping[str, Any]) -> list[str]:
+    """A summary's cells under `STATISTICS_HEADER`. Runs of release 0.1.0 did not store the imbalance."""
+    return [format(summary[key], style) if key in summary else "–" for key, style in _STATISTICS.values()]
 
 
 def describe_columns(data: Dataset) -> list[dict[str, Any]]:

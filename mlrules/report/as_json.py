@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
+from mlrules.report.caveats import threshold_caveats
 from mlrules.report.comparison import Comparison
 from mlrules.report.models import models_as_json
 from mlrules.report.study import Study
@@ -23,6 +24,9 @@ def to_json(reports: Sequence[tuple[Study, Sequence[Comparison]]]) -> str:
             "failures": study.manifest.failures,
             "metrics": {comparison.name: _comparison(study, comparison) for comparison in comparisons},
             "models": models_as_json(study),
+            "datasets": study.manifest.datasets,
+            "chosen": [choice._asdict() for choice in study.choices],
+            "notes": list(threshold_caveats(study)),
         }
         for study, comparisons in reports
     ]

@@ -15,6 +15,7 @@ from mlrules.report.comparison import Comparison
 from mlrules.report.document import Picture
 from mlrules.report.models import model_blocks
 from mlrules.report.per_label import label_table
+from mlrules.report.setup_tables import setup_blocks
 from mlrules.report.study import Study
 from mlrules.report.verdicts import summary
 
@@ -73,6 +74,7 @@ def _run(study: Study, comparisons: Sequence[Comparison]) -> dict[str, Any]:
         },
         "labels": {dataset: grid for dataset, grid in label_tables.items() if grid},
         "statistics": list(model_blocks(study, also_folds=True)),
+        "setup": list(setup_blocks(study)),
         "models": list(_model_panels(study)),
     }
 

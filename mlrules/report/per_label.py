@@ -19,10 +19,10 @@ def label_table(study: Study, dataset: str) -> Grid | None:
             share_present = truth.mean(axis=0)
     if not f1:
         return None
-    best = np.max(list(f1.values()), axis=0)
+    best = np.fmax.reduce(list(f1.values()))  # Unlike `max`, it passes over the NaN of a skipped label.
 
     def cell(learner: str, label: int) -> Cell:
-        if learner not in f1:
+        if learner not in f1 or np.isnan(f1[learner][label]):
             return Cell(MISSING)
         value = f1[learner][label]
         return Cell(f"{100 * value:.1f}", is_best=value > 0 and value == best[label])

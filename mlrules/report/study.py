@@ -1,10 +1,10 @@
 """Stored runs, opened for reporting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,9 +13,10 @@ import pandas as pd
 from mlrules.base.errors import InputError, place
 from mlrules.base.text import from_cell
 from mlrules.metrics import METRICS, TRAINING, evaluate_stored, get_metric
+from mlrules.metrics.custom import is_custom
 from mlrules.models.file import decode_model
 from mlrules.models.model import Model
-from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store
+from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store, Unit
 
 
 class ExampleModel(NamedTuple):
@@ -23,6 +24,17 @@ class ExampleModel(NamedTuple):
 
     model: Model | None  # None if it is not stored.
     fitted_on: str  # Which rows, in words.
+
+
+class Choice(NamedTuple):
+    """A setting that one fit chose on its training rows."""
+
+    dataset: str
+    learner: str
+    repeat: int
+    fold: int
+    setting: str
+    value: Any
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,37 @@ class Study:
     def fold_slots(self) -> list[Slot]:
         """The planned fits that have test rows, as those on all rows do not."""
         return [slot for slot in self.manifest.slots if slot.fold != WHOLE]
+
+    def first_unit(self, slots: Iterable[Slot]) -> Unit | None:
+        """The first of these units that is stored."""
+        for slot in slots:
+            if unit := self.store.read_unit(slot.key):
+                return unit
+        return None
+
+    @cached_property
+    def shares_of_labels_present(self) -> dict[str, float]:
+        """For each data set whose folds are all stored, the mean share of the labels that occur in a test fold."""
+        slots_by_fold: dict[str, dict[tuple[int, int], list[Slot]]] = {}
+        for slot in self.fold_slots:
+            slots_by_fold.setdefault(slot.dataset, {}).setdefault((slot.repeat, slot.fold), []).append(slot)
+        shares = {}
+        for dataset, folds in slots_by_fold.items():
+            units = map(self.first_unit, folds.values())
+            of_folds = [unit.arrays["truth"].any(axis=0).mean() for unit in units if unit]
+            if len(of_folds) == len(folds):
+                shares[dataset] = float(np.mean(of_folds))
+        return shares
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """All that the stored fits chose: tuned settings and thresholds."""
+        choices = []
+        for slot in self.manifest.slots:
+            if unit := self.store.read_unit(slot.key):
+                for setting, value in unit.record.provenance.get("chosen", {}).items():
+                    choices.append(Choice(slot.dataset, slot.learner, slot.repeat, slot.fold, setting, value))
+        return choices
 
     def example_model(self, dataset: str, learner: str) -> ExampleModel:
         """The model fitted on all rows, or else the first fold's. It is read only once."""
@@ -84,10 +127,11 @@ class Study:
     def values(self, metric: str) -> pd.DataFrame:
         """The rows of scores.csv for one metric.
 
-        If the run did not ask for it, they are computed from the stored predictions.
+        If the run did not ask for it, they are computed from the stored predictions. A user's metric is only read,
+        because a report runs none of the user's code.
         """
         stored = self.scores[self.scores.metric == metric]
-        if len(stored) or not get_metric(metric).compute:
+        if len(stored) or is_custom(metric) or not get_metric(metric).compute:
             return stored
         rows = []
         for slot in self.fold_slots:
@@ -161,7 +205,7 @@ def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
     folds = scores[["dataset", "repeat", "fold"]].drop_duplicates().itertuples(index=False)
     return Manifest(
         name=name,
-        metrics=[metric for metric in scores.metric.unique() if metric in METRICS],
+        metrics=[metric for metric in scores.metric.unique() if metric in METRICS or is_custom(metric)],
         evaluation={},
         datasets={dataset: {} for dataset in scores.dataset.unique()},
         learners={learner: LearnerInfo(learner) for learner in learners},

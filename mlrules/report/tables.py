@@ -9,9 +9,11 @@ from mlrules.base.text import count
 from mlrules.metrics import Metric
 from mlrules.metrics.bipartition import CONVENTIONS
 from mlrules.report import pictures
+from mlrules.report.caveats import threshold_caveats
 from mlrules.report.comparison import Comparison
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.models import model_blocks
+from mlrules.report.setup_tables import setup_blocks
 from mlrules.report.study import Study
 from mlrules.report.verdicts import verdict
 from mlrules.store import WHOLE
@@ -29,6 +31,7 @@ def study_blocks(study: Study, comparisons: Sequence[Comparison], with_pictures:
     yield from map(Paragraph, protocol(study))
     for comparison in comparisons:
         yield from metric_blocks(study, comparison, with_pictures)
+    yield from setup_blocks(study)
     yield from model_blocks(study)
     if with_pictures:
         for dataset, learner in product(study.manifest.datasets, study.manifest.learners):
@@ -57,6 +60,7 @@ def protocol(study: Study) -> Iterator[str]:
         return
     if study.fold_slots:
         yield _evaluation_text(manifest.evaluation)
+        yield from threshold_caveats(study)
     else:
         yield "Models fitted on all rows, without a test."
     yield from _what_is_missing(study)

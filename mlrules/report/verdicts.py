@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from mlrules.base.errors import listing
 from mlrules.base.text import count
 from mlrules.metrics import TRAINING
+from mlrules.metrics.custom import is_custom
+from mlrules.report.caveats import metric_caveats
 from mlrules.report.comparison import Comparison
 from mlrules.report.decision import Decision
 from mlrules.report.study import Study
@@ -16,10 +18,12 @@ def verdict(study: Study, comparison: Comparison) -> list[str]:
     """The sentences under a metric's table: what is missing, who leads, what is significant."""
     if comparison.means.isna().all(axis=None):
         sentences = ["There are no complete results for this metric, so nothing can be concluded."]
-        if comparison.name.startswith(TRAINING) and comparison.name not in study.manifest.metrics:
-            sentences.append(f"Add {comparison.name} to the config's metrics and run it again.")
+        name = comparison.name
+        needs_a_run = name.startswith(TRAINING) or is_custom(name) or name == "predict_seconds"
+        if needs_a_run and name not in study.manifest.metrics:
+            sentences.append(f"Add {name} to the config's metrics and run it again.")
         return sentences
-    sentences = _gaps(study, comparison) + _without_scores(study, comparison)
+    sentences = _gaps(study, comparison) + _without_scores(study, comparison) + metric_caveats(study, comparison.name)
     if not comparison.ranked_on:
         return [*sentences, "No data set has results for all learners, so there are no average ranks and no test."]
     if comparison.decision is None:
