@@ -1,23 +1,29 @@
-"""A config's `learners` entries: names, grids, and estimators from elsewhere."""
+"""A config's `learners` entries: names, grids, tuning, and estimators from elsewhere."""
 
+import hashlib
 import math
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 from sklearn.utils import get_tags
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, place
 from mlrules.base.parameters import checked
 from mlrules.experiment.imports import check_is_estimator, dotted, is_import_path, make_foreign
+from mlrules.experiment.searches import Search, read_search, with_nested
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.sources import Sources
+from mlrules.learners.deciding import ThresholdRule
 from mlrules.learners.estimator import Learner
 from mlrules.learners.foreign import Foreign
 from mlrules.learners.named import LEARNERS, make_learner
+from mlrules.learners.tuning import Candidate, Tuned
 from mlrules.reading.formats.mulan_xml import read_label_xml
 from mlrules.store import LearnerInfo
 
@@ -33,7 +39,7 @@ class LearnerSpec:
 
 def learner_specs(entry: Any, folder: Path) -> list[LearnerSpec]:
     """One learner, or one for each point of the entry's grid."""
-    keys = keys_of(entry, ("name", "learner", "params")) if isinstance(entry, dict) else {"learner": entry}
+    keys = keys_of(entry, ("name", "learner", "params", "tune")) if isinstance(entry, dict) else {"learner": entry}
     if "learner" not in keys and "name" not in keys:
         raise InputError("say which learner, as in {learner: br_pos}")
     kind = as_name(keys.get("learner", keys.get("name")))
@@ -42,10 +48,51 @@ def learner_specs(entry: Any, folder: Path) -> list[LearnerSpec]:
         name = as_name(keys.get("name", kind))
         if varied:
             name += f"[{', '.join(varied)}]"
-        is_unchanged = kind in LEARNERS and name == kind and not params
+        is_unchanged = kind in LEARNERS and name == kind and not params and "tune" not in keys
         title = LEARNERS[kind].title if is_unchanged else name
-        specs.append(_spec(name, title, kind, params, folder))
+        if "tune" in keys:
+            with place("tune"):
+                specs.append(_tuned_spec(name, kind, params, read_search(keys["tune"], params), folder))
+        else:
+            specs.append(_spec(name, title, kind, params, folder))
     return specs
+
+
+def with_threshold(spec: LearnerSpec, rule: ThresholdRule) -> LearnerSpec:
+    """The learner, deciding by the study's threshold rule in place of its own."""
+    if rule == "own":
+        return spec
+    if not isinstance(rule, str) and not 0 < rule < 1:
+        raise InputError(f"threshold cannot be {rule}: expected own, tuned, pcut, or a number above 0 and below 1")
+    if isinstance(spec.estimator, Tuned):
+        estimator = copy(spec.estimator)
+    else:
+        estimator = Tuned([Candidate({}, spec.estimator)], random_state=spec.estimator.random_state)
+    estimator.threshold = rule
+    # The unit's key takes the version of the wrapper, so that of the learner inside goes here.
+    settings = spec.info.params | {"threshold_rule": rule, "learner_version": spec.estimator._version}
+    return LearnerSpec(spec.name, estimator, msgspec.structs.replace(spec.info, params=settings))
+
+
+def _tuned_spec(name: str, kind: str, params: dict[str, Any], search: Search, folder: Path) -> LearnerSpec:
+    """Every point of the search's grid is made now, so that a bad one is refused before any training."""
+    candidates, settings = [], []
+    code: dict[str, str] = {}
+    for point, _ in _grid(search.grid):
+        direct = {key: value for key, value in point.items() if "__" not in key}
+        spec = _spec(name, name, kind, params | direct, folder)
+        code |= spec.info.code
+        nested = {key: _parameter(key, value, folder, code).value for key, value in point.items() if key not in direct}
+        candidates.append(Candidate(_with_text_keys(point), with_nested(spec.estimator, nested)))
+        settings.append(spec.info.params)
+    first = candidates[0].learner
+    common = {key: value for key, value in settings[0].items() if all(other[key] == value for other in settings)}
+    # The order of the points counts, since it breaks ties.
+    identity = [settings, [candidate.settings for candidate in candidates], first._version]
+    digest = hashlib.sha256(msgspec.json.encode(identity, order="sorted")).hexdigest()[:16]
+    tune = _with_text_keys(search._asdict()) | {"learner": dotted(kind), "digest": digest}
+    estimator = Tuned(candidates, search.folds, search.metric, random_state=first.random_state)
+    return LearnerSpec(name, estimator, LearnerInfo(name, type(first).__name__, common | {"tune": tune}, code))
 
 
 def _spec(name: str, title: str, kind: str, params: dict[str, Any], folder: Path) -> LearnerSpec:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 Objective = Literal["micro_f1", "macro_f1", "hamming_accuracy"]
-NEVER = 2.0  # Above every score.
+NEVER = 2.0  # Above every probability.
 
 
 def tune_thresholds(truth: np.ndarray, scores: np.ndarray, objective: Objective) -> np.ndarray:
@@ -16,6 +16,18 @@ def tune_thresholds(truth: np.ndarray, scores: np.ndarray, objective: Objective)
         return np.array(thresholds)
     n_labels = truth.shape[1]
     return np.full(n_labels, _best_threshold(truth.ravel(), scores.ravel(), objective))
+
+
+def proportional_cut(truth: np.ndarray, scores: np.ndarray) -> float:
+    """PCut: the one threshold that predicts as nearly as many labels as are present; the highest on ties.
+
+    >>> proportional_cut(np.array([[1, 0], [0, 1]]), np.array([[0.9, 0.75], [0.25, 0.1]]))
+    0.5
+    """
+    levels, sizes = np.unique(scores, return_counts=True)
+    n_predicted = np.concatenate([[0], sizes[::-1].cumsum()])
+    n_levels = int(np.abs(n_predicted - np.count_nonzero(truth)).argmin())
+    return _cut_below(levels[::-1], n_levels)
 
 
 def _best_threshold(truth: np.ndarray, scores: np.ndarray, objective: Objective) -> float:
@@ -33,7 +45,14 @@ def _best_threshold(truth: np.ndarray, scores: np.ndarray, objective: Objective)
         worth = 2 * tp / (n_predicted + positives.sum())  # F1
     last = int(worth.argmax())
     if worth[last] <= 0:
-        return NEVER
-    if last == len(levels) - 1:
-        return 0.0  # Every score is worth predicting.
-    return float(levels[last] + levels[last + 1]) / 2
+        return _cut_below(levels, 0)
+    return _cut_below(levels, last + 1)
+
+
+def _cut_below(levels: np.ndarray, n_levels: int) -> float:
+    """The threshold that the first `n_levels` of these descending scores reach. Margins may lie outside 0 to 1."""
+    if n_levels == 0:
+        return max(NEVER, 2 * float(levels[0]))
+    if n_levels == len(levels):
+        return min(0.0, float(levels[-1]))
+    return float(levels[n_levels - 1] + levels[n_levels]) / 2

@@ -1,0 +1,220 @@
+"""Choosing a learner's settings and threshold by cross-validation on its training rows."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from mlrules.base import progress
+from mlrules.base.errors import InputError, WorkError
+from mlrules.base.files import write_atomically
+from mlrules.data.dataset import Dataset
+from mlrules.data.folds import stratified_folds
+from mlrules.learners.deciding import ThresholdRule, cut, deciding_at, has_scores, on_scale_of
+from mlrules.learners.estimator import Learner
+from mlrules.learners.thresholds import proportional_cut, tune_thresholds
+from mlrules.learners.training import Training
+from mlrules.metrics import Outcome, evaluate, get_metric
+from mlrules.models.model import Model, Prediction
+from mlrules.reading.new_rows import apply_schema
+from mlrules.reading.source import Source
+
+INNER_FOLDS = 3
+
+
+class Candidate(NamedTuple):
+    """A point of a grid as plain data, and the unfitted learner that has these settings."""
+
+    settings: dict[str, Any]
+    learner: Learner
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """How one candidate did on the inner folds."""
+
+    value: float | None  # The mean of the metric; None if no fold defines it.
+    threshold: float | None  # None where the candidate decides by itself.
+    seconds: float
+
+
+class Tuned(Learner):
+    """The best of some candidates, fitted on all training rows. Its model and origin are the winner's.
+
+    Parameters
+    ----------
+    candidates : the settings to choose from. On a tie the first wins.
+    folds : the number of inner folds.
+    metric : what the candidates are compared by, each deciding by the `threshold` rule.
+    threshold : "own" leaves the decision to the learner. "tuned" maximises micro F1 and "pcut" matches the number
+        of labels, both on out-of-fold scores. A number is used as it is.
+    n_jobs : if given, it replaces that of the candidates.
+    """
+
+    notes: Path | None = None  # A file for the finished trials, from which an interrupted search goes on.
+    chosen_: dict[str, Any]
+    trials_: list[Trial]
+    winner_: Learner
+    earlier_seconds_: float  # Spent on the trials that were read from the notes.
+
+    def __init__(
+        self,
+        candidates: Sequence[Candidate],
+        folds: int = INNER_FOLDS,
+        metric: str = "micro_f1",
+        threshold: ThresholdRule = "own",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.candidates = candidates
+        self.folds = folds
+        self.metric = metric
+        self.threshold = threshold
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        for candidate in self.candidates:
+            candidate.learner._check_parameters()
+
+    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+        for candidate in self.candidates:
+            candidate.learner._check_labels(labels, parents)
+
+    def _runs_foreign_code(self) -> bool:
+        learners = [candidate.learner for candidate in self.candidates]
+        is_ours = type(learners[0]).__module__.startswith("mlrules.")
+        return not is_ours or any(learner._runs_foreign_code() for learner in learners)
+
+    def _sharing_key(self) -> Hashable:
+        return self.candidates[0].learner._sharing_key() if len(self.candidates) == 1 else None
+
+    def _cost(self) -> float:
+        costs = [candidate.learner._cost() for candidate in self.candidates]
+        if not self._needs_trials():
+            return max(costs)
+        return max(costs) + (self.folds - 1) * sum(costs)
+
+    def _needs_trials(self) -> bool:
+        return len(self.candidates) > 1 or self.threshold in ("tuned", "pcut")
+
+    def _tunes_threshold(self) -> bool:
+        """Whether the fitted model's threshold was taken from the data."""
+        if "score_threshold" in self.chosen_:
+            return isinstance(self.threshold, str)
+        if hasattr(self.winner_, "_tunes_threshold"):
+            return bool(self.winner_._tunes_threshold())
+        return bool(getattr(self.winner_, "optimize", None))
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        # A run warms up through this, on toy rows, whose trials must never get into the notes.
+        unrecorded = copy(self)
+        unrecorded.notes = None
+        return unrecorded._fit(training, seed).model_
+
+    def _fit(self, training: Training, seed: int) -> Self:
+        self.trials_ = _read_notes(self.notes)
+        self.earlier_seconds_ = sum(trial.seconds for trial in self.trials_)
+        best, threshold = 0, None
+        if self._needs_trials():
+            self._search(training, seed)
+            best = self._best_trial()
+            threshold = self.trials_[best].threshold
+        self.winner_ = self._fitted(self.candidates[best], training, seed)
+        self.chosen_ = getattr(self.winner_, "chosen_", {}) | self.candidates[best].settings
+        model = self.winner_.model_
+        if not isinstance(self.threshold, str):
+            threshold = on_scale_of(model, self.threshold)
+        if threshold is not None and has_scores(model):
+            model = deciding_at(model, threshold)
+            self.chosen_["score_threshold"] = threshold
+        if self.notes:
+            with suppress(OSError):
+                self.notes.unlink()
+        return self._adopt(model, self.winner_.schema_, self.winner_.origin_)
+
+    def _search(self, training: Training, seed: int) -> None:
+        """Add the trials that `trials_` still lacks."""
+        data = training.data
+        if data is None:
+            raise InputError("tuning needs the training rows as they were read; fit on a data set")
+        folds = inner_folds(data, self.folds, seed)
+        for candidate in self.candidates[len(self.trials_) :]:
+            with progress.silenced():
+                self.trials_.append(self._try(candidate, data, folds, seed))
+            _write_notes(self.notes, self.trials_)
+
+    def _best_trial(self) -> int:
+        sign = 1 if get_metric(self.metric).higher_is_better else -1
+        worth = [-np.inf if trial.value is None else sign * trial.value for trial in self.trials_]
+        return int(np.argmax(worth))
+
+    def _fitted(self, candidate: Candidate, training: Training, seed: int) -> Learner:
+        learner = copy(candidate.learner)
+        if self.n_jobs is not None and hasattr(learner, "n_jobs"):
+            learner.n_jobs = self.n_jobs
+        return learner._fit(training, seed)
+
+    def _try(self, candidate: Candidate, data: Dataset, folds: list[np.ndarray], seed: int) -> Trial:
+        """Cross-validate one candidate. Each fold takes its words and categories from its own training rows."""
+        start = perf_counter()
+        predictions, orders = [], []
+        for rows in folds:
+            rest = data.take(np.delete(np.arange(len(data)), rows))
+            learner = self._fitted(candidate, Training.of(rest), seed)
+            predictions.append(_predict(learner, data.take(rows)))
+            orders.append(np.array(learner.model_.label_order()))
+        scores = np.vstack([prediction.scores for prediction in predictions])
+        threshold = self._threshold(learner.model_, data.Y[np.concatenate(folds)], scores)
+        values = []
+        for rows, prediction, order in zip(folds, predictions, orders, strict=True):
+            decided = prediction if threshold is None else cut(prediction, threshold)
+            outcome = Outcome(data.Y[rows], decided.labels, decided.scores, order)
+            values.append(evaluate([self.metric], outcome, "zero")[self.metric])
+        defined = [value for value in values if not np.isnan(value)]
+        return Trial(float(np.mean(defined)) if defined else None, threshold, perf_counter() - start)
+
+    def _threshold(self, model: Model, truth: np.ndarray, scores: np.ndarray) -> float | None:
+        """What the rule makes of the out-of-fold scores of models like this one."""
+        if self.threshold == "own" or not has_scores(model):
+            return None
+        if self.threshold == "tuned":
+            return float(tune_thresholds(truth, scores, "micro_f1")[0])
+        if self.threshold == "pcut":
+            return proportional_cut(truth, scores)
+        return on_scale_of(model, self.threshold)
+
+
+def inner_folds(data: Dataset, n_folds: int, seed: int) -> list[np.ndarray]:
+    """The rows that each fold holds out: stratified, with groups together. Too few rows or groups give fewer folds."""
+    n_groups = len(data) if data.groups is None else len(np.unique(data.groups))
+    if n_groups < 2:
+        raise InputError("a training part of one row or group cannot be split for tuning; use more folds or more data")
+    return stratified_folds(data.Y, min(n_folds, n_groups), np.random.default_rng(seed), data.groups)
+
+
+def _predict(learner: Learner, held_out: Dataset) -> Prediction:
+    model = learner.model_
+    rows = apply_schema(learner.schema_, Source.of(held_out.table), model.features, model.used_features())
+    return model.predict(rows)
+
+
+def _read_notes(path: Path | None) -> list[Trial]:
+    """The trials of an interrupted search. If the file is absent or damaged, the search starts afresh."""
+    if path is None:
+        return []
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=list[Trial])
+    except (OSError, msgspec.DecodeError):
+        return []
+
+
+def _write_notes(path: Path | None, trials: list[Trial]) -> None:
+    # A worker on another machine may lack the run's folder, or the right to write there. It just keeps no notes.
+    with suppress(OSError, InputError, WorkError):
+        if path is not None and path.parent.is_dir():
+            write_atomically(path, msgspec.json.encode(trials))
