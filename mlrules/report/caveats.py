@@ -7,9 +7,10 @@ from mlrules.metrics.custom import DIRECTION_RULE, is_custom
 from mlrules.report.study import Study
 
 _MACRO_MEASURES = ("macro_precision", "macro_recall", "macro_f1")
+_RAN_ELSEWHERE = "Elsewhere"  # What a run records as the estimator of a learner with `predictions`.
 _THRESHOLD_RULES = {
-    "tuned": "Every learner's threshold is tuned in the same way, on the training rows alone.",
-    "pcut": "Every learner's threshold is set to predict as many labels for a row as the training rows have.",
+    "tuned": "The learners' thresholds are tuned in the same way, on the training rows alone.",
+    "pcut": "The learners' thresholds are set to predict as many labels for a row as the training rows have.",
 }
 
 
@@ -36,14 +37,27 @@ def _absent_labels(study: Study) -> list[str]:
 
 
 def threshold_caveats(study: Study) -> Iterator[str]:
-    """A paragraph on the rule for all learners' thresholds, or on some tuning theirs while others do not."""
-    rule = study.manifest.evaluation.get("threshold", "own")
-    if rule != "own":
-        yield _THRESHOLD_RULES.get(rule, f"Every learner's scores are cut at {rule}.")
-        return
+    """Paragraphs on whether the learners came by their thresholds in the same way."""
+    manifest = study.manifest
+    elsewhere = [name for name, info in manifest.learners.items() if info.estimator == _RAN_ELSEWHERE]
+    here = [name for name in manifest.learners if name not in elsewhere]
+    rule = manifest.evaluation.get("threshold", "own")
+    if rule == "own":
+        yield from _unequal_tuning(study, here)
+    elif here:
+        yield _THRESHOLD_RULES.get(rule, f"The learners' scores are cut at {rule}.")
+        if without_scores := [study.title(name) for name in here if name in manifest.without_scores]:
+            yield f"For lack of scores, no threshold applies to {listing(without_scores, 30)}."
+    if elsewhere and here:
+        titles = listing(map(study.title, elsewhere), 30)
+        yield f"The labels of {titles} were decided elsewhere, by a threshold that this study does not know."
+
+
+def _unequal_tuning(study: Study, learners: list[str]) -> Iterator[str]:
+    """A paragraph if some of these learners tune their threshold and others do not."""
     tuning = []
     others = []
-    for learner in study.manifest.learners:
+    for learner in learners:
         unit = study.first_unit(slot for slot in study.fold_slots if slot.learner == learner)
         if unit is None:
             continue

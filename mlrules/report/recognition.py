@@ -21,6 +21,7 @@ _TITLE = re.compile(
 # The paragraph after it, without the backslashes and line breaks that the formats add.
 _PROTOCOL = re.compile(
     r"(\d+-fold cross-validation [^,]+|The given training and test sets), [\d,]+ repeats?, seed \d+\. zero_division is"
+    r"|A (hold-out split|split by date) that tests on [^,]+, [\d,]+ repeats?, seed \d+\. zero_division is"
     r"|Models fitted on all rows, without a test\."
     r"|These scores come without a run\.json, "
 )

@@ -22,6 +22,8 @@ _SPLITTERS = {
     "stratified": "{folds}-fold cross-validation with iterative stratification",
     "mulan": "{folds}-fold cross-validation on Mulan's unstratified folds",
     "given": "The given training and test sets",
+    "holdout": "A hold-out split that tests on about {test_share:.0%} of the rows",
+    "date": "A split by date that tests on about the latest {test_share:.0%} of the rows",
 }
 
 

@@ -66,6 +66,25 @@ def test_the_report_says_when_only_some_tune_their_threshold(cli):
     assert "but not for" not in text
 
 
+def test_a_learner_that_ran_elsewhere_is_not_said_to_be_untuned(cli):
+    store = Store(perfect_run())
+    manifest = store.read_manifest()
+    manifest.learners["plain"] = LearnerInfo("plain", "Elsewhere")
+    store.write_manifest(manifest)
+    text = report_text(cli, "run")
+    assert "The labels of plain were decided elsewhere" in text
+    assert "but not for" not in text
+
+
+@pytest.mark.parametrize("splitter", ["holdout", "date"])
+@pytest.mark.parametrize("style", ["text", "markdown", "latex"])
+def test_reports_of_single_splits_are_recognised(cli, splitter, style):
+    text = cli("report", perfect_run(splitter=splitter, test_share=0.25), "--format", style).stdout
+    assert "25%" in text.replace("\\", "")
+    Path("report").write_text(text, "utf-8")
+    cli("report", "run", "--format", "text", "--output", "report")  # It would refuse to replace a user's file.
+
+
 def test_chosen_settings_and_statistics_are_reported(cli):
     text = report_text(cli, perfect_run())
     assert "toy tuner depth 5 (1 fit), 6 (1 fit) toy tuner threshold 0.25 (2 fits)" in text
