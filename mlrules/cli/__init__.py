@@ -11,6 +11,7 @@ from mlrules.cli.console import Group
 COMMANDS = (
     "run",
     "report",
+    "folds",
     "fit",
     "evaluate",
     "show",

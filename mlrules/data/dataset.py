@@ -34,6 +34,7 @@ class Dataset:
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
     groups: np.ndarray | None = field(default=None, repr=False)  # int64: rows with the same number stay in one fold.
     n_blank: Mapping[str, int] = field(default_factory=dict, repr=False)  # In each column that was left out.
+    aside: Table | None = field(default=None, repr=False)  # Identifiers and dates, to make and check folds by.
 
     def __post_init__(self) -> None:
         if not self.schema.columns:
@@ -61,7 +62,7 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None, groups=groups)
+        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None, groups=groups, aside=None)
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return replace(self, schema=schema)
@@ -87,6 +88,8 @@ class Dataset:
         arrays = [X]
         if self.table.is_sparse:
             arrays = [X.data, X.indices.astype(np.int64), X.indptr.astype(np.int64)]
+        if self.groups is not None:
+            arrays.append(self.groups)
         for array in [*arrays, self.Y]:
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlrules.base.errors import InputError
+from mlrules.base.text import count
 
 
 class _JavaRandom:
@@ -43,16 +44,29 @@ def stratified_folds(
         return _folds_of_rows(Y, n_folds, rng)
     n_groups = len(np.unique(groups))
     if n_groups < n_folds:
-        raise InputError(f"cannot make {n_folds} folds of {n_groups} group(s); use fewer folds, or finer groups")
+        raise InputError(f"cannot make {n_folds} folds of {count(n_groups, 'group')}; use fewer folds, or finer groups")
     fold_of = _deal_groups(Y, groups, np.full(n_folds, 1 / n_folds), rng)
     return [np.flatnonzero(fold_of == fold) for fold in range(n_folds)]
+
+
+def holdout_rows(Y: np.ndarray, share: float, rng: np.random.Generator, groups: np.ndarray | None = None) -> np.ndarray:
+    """Test rows that are about `share` of all rows and of every label. They are whole groups, and never none or all."""
+    if groups is None:
+        groups = np.arange(len(Y))
+    numbers, sizes = np.unique(groups, return_counts=True)
+    if len(numbers) < 2:
+        raise InputError("cannot hold out a part of a single row or group; use more rows, or finer groups")
+    is_test = _deal_groups(Y, groups, np.array([1 - share, share]), rng) == 1
+    if is_test.all() or not is_test.any():
+        is_test ^= groups == numbers[sizes.argmin()]  # The smallest group changes sides.
+    return np.flatnonzero(is_test)
 
 
 def _deal_groups(Y: np.ndarray, groups: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The part that each row goes to, where part `i` should get `shares[i]` of the rows and of every label.
 
     The groups that are hardest to place go first, each to the part where it adds least to the
-    chi-square distance from those shares. An empty part costs nothing, so none stays empty.
+    chi-square distance from those shares. With equal shares an empty part is the cheapest, so none stays empty.
     """
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     counts = np.zeros((len(sizes), Y.shape[1] + 1))  # By group: its rows with each label, then all its rows.
@@ -61,11 +75,12 @@ def _deal_groups(Y: np.ndarray, groups: np.ndarray, shares: np.ndarray, rng: np.
     weights = 1 / np.maximum(counts.sum(axis=0), 1)
     weights[-1] *= 1 + Y.sum() / len(Y)  # The sizes count for a little more than all labels together.
     # Partly by chance, so that each repeat has other folds.
-    difficulty = (counts**2 @ weights) * rng.uniform(0.5, 1.5, len(sizes))
+    difficulty = (counts**2 * weights).sum(axis=1) * rng.uniform(0.5, 1.5, len(sizes))
     placed = np.zeros((len(shares), counts.shape[1]))
     part_of = np.empty(len(sizes), np.int64)
     for group in np.argsort(-difficulty):
-        part = ((placed * (weights * counts[group])).sum(axis=1) / shares).argmin()
+        added_squares = (2 * placed + counts[group]) * counts[group]
+        part = ((added_squares * weights).sum(axis=1) / shares).argmin()
         part_of[group] = part
         placed[part] += counts[group]
     return part_of[group_of]

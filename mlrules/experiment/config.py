@@ -10,8 +10,10 @@ import msgspec
 from mlrules.base import limits
 from mlrules.base.errors import InputError, place
 from mlrules.base.parameters import Seed, checked
+from mlrules.experiment.elsewhere import predictions_spec
 from mlrules.experiment.imports import forget_own_modules
-from mlrules.experiment.learner_specs import LearnerSpec, learner_specs
+from mlrules.experiment.learner_specs import LearnerSpec, learner_specs, with_threshold
+from mlrules.experiment.own_metrics import load_metric
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.strict_yaml import parse_yaml
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
@@ -38,13 +40,14 @@ class DatasetSpec:
 class Evaluation:
     """How rows are split into folds, and how predictions are scored."""
 
-    splitter: Literal["stratified", "mulan", "given", "none"] = "stratified"
+    splitter: Literal["stratified", "mulan", "given", "holdout", "date", "none"] = "stratified"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100_000)] = 10
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
     zero_division: ZeroDivision = "zero"
     whole_data: bool = False
     threshold: Literal["own", "tuned", "pcut"] | float = "own"
     time_limit: Annotated[float, msgspec.Meta(gt=0)] | None = None  # Seconds for one unit.
+    test_share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.2  # For the splitters holdout and date.
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def read_config(path: Path) -> Config:
             evaluation = _evaluation(top.get("evaluation", {}))
         datasets = _entries(top, "datasets", lambda entry: _dataset(entry, path.parent))
         forget_own_modules()
-        grids = _entries(top, "learners", lambda entry: learner_specs(entry, path.parent))
+        grids = _entries(top, "learners", lambda entry: _learners(entry, path.parent, evaluation))
         learners = tuple(spec for grid in grids for spec in grid)
         _check_unique("datasets", [dataset.name for dataset in datasets])
         _check_unique("learners", [learner.name for learner in learners])
@@ -78,7 +81,7 @@ def read_config(path: Path) -> Config:
             seed=checked("seed", top.get("seed", 1), Seed),
             datasets=datasets,
             learners=learners,
-            metrics=_metrics(top),
+            metrics=_metrics(top, path.parent),
             evaluation=evaluation,
         )
 
@@ -104,20 +107,33 @@ def _check_unique(key: str, names: Sequence[str]) -> None:
 def _evaluation(section: Any) -> Evaluation:
     types = get_type_hints(Evaluation, include_extras=True)
     given = keys_of(section, types)
-    return Evaluation(**{key: checked(key, value, types[key]) for key, value in given.items()})
+    evaluation = Evaluation(**{key: checked(key, value, types[key]) for key, value in given.items()})
+    if "test_share" in given and evaluation.splitter not in ("holdout", "date"):
+        raise InputError(f"test_share has no effect with the splitter {evaluation.splitter}; choose holdout or date")
+    return evaluation
 
 
-def _metrics(top: dict[str, Any]) -> tuple[str, ...]:
+def _learners(entry: Any, folder: Path, evaluation: Evaluation) -> list[LearnerSpec]:
+    """The learners of one entry, under the study's threshold rule."""
+    if isinstance(entry, dict) and "predictions" in entry:
+        return [predictions_spec(entry, folder)]
+    return [with_threshold(spec, evaluation.threshold) for spec in learner_specs(entry, folder)]
+
+
+def _metrics(top: dict[str, Any], folder: Path) -> tuple[str, ...]:
     """The listed metrics, each once, or else the default ones."""
     if "metrics" not in top:
         return DEFAULT_METRICS
-    return tuple(dict.fromkeys(_entries(top, "metrics", _metric)))
+    return tuple(dict.fromkeys(_entries(top, "metrics", lambda entry: _metric(entry, folder))))
 
 
-def _metric(entry: Any) -> str:
-    """The name, once it is known to be a metric's."""
-    get_metric(as_name(entry))
-    return entry
+def _metric(entry: Any, folder: Path) -> str:
+    """The name, once it is known to be a metric's. One with a dot is an import path."""
+    name = as_name(entry)
+    if "." in name:
+        load_metric(name, folder)
+    get_metric(name)
+    return name
 
 
 def _dataset(entry: Any, folder: Path) -> DatasetSpec:

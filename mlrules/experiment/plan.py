@@ -18,7 +18,8 @@ from mlrules.base.progress import log
 from mlrules.data.categories import narrowed_features
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.config import Config, DatasetSpec, Evaluation
-from mlrules.experiment.folds import make_folds
+from mlrules.experiment.elsewhere import Elsewhere, specs_by_fold
+from mlrules.experiment.folds import Fold, latest_rows, make_folds, repeated_identifiers
 from mlrules.experiment.learner_specs import LearnerSpec
 from mlrules.learners.estimator import Learner
 from mlrules.metrics import TRAINING
@@ -65,27 +66,57 @@ class Plan:
 
 def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
     """Load and check each data set, and list the tasks on it."""
-    datasets, unavailable = {}, []
+    with place(config.path):
+        _check_elsewhere(config)
+    datasets = {}
     tasks: list[Task] = []
+    for where, data, folds in split_datasets(config, data_dir):
+        datasets[data.name] = data
+        with place(where):
+            for learner in config.learners:
+                with place(f"learner {learner.name}"):
+                    learner.estimator._check_labels(data.label_names, data.parents)
+            tasks += _tasks(config, data, folds)
+    unavailable = [spec.name for spec in config.datasets if spec.name not in datasets]
+    return Plan(_manifest(config, datasets, unavailable, tasks), datasets, tasks)
+
+
+def split_datasets(config: Config, data_dir: str | Path | None) -> Iterator[tuple[str, Dataset, list[Fold]]]:
+    """Each data set that is at hand: its place in the config, its rows and its folds."""
+    is_any_at_hand = False
     for index, spec in enumerate(config.datasets):
-        with place(f"{config.path}: datasets[{index}]"):
+        where = f"{config.path}: datasets[{index}]"
+        with place(where):
             try:
                 data = _load(spec, data_dir, given_split=config.evaluation.splitter == "given")
             except UnavailableError as error:
                 if not spec.optional:
                     raise
                 log.warning("Going on without %s. %s", spec.name, error)
-                unavailable.append(spec.name)
                 continue
-            datasets[spec.name] = data
             data.require_features()
-            for learner in config.learners:
-                with place(f"learner {learner.name}"):
-                    learner.estimator._check_labels(data.label_names, data.parents)
-            tasks += _tasks(config, data)
-    if not datasets:
+            folds = _folds(config, data, spec.options.date_column)
+        for warning in repeated_identifiers(data, folds):
+            log.warning("%s: %s", data.name, warning)
+        is_any_at_hand = True
+        yield where, data, folds
+    if not is_any_at_hand:
         raise InputError(f"{config.path}: none of its data sets is at hand; fetch at least one")
-    return Plan(_manifest(config, datasets, unavailable, tasks), datasets, tasks)
+
+
+def _check_elsewhere(config: Config) -> None:
+    """Refuse what predictions that were made elsewhere cannot give."""
+    for spec in config.learners:
+        if not isinstance(spec.estimator, Elsewhere):
+            continue
+        start = f"learner {spec.name} has only predictions for test rows"
+        if config.evaluation.splitter == "none":
+            raise InputError(f"{start}, and the splitter none has no such rows; choose another splitter")
+        for metric in config.metrics:
+            if metric.startswith(TRAINING) or metric in ("fit_seconds", "predict_seconds"):
+                raise InputError(f"{start}, which cannot give {metric}; leave out the metric or the learner")
+        if config.evaluation.threshold != "own":
+            log.warning("The threshold rule does not apply to %s, whose labels were decided elsewhere.", spec.name)
 
 
 def _manifest(config: Config, datasets: dict[str, Dataset], unavailable: list[str], tasks: list[Task]) -> Manifest:
@@ -116,28 +147,44 @@ def _load(spec: DatasetSpec, data_dir: str | Path | None, given_split: bool) -> 
     return load_files(spec.name, spec.paths, spec.options, given_split)
 
 
-def _splits(config: Config, data: Dataset) -> Iterator[tuple[int, int, np.ndarray]]:
-    """The repeat, the fold and its test rows."""
+def _folds(config: Config, data: Dataset, date_column: str | None) -> list[Fold]:
+    """The folds of all repeats."""
     evaluation = config.evaluation
-    if evaluation.splitter != "none":
-        for repeat in range(evaluation.repeats):
-            folds = make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat)
-            for fold, rows in enumerate(folds):
-                yield repeat, fold, rows
-    if evaluation.whole_data or evaluation.splitter == "none":
-        yield 0, WHOLE, np.arange(0)
+    if evaluation.splitter == "none":
+        return []
+    if evaluation.splitter == "date":
+        rows = latest_rows(data, date_column, evaluation.test_share)
+        return [Fold(repeat, 0, rows) for repeat in range(evaluation.repeats)]
+    folds = []
+    for repeat in range(evaluation.repeats):
+        parts = make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat, evaluation.test_share)
+        folds += [Fold(repeat, number, rows) for number, rows in enumerate(parts)]
+    return folds
 
 
-def _tasks(config: Config, data: Dataset) -> Iterator[Task]:
+def _learners_by_fold(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[tuple[Fold, list[LearnerSpec]]]:
+    """Each fold with its learners, and last the fit on all rows if one is wanted."""
+    read = {}
+    for spec in config.learners:
+        if isinstance(spec.estimator, Elsewhere):
+            with place(f"learner {spec.name}"):
+                read[spec.name] = specs_by_fold(spec, data, folds)
+    for index, fold in enumerate(folds):
+        yield fold, [read[spec.name][index] if spec.name in read else spec for spec in config.learners]
+    if config.evaluation.whole_data or config.evaluation.splitter == "none":
+        yield Fold(0, WHOLE, np.arange(0)), [spec for spec in config.learners if spec.name not in read]
+
+
+def _tasks(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[Task]:
     """For each fold, one task for each group of learners that share work."""
-    for repeat, fold, rows in _splits(config, data):
+    for (repeat, fold, rows), learners in _learners_by_fold(config, data, folds):
         scores_training = fold != WHOLE and any(metric.startswith(TRAINING) for metric in config.metrics)
         split = _split_digest(data, rows)
         if scores_training:
             split += TRAINING
         fold_seed = _fold_seed(config.seed, repeat, fold)
         groups: dict[Any, list[Job]] = {}
-        for spec in config.learners:
+        for spec in learners:
             given_seed = spec.estimator.random_state
             seed = fold_seed if given_seed is None else int(given_seed)
             key = _unit_key(data, split, spec, seed)

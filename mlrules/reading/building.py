@@ -14,6 +14,7 @@ from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
 from mlrules.reading.duplicates import count_duplicates
 from mlrules.reading.giveaways import label_summaries
+from mlrules.reading.grouping import columns_aside, group_column, group_numbers
 from mlrules.reading.kinds import type_columns
 from mlrules.reading.label_words import frequent_labels
 from mlrules.reading.labels import read_labels, setting_for_test_file
@@ -78,7 +79,11 @@ def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
     """The columns that the user or the format has settled, under the source's names for them."""
     names = [source.names[index] for index in find_columns(list(options.columns), source.names)]
     settings = source.settings | dict(zip(names, options.columns.values(), strict=True))
-    return {name: set_column(name, setting) for name, setting in settings.items()}
+    columns = {name: set_column(name, setting) for name, setting in settings.items()}
+    if options.groups is not None:
+        column = group_column(options.groups, source.names)
+        columns[column.name] = column
+    return columns
 
 
 def finish(data: Dataset, options: ReadingOptions) -> Dataset:
@@ -101,6 +106,8 @@ def finish(data: Dataset, options: ReadingOptions) -> Dataset:
             f"warning: {count(n_duplicates, 'duplicate row')} among {len(data):,}: the same as an earlier row, "
             "identifiers aside. A copy among the test rows flatters a model; remove them unless they are separate cases"
         )
+    aside = columns_aside(data.table, identifiers, options.date_column)
+    data = replace(data, groups=group_numbers(data, notices), aside=aside)
     if left_out:
         data = _without(data, left_out)
     notices += _giveaway_warnings(data)

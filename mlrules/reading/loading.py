@@ -107,7 +107,7 @@ def load_named(
         raise catalog.no_given_split(name)
     if name not in BUILTIN:
         return load_files(name, paths[:1], options)
-    if options.columns:
+    if options.columns or options.groups or options.date_column:
         raise InputError(f"{name} is built in, and takes no choice of columns")
     data = without_rare_labels(BUILTIN[name].make(), options.min_label_rows)
     for notice in data.notices:

@@ -46,6 +46,8 @@ class ReadingOptions:
     tag_separator: str | None = None  # Between a cell's tags.
     min_label_rows: int = 0
     text: Literal["words", "ignore"] = "ignore"  # What becomes of free text that `columns` does not name.
+    groups: str | None = None  # The column in which rows with the same cell must stay in one fold.
+    date_column: str | None = None  # The column by which the splitter date orders the rows.
 
     @classmethod
     def of(cls, **given: Any) -> "ReadingOptions":
@@ -60,6 +62,8 @@ class ReadingOptions:
             _check_encoding(checked("encoding", self.encoding, str))
         checked("min_label_rows", self.min_label_rows, Count)
         checked("text", self.text, Literal["words", "ignore"])
+        for key in ("groups", "date_column"):
+            checked(key, getattr(self, key), str | None)
         for key in ("separator", "tag_separator"):
             object.__setattr__(self, key, _separator(key, getattr(self, key)))
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\n\r'):
