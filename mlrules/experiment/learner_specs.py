@@ -63,7 +63,8 @@ def with_threshold(spec: LearnerSpec, rule: ThresholdRule) -> LearnerSpec:
     if rule == "own":
         return spec
     if not isinstance(rule, str) and not 0 < rule < 1:
-        raise InputError(f"threshold cannot be {rule}: expected own, tuned, pcut, or a number above 0 and below 1")
+        expected = "expected own, tuned, pcut, or a number above 0 and below 1"
+        raise InputError(f"evaluation.threshold cannot be {rule}: {expected}")
     if isinstance(spec.estimator, Tuned):
         estimator = copy(spec.estimator)
     else:

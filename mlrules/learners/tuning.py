@@ -57,6 +57,7 @@ class Tuned(Learner):
 
     notes: Path | None = None  # A file for the finished trials, from which an interrupted search goes on.
     chosen_: dict[str, Any]
+    figures_: dict[str, float]  # Whatever the winner records of itself.
     trials_: list[Trial]
     winner_: Learner
     earlier_seconds_: float  # Spent on the trials that were read from the notes.
@@ -126,6 +127,7 @@ class Tuned(Learner):
             threshold = self.trials_[best].threshold
         self.winner_ = self._fitted(self.candidates[best], training, seed)
         self.chosen_ = getattr(self.winner_, "chosen_", {}) | self.candidates[best].settings
+        self.figures_ = getattr(self.winner_, "figures_", {})
         model = self.winner_.model_
         if not isinstance(self.threshold, str):
             threshold = on_scale_of(model, self.threshold)

@@ -117,6 +117,16 @@ def test_nothing_of_the_test_rows_is_seen_and_groups_stay_together(spied, powers
         assert record["width"] == 4 + len(groups)  # Only its own rows' categories.
 
 
+def test_inner_folds_take_their_words_from_their_own_rows(spied):
+    X, Y = spied.to_frames()
+    X["kind"] = [f"word{chr(97 + row // 5)}" for row in range(90)]
+    loaded = mlrules.load(X.join(Y), labels={"last": 3}, columns={"kind": "words"})
+    fit(spy_spec([1], "tuned"), replace(loaded, groups=spied.groups))
+    assert len(Spy.fits) == 4
+    for record in Spy.fits:
+        assert record["width"] == 4 + len(record["rows"]) // 5
+
+
 def test_an_interrupted_search_goes_on_from_its_notes(spied, tmp_path, monkeypatch):
     spec = spy_spec([3, 1, 2], "tuned")
     expected = fit(spec, spied).chosen_
