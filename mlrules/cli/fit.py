@@ -52,6 +52,11 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
     settings = {name: flags.pop(name) for name in ("holdout", "holdout_by", "forbid", "rules", "extend")}
     settings["min_precision"] = _precisions(flags.pop("min_precision"))
     estimator = make_learner(learner, **dict(map(_parameter, params)))
+    if estimator._runs_foreign_code():
+        raise InputError(
+            f"--learner {learner}: its model has no rules and cannot be saved; "
+            "compare it in a config with `mlrules run`, or fit a learner such as scored_rules"
+        )
     if getattr(estimator, "n_jobs", 1) is None:
         estimator.set_params(n_jobs=-1)
     inputs = list(data_files(flags["data"], flags["data_dir"]))

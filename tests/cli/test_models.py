@@ -16,9 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mlrules
-from mlrules.learners.named import LEARNERS
 from mlrules.models.file import decode_model
-from tests.support import FIXTURES, ROOT, write
+from tests.support import FIXTURES, ROOT, SAVED_LEARNERS, write
 
 TICKETS = ROOT / "datasets" / "synthetic_tickets.csv"
 READING = ["--tag-column", "tags", "--column", "subject=words"]
@@ -35,7 +34,7 @@ def table(result):
     return pd.read_csv(io.StringIO(result.stdout), dtype={"ticket_id": str}, keep_default_na=False)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", SAVED_LEARNERS)
 def test_every_learner_is_saved_shown_and_explained(cli, name):
     small = ["--param", "n_trees=3", "--param", "ranking_trees=2"] * name.startswith("forest")
     cli("fit", TICKETS, *READING, "--learner", name, *small, "--output", "m.json")

@@ -48,10 +48,14 @@ def test_awkward_data_gives_a_model_that_survives_saving(learner, seed):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng, most_rows=[4, 8, 100][seed % 3])
     Y = rng.random((len(X), seed + 1)) < np.where(X[:, :1] > 0, 0.8, 0.2)
-    model = learner._learn(Training(table, Y, tuple("abcdef"[: seed + 1])), 0)
-    before, after = model.predict(table), decode_model(encode_model(model, Origin("", {}))).model.predict(table)
+    training = Training(table, Y, tuple("abcdef"[: seed + 1]))
+    model, table = learner._learn(training, 0), training.table
+    before = model.predict(table)
     assert before.labels.shape == Y.shape
     assert ((before.scores >= 0) & (before.scores <= 1)).all()
+    if learner._runs_foreign_code():
+        return
+    after = decode_model(encode_model(model, Origin("", {}))).model.predict(table)
     np.testing.assert_array_equal(before.labels, after.labels)
     np.testing.assert_array_equal(before.scores, after.scores)
 

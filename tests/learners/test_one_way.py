@@ -16,8 +16,7 @@ import mlrules
 from mlrules.experiment.config import read_config
 from mlrules.experiment.plan import make_plan
 from mlrules.experiment.worker import perform
-from mlrules.learners.named import LEARNERS
-from tests.support import FIXTURES, write
+from tests.support import FIXTURES, SAVED_LEARNERS, write
 
 # With an identifier, dates, a unit, decimal commas, categories, words and missing values.
 PARCELS = FIXTURES / "release-0.1.0" / "train.csv"
@@ -39,7 +38,7 @@ def essence(content):
     return file["model"], columns, file["origin"]["params"]
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", SAVED_LEARNERS)
 def test_every_route_gives_the_same_model(cli, name):
     params = few_trees(name) | {"random_state": 1}
     flags = [f"--param={key}={value}" for key, value in params.items()]
@@ -77,7 +76,7 @@ def test_every_route_gives_the_same_model(cli, name):
     pd.testing.assert_frame_equal(mlrules.load_model("m.json").predict_frame(frames()[0]), printed)
 
 
-@pytest.fixture(scope="module", params=LEARNERS)
+@pytest.fixture(scope="module", params=SAVED_LEARNERS)
 def fitted(request):
     X, Y = frames()
     learner = mlrules.make_learner(request.param, random_state=1, **few_trees(request.param)).fit(X, Y)

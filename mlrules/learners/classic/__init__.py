@@ -1,0 +1,1 @@
+"""The standard baselines: binary relevance, chains, label powerset, RAkEL, ML-kNN and HOMER."""

@@ -1,0 +1,133 @@
+"""What the baselines share: most reduce the labels to single-label problems for a base classifier."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from mlrules.base.errors import InputError
+from mlrules.data.table import Table
+from mlrules.learners.classic.encoding import Encoding, encoding_for, standard_encoding
+from mlrules.learners.estimator import Learner
+from mlrules.learners.foreign import ForeignModel, _gives_margins, _gives_scores, _is_regressor, _predict
+from mlrules.learners.training import Training
+from mlrules.models.model import Model, Prediction
+
+
+class Predictor(Protocol):
+    """A fitted baseline, which works on encoded rows. Its scores lie between 0 and 1."""
+
+    def predict(self, X: Any) -> Prediction: ...
+
+
+class ClassicModel(ForeignModel, frozen=True):
+    """The model of every baseline; `fitted` is a `Predictor`."""
+
+    encoding: Encoding
+    has_scores: bool
+
+    @classmethod
+    def of(cls, training: Training, predictor: Predictor, encoding: Encoding, has_scores: bool) -> "ClassicModel":
+        features, frequencies = training.table.features, training.Y.mean(axis=0)
+        return cls(features, training.labels, predictor, encoding.complete, frequencies, encoding, has_scores)
+
+    def predict(self, table: Table) -> Prediction:
+        return self.fitted.predict(self.encoding.apply(table))
+
+    def gives_scores(self) -> bool:
+        return self.has_scores
+
+    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+        raise InputError("a standard baseline has no rules to explain by; use a learner such as scored_rules")
+
+
+class Reduction(Learner):
+    """A learner that is made of copies of one base classifier. A subclass implements `_reduce`."""
+
+    base_estimator: Any
+    C: float
+
+    def _reduce(self, base: Any, X: Any, Y: np.ndarray, seed: int) -> Predictor:
+        raise NotImplementedError
+
+    def _has_scores(self, base: Any) -> bool:
+        return _gives_scores(base)
+
+    def _runs_foreign_code(self) -> bool:
+        return True
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        base = self.base_estimator
+        if base is None:
+            return
+        is_estimator = hasattr(base, "fit") and hasattr(base, "predict") and not isinstance(base, type)
+        if not is_estimator or _is_regressor(base) or isinstance(base, Learner):
+            raise InputError(f"base_estimator cannot be {base!r}: expected a single-label classifier")
+        if self.C != 1:
+            raise InputError(f"C={self.C} is for the default logistic regression; set it in base_estimator instead")
+
+    def _learn(self, training: Training, seed: int) -> Model:
+        if self.base_estimator is None:
+            base = LogisticRegression(C=self.C, max_iter=1000)
+            encoding = standard_encoding(training.table)
+        else:
+            base = self.base_estimator
+            encoding = encoding_for(base, training.table)
+        predictor = self._reduce(_seeded(base, seed), encoding.apply(training.table), training.Y, seed)
+        return ClassicModel.of(training, predictor, encoding, self._has_scores(base))
+
+
+def _seeded(base: Any, seed: int) -> Any:
+    """An unfitted copy, with every random state that was left open set from `seed`."""
+    copy = clone(base, safe=False)
+    if hasattr(copy, "get_params"):
+        unset = [name for name, value in copy.get_params().items() if name.endswith("random_state") and value is None]
+        if unset:
+            copy.set_params(**dict.fromkeys(unset, seed))
+    elif getattr(copy, "random_state", 0) is None:
+        copy.random_state = seed
+    return copy
+
+
+def fitted_copy(base: Any, X: Any, y: np.ndarray) -> Any:
+    """`base` is seeded and unfitted. Cloning and seeding it for each label made a chain a sixth slower."""
+    copy = deepcopy(base)
+    copy.fit(X.copy(), y.astype(int))  # A classifier may change X in place.
+    return copy
+
+
+class Binary(NamedTuple):
+    """One yes-or-no question. Where all training rows give one answer, there is no classifier."""
+
+    classifier: Any
+    constant: int = 0
+
+    @classmethod
+    def fit(cls, base: Any, X: Any, y: np.ndarray) -> "Binary":
+        if y.all() or not y.any():
+            return cls(None, int(y.any()))
+        return cls(fitted_copy(base, X, y))
+
+    def predict(self, X: Any) -> Prediction:
+        """A single column. Margins go through the logistic function, which keeps their order."""
+        if self.classifier is None:
+            labels = np.full((X.shape[0], 1), self.constant, np.uint8)
+            return Prediction(labels, labels.astype(float))
+        prediction = _predict(self.classifier, X, 1, is_binary=True)
+        if _gives_margins(self.classifier):
+            return Prediction(prediction.labels, expit(prediction.scores))
+        return prediction
+
+
+def empty_prediction(n_rows: int, n_labels: int) -> Prediction:
+    return Prediction(np.zeros((n_rows, n_labels), np.uint8), np.zeros((n_rows, n_labels)))
+
+
+def by_majority(scores: np.ndarray) -> Prediction:
+    """Predicts the labels that score above one half."""
+    return Prediction((scores > 0.5).astype(np.uint8), scores)
