@@ -266,3 +266,16 @@ def test_faulty_predictions_are_refused(tmp_path, answers, column, spoil, messag
 def test_predictions_for_another_study_are_refused(tmp_path, answers, change, message):
     with pytest.raises(InputError, match=message):
         plan_of(tmp_path, learner=THEIRS, **change)
+
+
+def test_a_given_split_must_keep_its_groups_apart(tmp_path, visits):
+    def plan_with_cut(x):
+        visits[visits.x < x].to_csv(tmp_path / "train.csv", index=False)
+        visits[visits.x > x].to_csv(tmp_path / "test.csv", index=False)
+        path = study(tmp_path, "groups: customer_id", "splitter: given")
+        path.write_text(path.read_text().replace("path: visits.csv", "train: train.csv, test: test.csv"))
+        return make_plan(read_config(path))
+
+    assert len(plan_with_cut(45).tasks[0].test_rows) == 15
+    with pytest.raises(InputError, match="2 test rows whose group"):
+        plan_with_cut(46)
