@@ -86,7 +86,7 @@ def test_rakels_subsets_are_distinct_and_cover_all_labels():
 def test_homer_asks_a_child_only_among_its_parents_rows():
     # Labels a and b go together, as do c and d. Six rows of ten have a or b; of these, six have a and four have b.
     labels = [[1, 1, 0, 0]] * 4 + [[1, 0, 0, 0]] * 2 + [[0, 0, 1, 1]] * 3 + [[0, 0, 1, 0]]
-    learner = make_learner("homer", base_estimator=DummyClassifier(), n_clusters=2, random_state=1).fit(X[:10], labels)
+    learner = make_learner("homer", base_estimator=DummyClassifier(), n_children=2, random_state=1).fit(X[:10], labels)
     assert learner.predict(NEW[:1]).tolist() == [[1, 1, 0, 0]]
     np.testing.assert_allclose(learner.predict_proba(NEW[:1]), [[0.6, 0.6, 0.4, 0.4]])
 
@@ -157,7 +157,7 @@ def test_missing_values_get_the_training_mean_unless_the_base_handles_them():
         ("cc", {"base_estimator": LinearRegression()}, "expected a single-label classifier"),
         ("lp", {"base_estimator": GaussianNB(), "C": 2}, "set it in base_estimator"),
         ("rakel", {"n_subsets": 1}, "make it 2 or more"),
-        ("homer", {"n_clusters": 1}, "n_clusters cannot be 1"),
+        ("homer", {"n_children": 1}, "n_children cannot be 1"),
     ],
 )
 def test_bad_settings_are_refused(name, params, message):

@@ -73,7 +73,7 @@ class HOMER(Reduction):
     ----------
     base_estimator : any scikit-learn classifier; by default, logistic regression on scaled features.
     C : the inverse strength of the penalty in that default.
-    n_clusters : the most children of a node (k).
+    n_children : the most children of a node (k).
     random_state : seeds the clustering and the base classifier.
 
     References
@@ -87,12 +87,12 @@ class HOMER(Reduction):
         *,
         base_estimator: Any = None,
         C: Positive = 1.0,
-        n_clusters: Annotated[int, msgspec.Meta(ge=2, le=10**9)] = 3,
+        n_children: Annotated[int, msgspec.Meta(ge=2, le=10**9)] = 3,
         random_state: Any = None,
     ) -> None:
         self.base_estimator = base_estimator
         self.C = C
-        self.n_clusters = n_clusters
+        self.n_children = n_children
         self.random_state = random_state
 
     def _reduce(self, base: Any, X: Any, Y: np.ndarray, seed: int) -> Predictor:
@@ -102,7 +102,7 @@ class HOMER(Reduction):
         while to_split:
             labels, rows = to_split.pop()
             X_here, Y_here = X[rows], Y[np.ix_(rows, labels)]
-            for cluster in balanced_clusters(Y_here.T.astype(float), self.n_clusters, rng):
+            for cluster in balanced_clusters(Y_here.T.astype(float), self.n_children, rng):
                 has_any = Y_here[:, cluster].any(axis=1)
                 nodes.append(_Node(labels[cluster], Binary.fit(base, X_here, has_any)))
                 if len(cluster) > 1 and has_any.any():
