@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mlrules
 from mlrules.learners.classic.chains import ChainEnsemble
-from mlrules.learners.classic.powerset import LabelPowerset, RAkEL
+from mlrules.learners.classic.powerset import RAkEL
 from mlrules.learners.named import LEARNERS
 
 ESTIMATORS = [kind() for kind in dict.fromkeys(named.estimator for named in LEARNERS.values())]
@@ -47,8 +47,6 @@ def cannot_apply(estimator):
         reasons["check_classifier_multioutput"] = "a rule can win by F-measure with a precision, its score, below 0.5"
     if isinstance(estimator, mlrules.ScoredRules):
         reasons["check_classifier_multioutput"] = "the threshold is tuned, so it is not a probability of 0.5"
-    if isinstance(estimator, LabelPowerset):
-        reasons["check_classifier_multioutput"] = "the likeliest label set need not hold the likeliest labels"
     if isinstance(estimator, RAkEL):
         reasons["check_classifiers_multilabel_output_format_predict_proba"] = "a share of votes can be exactly 0 or 1"
     return reasons

@@ -103,7 +103,7 @@ class HOMER(Reduction):
             labels, rows = to_split.pop()
             X_here, Y_here = X[rows], Y[np.ix_(rows, labels)]
             for cluster in balanced_clusters(Y_here.T.astype(float), self.n_children, rng):
-                has_any = Y_here[:, cluster].any(axis=1)
+                has_any = Y_here[:, cluster].sum(axis=1) > 0
                 nodes.append(_Node(labels[cluster], Binary.fit(base, X_here, has_any)))
                 if len(cluster) > 1 and has_any.any():
                     to_split.append((labels[cluster], rows[has_any]))
