@@ -54,6 +54,8 @@ class Failure(msgspec.Struct, frozen=True):
     slot: Slot
     message: str
     traceback: str = ""
+    place: str = ""  # The file and line of an error outside mlrules.
+    time_limit: float | None = None  # In seconds, if the unit was stopped for overrunning it.
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -80,7 +82,7 @@ class Record(msgspec.Struct, kw_only=True):
 
     format: str = UNIT_FORMAT
     format_version: int = VERSION
-    measures: dict[str, float]  # Fit time and model size.
+    measures: dict[str, float]  # Fit time, model size, and the learner's own figures.
     predict_seconds: float
     provenance: dict[str, Any]
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -82,30 +83,72 @@ def _bar(description: str) -> Iterator[progress.Update]:
     bar = bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
-        bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("left"),
+        bars.TextColumn("{task.fields[left]}"),
         console=Console(stderr=True),
         transient=True,
-        speed_estimate_period=600,
     )
+    clock = _Clock()
     with bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total or None)
+        task = bar.add_task(description, total=None, left=clock)
+
+        def update(done: float, total: float) -> None:
+            clock.update(done, total)
+            bar.update(task, completed=done, total=total or None)
+
+        yield update
 
 
 @contextmanager
 def _lines(description: str) -> Iterator[progress.Update]:
-    """For a log file: a line now and then."""
-    start = last = time.monotonic()
+    """For a log file: a line now and then, also while nothing finishes, and fewer as the hours pass."""
+    clock = _Clock()
+    ended = threading.Event()
 
-    def update(done: float, total: float) -> None:
-        nonlocal last
-        if 0 < done < total and time.monotonic() - last > 15:
-            last = time.monotonic()
-            seconds_left = (last - start) * (total / done - 1)
-            tell(f"{description}: {done / total:.0%}, about {seconds_left:.0f} s left")
+    def write_lines() -> None:
+        while not ended.wait(min(max(15, clock.elapsed() / 20), 600)):
+            tell(f"{description}: {_duration(clock.elapsed())} so far, {clock}")
 
     tell(description)
-    yield update
+    threading.Thread(target=write_lines, daemon=True).start()
+    try:
+        yield clock.update
+    finally:
+        ended.set()
+
+
+class _Clock:
+    """Times a piece of work. As text, it is the time left."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._expected_seconds: float | None = None
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    def update(self, done: float, total: float) -> None:
+        if 0 < done <= total:
+            self._expected_seconds = self.elapsed() * total / done
+
+    def __str__(self) -> str:
+        if self._expected_seconds is None:
+            return "time left not yet known"
+        elapsed = self.elapsed()
+        if elapsed > self._expected_seconds + 1:
+            return "taking longer than expected"
+        left = max(self._expected_seconds - elapsed, 1)
+        return f"{elapsed / (elapsed + left):.0%}, about {_duration(left)} left"
+
+
+def _duration(seconds: float) -> str:
+    """A time in the unit that suits it.
+
+    >>> _duration(42.4), _duration(600), _duration(9000)
+    ('42 s', '10 min', '2.5 h')
+    """
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    if seconds < 7200:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -46,8 +46,6 @@ def run(
     summary = runner.run(
         config, output=output, jobs=jobs, data_dir=data_dir, scheduler=scheduler, refit=refit, force=force
     )
-    for failure in summary.failures[:20]:
-        tell(f"Failed: {failure}")
     tell(
         f"{count(summary.n_fitted, 'unit')} fitted, {summary.n_reused:,} reused, {len(summary.failures):,} failed. "
         f"Next: mlrules report {summary.folder}"
@@ -61,11 +59,11 @@ def _show_plan(config: Path, output: Path | None, data_dir: Path | None, refit: 
     from mlrules.experiment import runner
 
     plan, store = runner.prepare(config, output, data_dir, force)
-    stored_scores, _ = runner.what_is_left(plan, store, refit)
+    stored_scores, tasks = runner.what_is_left(plan, store, refit)
     slots = plan.manifest.slots
     planned = Counter((slot.dataset, slot.learner) for slot in slots)
     stored = Counter((slot.dataset, slot.learner) for slot in slots if slot in stored_scores)
-    to_fit = planned - stored
+    to_fit = Counter((job.slot.dataset, job.slot.learner) for task in tasks for job in task.jobs)
     rows = [(*pair, planned[pair], stored[pair], to_fit[pair]) for pair in planned]
     echo_table(["data set", "learner", "units", "stored", "to fit"], rows)
     tell(f"{count(to_fit.total(), 'unit')} would be fitted into {store.folder}")

@@ -1,5 +1,7 @@
 """Running tasks on a Dask cluster. Workers need mlrules, but none of our files."""
 
+import multiprocessing
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
@@ -7,15 +9,21 @@ from contextlib import contextmanager
 
 import cloudpickle
 from distributed import Client, KilledWorker
+from joblib.externals.loky import BrokenProcessPool
 
 from mlrules import __version__
 from mlrules.base.errors import InputError, WorkError
 from mlrules.base.progress import log
 from mlrules.data.dataset import Dataset
-from mlrules.experiment.dispatch import Results, perform_pickled, run_despite_deaths
+from mlrules.experiment.dispatch import perform_packed, run_despite_deaths
 from mlrules.experiment.plan import Task
-from mlrules.experiment.worker import Done
-from mlrules.store import Failure
+from mlrules.experiment.pool import Worker
+from mlrules.experiment.time_limit import perform_within
+from mlrules.experiment.transfer import pack
+from mlrules.experiment.worker import Done, Results
+from mlrules.store import Failure, Slot
+
+_of_thread = threading.local()  # On a Dask worker: the process in which this thread's units run under a time limit.
 
 
 @contextmanager
@@ -47,12 +55,26 @@ def run_on_cluster(
 
     executor = client.get_executor(pure=False)
 
-    def start(pickled: bytes, dataset: str) -> Future[Results]:
-        return executor.submit(perform_pickled, pickled, held[dataset], False)
+    def start(task: Task) -> Future[Results]:
+        limit = task.evaluation.time_limit
+        if limit is None:
+            return executor.submit(perform_packed, pack(task), held[task.dataset], False)
+        slots = [job.slot for job in task.jobs]
+        return executor.submit(_perform_in_child, limit, slots, pack(task), held[task.dataset])
 
     # Each worker has its next task at hand while a result travels.
     n_at_once = 2 * max(1, n_jobs, sum(client.nthreads().values()))
     try:
-        yield from run_despite_deaths(tasks, start, n_at_once, KilledWorker)
+        yield from run_despite_deaths(tasks, start, n_at_once, (KilledWorker, BrokenProcessPool))
     except (CancelledError, OSError) as error:
         raise WorkError(f"the cluster was lost ({error}); finished work is kept, so repeat the command") from None
+
+
+def _perform_in_child(limit: float, slots: list[Slot], packed: bytes, data: Dataset) -> Results:
+    """Killing Dask's worker would make Dask repeat the unit, so the worker has a process of its own to kill."""
+    if not hasattr(_of_thread, "child"):
+        # A daemon may have no children, lest they outlive it. Ours end with their parent.
+        if multiprocessing.current_process().daemon:
+            multiprocessing.current_process().daemon = False
+        _of_thread.child = Worker(1)
+    return perform_within(limit, slots, _of_thread.child, (packed, data, False), threading.Event())

@@ -14,11 +14,14 @@ import cloudpickle
 from sklearn.base import clone
 
 from mlrules.base.errors import InputError, unknown
-from mlrules.experiment.sources import Sources, find_sources
+from mlrules.experiment.complaints import place_of
+from mlrules.experiment.sources import ModuleText, Sources, find_sources
 
 # The user's modules that this config has imported afresh, each with the module that it displaced.
 _displaced: dict[str, ModuleType | None] = {}
 _sent_by_value: dict[str, ModuleType] = {}
+# The modules beside the config that its estimators may import, also inside a function. Workers are sent these.
+neighbours: dict[str, ModuleText] = {}
 
 
 def forget_own_modules() -> None:
@@ -31,6 +34,7 @@ def forget_own_modules() -> None:
             sys.modules[name] = earlier
     _sent_by_value.clear()
     _displaced.clear()
+    neighbours.clear()
 
 
 def is_import_path(name: str) -> bool:
@@ -48,6 +52,18 @@ def dotted(path: str) -> str:
 
 def make_foreign(path: str, params: dict[str, Any], folder: Path) -> tuple[Any, Sources]:
     """An instance of `module.Class`, where the module may be a file in `folder`; and the code behind it."""
+    factory, sources = find_factory(path, folder)
+    with _importing_from(folder.resolve()):
+        estimator = _build(path, factory, params)
+    module_name = dotted(path).rpartition(".")[0]
+    if module_name == "__main__":
+        # A script's or notebook's code has no file to go by. Its pickle holds the code itself.
+        sources.files[module_name] = hashlib.sha256(cloudpickle.dumps(factory)).hexdigest()
+    return estimator, sources
+
+
+def find_factory(path: str, folder: Path) -> tuple[Any, Sources]:
+    """The class or function at an import path, and the code behind it."""
     module_name, _, class_name = dotted(path).rpartition(".")
     with _importing_from(folder.resolve()):
         sources = find_sources(module_name)
@@ -56,11 +72,17 @@ def make_foreign(path: str, params: dict[str, Any], folder: Path) -> tuple[Any, 
         if not callable(factory):
             classes = [name for name in dir(sys.modules[module_name]) if name[0].isupper()]
             raise unknown(f"class in {module_name}:", class_name, classes)
-        estimator = _build(path, factory, params)
-    if module_name == "__main__":
-        # A script's or notebook's code has no file to go by. Its pickle holds the code itself.
-        sources.files[module_name] = hashlib.sha256(cloudpickle.dumps(factory)).hexdigest()
-    return estimator, sources
+    _add_neighbours(sources, folder.resolve())
+    return factory, sources
+
+
+def _add_neighbours(sources: Sources, folder: Path) -> None:
+    for name, digest in sources.files.items():
+        package = folder.joinpath(*name.split("."))
+        if name in sources.texts and _is_beside(folder, name, Path(sources.texts[name].path)):
+            neighbours[name] = sources.texts[name]
+        elif not digest and package.is_dir():  # A folder without __init__.py.
+            neighbours[name] = ModuleText(str(package / "__init__.py"), b"")
 
 
 def check_is_estimator(path: str, candidate: Any, method: str) -> None:
@@ -116,7 +138,8 @@ def _import(name: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise InputError(f"cannot import {name}: {error}; install it, or put its file beside the config") from None
     except Exception as error:
-        raise InputError(f"importing {name} failed: {type(error).__name__}: {error}") from None
+        where = f" ({place})" if (place := place_of(error)) else ""
+        raise InputError(f"importing {name} failed: {type(error).__name__}: {error}{where}") from None
 
 
 @contextmanager
@@ -140,7 +163,10 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
 def _lies_in(folder: Path, name: str, module: ModuleType) -> bool:
     """Whether the module was imported from `folder` itself, and not from an environment that is kept there."""
-    top = folder / name.partition(".")[0]
     location = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")
-    file = Path(location).absolute()
+    return _is_beside(folder, name, Path(location).absolute())
+
+
+def _is_beside(folder: Path, name: str, file: Path) -> bool:
+    top = folder / name.partition(".")[0]
     return not name.startswith("mlrules.") and (file == top.with_suffix(".py") or file.is_relative_to(top))

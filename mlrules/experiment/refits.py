@@ -11,11 +11,11 @@ from mlrules.experiment.plan import Job, Plan, Task
 from mlrules.store import Slot, Store, Unit
 
 
-def learners_named(names: Sequence[str], plan: Plan) -> set[str]:
+def learners_named(names: str | Sequence[str], plan: Plan) -> set[str]:
     """The learners that `--refit` means. A grid's name stands for all its members."""
     grids = {learner: learner.partition("[")[0] for learner in plan.manifest.learners}
     chosen = set()
-    for name in names:
+    for name in [names] if isinstance(names, str) else names:
         members = {learner for learner, grid in grids.items() if name in (learner, grid)}
         if not members:
             raise unknown("learner to refit", name, [*grids.values(), *grids])

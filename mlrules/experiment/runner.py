@@ -10,12 +10,16 @@ from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError, listing
 from mlrules.base.text import count, file_name
 from mlrules.data.dataset import Dataset
+from mlrules.experiment.complaints import Complaints, describe
 from mlrules.experiment.config import read_config
-from mlrules.experiment.dispatch import run_locally
-from mlrules.experiment.imports import forget_own_modules
+from mlrules.experiment.dispatch import run_locally, runs_users_code
+from mlrules.experiment.imports import forget_own_modules, is_import_path
+from mlrules.experiment.pace import Pace, in_telling_order
 from mlrules.experiment.plan import Plan, Task, make_plan
 from mlrules.experiment.pool import n_workers
 from mlrules.experiment.refits import explain_refits, learners_named
+from mlrules.experiment.searches import with_notes
+from mlrules.experiment.time_limit import overrun
 from mlrules.experiment.worker import Done, compile_once, score_unit
 from mlrules.metrics import get_metric
 from mlrules.store import Failure, Slot, Store
@@ -81,9 +85,12 @@ def prepare(
 
 
 def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[Scores, list[Task]]:
-    """The scores of the units that can be reused, and the tasks for the others. Says why any is fitted again."""
+    """The scores of the units that can be reused, and the tasks for the others. Says why any is fitted again.
+
+    Units that have overrun this time limit before get no task, and are entered in the manifest's failures.
+    """
     manifest = plan.manifest
-    asked = learners_named([refit] if isinstance(refit, str) else refit, plan)
+    asked = learners_named(refit, plan)
     scores = {}
     for slot in manifest.slots:
         unit = None if slot.learner in asked else store.read_unit(slot.key)
@@ -93,16 +100,35 @@ def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[
         gives_scores = unit.record.provenance.get("gives_scores", True)
         if not gives_scores and slot.learner not in manifest.without_scores:
             manifest.without_scores.append(slot.learner)
-    tasks = [task.only(job for job in task.jobs if job.slot not in scores) for task in plan.tasks]
-    tasks = sorted((task for task in tasks if task.jobs), key=lambda task: -task.cost)
+    wanted = [slot for slot in manifest.slots if slot not in scores and slot.learner not in asked]
+    manifest.failures = _earlier_overruns(wanted, store, manifest.evaluation.get("time_limit"))
+    settled = scores.keys() | {failure.slot for failure in manifest.failures}
+    tasks = [task.only(job for job in task.jobs if job.slot not in settled) for task in plan.tasks]
+    tasks = in_telling_order([task for task in tasks if task.jobs])
     for sentence in explain_refits(tasks, plan, store, asked):
         progress.log.info("%s", sentence)
     return scores, tasks
 
 
+def _earlier_overruns(slots: list[Slot], store: Store, limit: float | None) -> list[Failure]:
+    """The failures of those slots that were stopped at this time limit, or at a higher one."""
+    if limit is None:
+        return []
+    try:
+        earlier = store.read_manifest().failures
+    except InputError:  # No run is stored here.
+        return []
+    limits = {failure.slot.key: failure.time_limit or 0.0 for failure in earlier}
+    overruns = [overrun(slot, limits[slot.key]) for slot in slots if limits.get(slot.key, 0.0) >= limit]
+    if overruns:
+        progress.log.info("Skipping %s that overran before; raise time_limit to retry.", count(len(overruns), "unit"))
+    return overruns
+
+
 def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence[str]) -> RunSummary:
     """Fit the units that the store lacks. However that ends, write the scores so far."""
     scores, tasks = what_is_left(plan, store, refit)
+    tasks = with_notes(tasks, store.folder, learners_named(refit, plan))
     n_reused = len(scores)
     # If this run is stopped, the next one must not take up the units that were to be refitted.
     for key in {job.slot.key for task in tasks for job in task.jobs}:
@@ -111,15 +137,18 @@ def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence
     store.clear_scores()
     store.write_manifest(plan.manifest)
     _write_scores(plan, store, scores)
+    complaints = Complaints()
     try:
-        _collect(execute(tasks, plan.datasets), tasks, plan, store, scores)
+        _collect(execute(tasks, plan.datasets), tasks, plan, store, scores, complaints)
     except BaseException:
         with suppress(WorkError):
             _write_scores(plan, store, scores)
         raise
+    finally:
+        complaints.sum_up(store.manifest_path)
     _write_scores(plan, store, scores)
     _warn_of_learners_without_scores(plan)
-    failures = tuple(map(_describe, plan.manifest.failures))
+    failures = tuple(map(describe, plan.manifest.failures))
     return RunSummary(store.folder, len(scores) - n_reused, n_reused, failures)
 
 
@@ -139,9 +168,10 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
     """A function that performs tasks: on this machine, or on the scheduler's cluster."""
 
     def locally(tasks: list[Task], datasets: Mapping[str, Dataset]) -> Iterator[Done | Failure]:
-        estimators = {job.slot.learner: job.estimator for task in tasks for job in task.jobs}
-        for estimator in estimators.values():
-            compile_once(estimator)
+        examples = {job.slot.learner: job for task in tasks for job in task.jobs}
+        for job in examples.values():
+            if not runs_users_code(job):  # That might hang, or end this process.
+                compile_once(job.estimator)
         yield from run_locally(tasks, datasets, n_workers(jobs))
 
     if scheduler is None:
@@ -155,36 +185,52 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
         yield lambda tasks, datasets: cluster.run_on_cluster(client, tasks, datasets, jobs or 0)
 
 
-def _collect(results: Iterator[Done | Failure], tasks: list[Task], plan: Plan, store: Store, scores: Scores) -> None:
+def _collect(
+    results: Iterator[Done | Failure],
+    tasks: list[Task],
+    plan: Plan,
+    store: Store,
+    scores: Scores,
+    complaints: Complaints,
+) -> None:
     """Store each result as it arrives, add it to `scores`, and report the progress."""
-    costs = {job.slot: task.cost / len(task.jobs) for task in tasks for job in task.jobs}
-    total_cost = sum(costs.values())
-    cost_done = 0.0
+    pace = Pace(tasks, plan.manifest.evaluation.get("time_limit"))
+    n_units = sum(len(task.jobs) for task in tasks)
+    began = time.monotonic()
     next_write = 0.0
-    with progress.task(f"Fitting {count(len(costs), 'unit')}") as report, closing(results):  # type: ignore[type-var]
+    with progress.task(f"Fitting {count(n_units, 'unit')}") as report, closing(results):  # type: ignore[type-var]
         for result in results:
             if isinstance(result, Failure):
                 plan.manifest.failures.append(result)
                 store.write_manifest(plan.manifest)
+                complaints.add_failure(result)
+                pace.add(result.slot, result.time_limit or 0.0)
             else:
-                store.write_unit(result.slot.key, result.content)
-                scores[result.slot] = result.values
-                if not result.gives_scores and result.slot.learner not in plan.manifest.without_scores:
-                    plan.manifest.without_scores.append(result.slot.learner)
-                    store.write_manifest(plan.manifest)
-            cost_done += costs[result.slot]
-            report(cost_done, total_cost)
+                scores[result.slot] = _keep(result, plan, store)
+                complaints.add_warnings(result.slot.learner, result.warnings)
+                pace.add(result.slot, result.seconds)
             start = time.monotonic()
+            report(start - began, start - began + pace.seconds_left(start - began))
             if start > next_write:
                 _write_scores(plan, store, scores)
                 # Rewriting the file may take at most a fiftieth of the run.
                 next_write = start + max(0.5, 50 * (time.monotonic() - start))
 
 
+def _keep(done: Done, plan: Plan, store: Store) -> dict[str, float]:
+    """Store a unit, and return its scores, with the user's own metrics that its worker left out."""
+    manifest = plan.manifest
+    store.write_unit(done.slot.key, done.content)
+    if not done.gives_scores and done.slot.learner not in manifest.without_scores:
+        manifest.without_scores.append(done.slot.learner)
+        store.write_manifest(manifest)
+    if not any(map(is_import_path, manifest.metrics)):
+        return done.values
+    unit = store.read_unit(done.slot.key)
+    if unit is None:
+        raise WorkError(f"{store.unit_path(done.slot.key)} was written but cannot be read; repeat the command")
+    return score_unit(unit, manifest.metrics, manifest.evaluation["zero_division"])
+
+
 def _write_scores(plan: Plan, store: Store, scores: Scores) -> None:
     store.write_scores((slot, scores[slot]) for slot in plan.manifest.slots if slot in scores)
-
-
-def _describe(failure: Failure) -> str:
-    slot = failure.slot
-    return f"{slot.learner} on {slot.dataset}, repeat {slot.repeat}, fold {slot.fold}: {failure.message}"

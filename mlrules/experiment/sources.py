@@ -16,12 +16,21 @@ from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from typing import NamedTuple
+
+
+class ModuleText(NamedTuple):
+    """A module's file, as it was read."""
+
+    path: str
+    content: bytes
 
 
 @dataclass
 class Sources:
     files: dict[str, str] = field(default_factory=dict)  # The name of one of the user's modules → its digest.
     packages: dict[str, str] = field(default_factory=dict)  # The name of a package → its version.
+    texts: dict[str, ModuleText] = field(default_factory=dict)  # Those of the user's modules that are Python files.
     uses_mlrules: bool = False
     bytecode: list[Path] = field(default_factory=list)  # Where Python may have cached the user's modules.
 
@@ -64,6 +73,7 @@ def _add_module(name: str, sources: Sources) -> list[str]:
     sources.files[name] = hashlib.sha256(content).hexdigest()
     if file.suffix != ".py":
         return []
+    sources.texts[name] = ModuleText(spec.origin, content)
     sources.bytecode.append(Path(importlib.util.cache_from_source(spec.origin)))
     return list(_imports(content, spec.parent or ""))
 

@@ -2,26 +2,31 @@
 
 import gc
 import hashlib
-import traceback
-from collections.abc import Iterable
-from contextlib import suppress
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from copy import copy
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, cached_property
+from numbers import Real
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from joblib import parallel_config
 
 from mlrules.base import progress
 from mlrules.data.dataset import Dataset
+from mlrules.experiment.complaints import failure_of, warnings_by_place
+from mlrules.experiment.imports import is_import_path
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
+from mlrules.learners.deciding import has_scores
 from mlrules.learners.estimator import Learner
-from mlrules.learners.foreign import ForeignModel
 from mlrules.learners.training import Training
-from mlrules.metrics import TRAINING, ZeroDivision, evaluate_stored
+from mlrules.metrics import METRICS, TRAINING, ZeroDivision, evaluate_stored
 from mlrules.models.file import AnyModel, encode_model
 from mlrules.models.model import Prediction
 from mlrules.reading.builtin import make_planted
@@ -37,26 +42,54 @@ class Done(NamedTuple):
     content: bytes  # The unit's file.
     values: dict[str, float]
     gives_scores: bool
+    seconds: float = 0.0  # For which it kept its worker busy.
+    warnings: Mapping[str, str] = {}  # By file and line.
 
 
-def perform(task: Task, data: Dataset, is_alone: bool) -> list[Done | Failure]:
-    """Failures come back as values, because one exception would end the whole run."""
-    if not is_alone:
-        _freeze_libraries()
-    train_rows = np.delete(np.arange(len(data)), task.test_rows)
-    results: list[Done | Failure] = []
-    training = None
-    for job in task.jobs:
-        try:
-            if not is_alone and hasattr(job.estimator, "n_jobs"):
-                job.estimator.n_jobs = 1  # The other cores have workers of their own.
+Results = list[Done | Failure]
+
+
+def perform(task: Task, data: Dataset, is_alone: bool) -> Results:
+    """Make each unit of a task. `is_alone` says that no other worker wants the cores."""
+    fold = Fold(task, data, is_alone)
+    return [fold.make(job) for job in task.jobs]
+
+
+class Fold:
+    """A task under way, with the training rows that its units share."""
+
+    def __init__(self, task: Task, data: Dataset, is_alone: bool) -> None:
+        self.task = task
+        self._data = data
+        self._is_alone = is_alone
+        if not is_alone:
+            _freeze_libraries()
+
+    @cached_property
+    def _training(self) -> Training:
+        return Training.of(self._data.take(np.delete(np.arange(len(self._data)), self.task.test_rows)))
+
+    def get_ready(self, job: Job) -> None:
+        """Do what no unit is charged for. A second call takes no time."""
+        if not self._is_alone and hasattr(job.estimator, "n_jobs"):
+            job.estimator.n_jobs = 1  # The other cores have workers of their own.
+        with suppress(Exception, SystemExit):  # The unit itself will fail too, and say why.
             warm_up(job.estimator)
-            training = training or Training.of(data.take(train_rows))
-            results.append(_make_unit(job, task, training, data))
+            _ = self._training
+
+    def make(self, job: Job) -> Done | Failure:
+        """Failures come back as values, because one exception would end the whole run."""
+        # An estimator's use of joblib should start no more processes beside the other workers.
+        backend = nullcontext() if self._is_alone else parallel_config("threading")
+        try:
+            with backend:
+                self.get_ready(job)
+                start = perf_counter()
+                with warnings.catch_warnings(record=True) as caught:
+                    done = _make_unit(job, self.task, self._training, self._data)
         except (Exception, SystemExit) as error:
-            message = " ".join(f"{type(error).__name__}: {error}".split())
-            results.append(Failure(job.slot, message, traceback.format_exc()))
-    return results
+            return failure_of(job.slot, error)
+        return done._replace(seconds=perf_counter() - start, warnings=warnings_by_place(caught))
 
 
 @cache
@@ -69,15 +102,16 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     """Fit one learner, predict the test rows, and pack the result for the store."""
     # On a copy, so that the plan's estimator does not hold on to the model.
     learner, fit_seconds = training.timed(lambda: copy(job.estimator)._fit(training, job.seed))
+    fit_seconds += getattr(learner, "earlier_seconds_", 0.0)  # Of a search that was interrupted.
     model, test = learner.model_, data.take(task.test_rows)
     start = perf_counter()
     prediction = _predict(learner, test)
     predict_seconds = perf_counter() - start
-    gives_scores = not isinstance(model, ForeignModel) or model.gives_scores()
+    gives_scores = has_scores(model)
     record = Record(
-        measures={"fit_seconds": fit_seconds, **model.size()},
+        measures={"fit_seconds": fit_seconds, **_figures(learner)},
         predict_seconds=predict_seconds,
-        provenance=_provenance(job, data) | {"gives_scores": gives_scores},
+        provenance=_provenance(job, data) | _choices(learner) | {"gives_scores": gives_scores},
     )
     arrays = {"rows": task.test_rows, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
     if task.scores_training:
@@ -88,8 +122,41 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     if isinstance(model, AnyModel):
         origin = msgspec.structs.replace(learner.origin_, learner=job.slot.learner)
         stored_model = encode_model(model, origin, learner.schema_)
-    values = score_unit(unit, task.metrics, task.evaluation.zero_division)
+    # The user's own metrics are left to the main process, which has their files.
+    metrics = [name for name in task.metrics if not is_import_path(name)]
+    values = score_unit(unit, metrics, task.evaluation.zero_division)
     return Done(job.slot, encode_unit(unit, stored_model), values, gives_scores)
+
+
+def _figures(learner: Learner) -> dict[str, float]:
+    """The model's size, and whatever a user's estimator has put in `figures_`."""
+    figures = {}
+    for given in (learner.model_.size(), getattr(learner, "figures_", {})):
+        if not isinstance(given, Mapping):
+            raise TypeError(f"figures_ must be a dictionary of names and numbers, not a {type(given).__name__}")
+        for name, value in given.items():
+            if not (isinstance(name, str) and name.isidentifier()):
+                raise ValueError(f"figures_ has the name {name!r}; use letters, digits and _ only")
+            if name.removeprefix(TRAINING) in METRICS or name in ("fit_seconds", "predict_seconds"):
+                raise ValueError(f"figures_ has the name {name!r}, which is a metric's; choose another")
+            if not (isinstance(value, Real) and math.isfinite(value)):
+                raise ValueError(f"figures_[{name!r}] is {value!r}; expected a finite number")
+            figures[name] = float(value)
+    return figures
+
+
+def _choices(learner: Learner) -> dict[str, Any]:
+    """What the fitted learner chose on the training rows, and whether a threshold was among that."""
+    if hasattr(learner, "_tunes_threshold"):
+        tunes_threshold = learner._tunes_threshold()
+    else:
+        tunes_threshold = getattr(learner, "optimize", None)
+    chosen = msgspec.to_builtins(getattr(learner, "chosen_", {}), str_keys=True, enc_hook=_as_plain)
+    return {"chosen": chosen, "tunes_threshold": bool(tunes_threshold)}
+
+
+def _as_plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
 
 
 def _predict(learner: Learner, test: Dataset) -> Prediction:
@@ -119,9 +186,11 @@ def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
     }
 
 
-def score_unit(unit: Unit, metrics: Iterable[str], zero_division: ZeroDivision) -> dict[str, float]:
+def score_unit(unit: Unit, metrics: Sequence[str], zero_division: ZeroDivision) -> dict[str, float]:
     """The metrics of a unit's predictions, with its fit time and model size."""
     values = evaluate_stored(metrics, unit.arrays, zero_division)
+    if "predict_seconds" in metrics:
+        values["predict_seconds"] = unit.record.predict_seconds
     return {name: float(value) for name, value in (values | unit.record.measures).items()}
 
 
@@ -137,7 +206,8 @@ def warm_up(estimator: Learner) -> None:
         return
     _warm.add(settings)
     toy = make_planted(24)
-    with progress.silenced(), suppress(Exception):  # If it matters, the real fit will fail too, and say why.
+    # If an error or a warning matters, the real fit will give it too.
+    with progress.silenced(), suppress(Exception), warnings.catch_warnings(record=True):
         estimator._learn(Training.of(toy), 0).predict(toy.table)
 
 

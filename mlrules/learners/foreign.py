@@ -177,6 +177,10 @@ class ForeignModel(Model, frozen=True):
             return _with_constants_outermost(prediction, self.frequencies)
         return prediction
 
+    def size(self) -> dict[str, Any]:
+        """Whatever figures the estimator records of itself."""
+        return getattr(_last_step(self.fitted), "figures_", {})
+
     def gives_scores(self) -> bool:
         return all(map(_gives_scores, self._scorers()))
 

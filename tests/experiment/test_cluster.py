@@ -82,6 +82,16 @@ def test_a_unit_that_kills_every_worker_fails_alone(client, cli):
     )
 
 
+def test_the_time_limit_holds_and_a_neighbour_is_imported_inside_fit(client, cli):
+    write("slow.py", OWN.replace("os.kill(os.getpid(), 9)", "import endless"))
+    write("endless.py", "sum(range(10**15))")
+    write("c.yaml", "datasets: planted\nlearners: slow.Fatal\nevaluation: {folds: 3, time_limit: 2}")
+    client.wait_for_workers(2, timeout=60)
+    told = cli("run", "c.yaml", "--scheduler", client.scheduler.address, status=1).stderr
+    assert "stopped at the time limit of 2 s" in told
+    assert "2 units fitted, 0 reused, 1 failed" in told
+
+
 def test_a_bad_address_is_an_input_error(cli):
     write("c.yaml", "datasets: planted\nlearners: baseline")
     assert "no Dask scheduler answers" in cli("run", "c.yaml", "--scheduler", "nonsense://127.0.0.1:1", status=2).stderr
