@@ -55,6 +55,7 @@ PEERS := $(VENV)/peers
 $(PEERS):
 	$(PYTHON) -m venv $@
 	-$@/bin/pip install --quiet mlrl-boomer mlrl-seco
+	-$@/bin/pip install --quiet scikit-multilearn-ng
 
 benchmark: $(INSTALLED) $(PEERS)
 	$(BIN)/python scripts/benchmark.py --peer-python $(PEERS)/bin/python

@@ -25,6 +25,7 @@ from mlrules.reading.loading import load_named
 
 HERE = Path(__file__).parent
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
+FOR_BASELINES = ["scene", "yeast", "medical"]
 # The first contender is ours; the speed of the second is compared with it. The last entry is the number of rounds.
 SUITES = {
     "ripper": (["br_pos", "jrip", "br_pos from frame"], SMALL, 3),
@@ -34,6 +35,10 @@ SUITES = {
         [name for name in SMALL if CATALOG[name].split],
         5,
     ),
+    "cc": (["cc", "sklearn-cc"], FOR_BASELINES, 1),
+    "lp": (["lp", "skml-lp"], FOR_BASELINES, 1),
+    "rakel": (["rakel", "skml-rakel"], FOR_BASELINES, 1),
+    "mlknn": (["mlknn", "skml-mlknn"], FOR_BASELINES, 1),
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -64,7 +69,7 @@ def command(contender: str, folder: Path, n_labels: int, peer_python: str) -> li
         files = [folder / "data.arff", folder / "data_test.arff"]
         return ["java", "-XX:+UseSerialGC", "-cp", jar, HERE / "JRipBenchmark.java", *files, str(n_labels)]
     return [
-        peer_python if contender in ("boomer", "mlrl-seco") else sys.executable,
+        peer_python if contender.startswith(("boomer", "mlrl-", "skml-")) else sys.executable,
         HERE / "measure.py",
         contender,
         folder,
@@ -118,7 +123,7 @@ def run_suite(contenders: list[str], datasets: list[str], n_rounds: int, peer_py
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
-    parser.add_argument("--peer-python", default=sys.executable, help="a Python with mlrl-boomer and mlrl-seco")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python with the peers that the Makefile lists")
     options = parser.parse_args()
     for suite in options.suites or SUITES:
         print(f"## {suite}\n\n{run_suite(*SUITES[suite], options.peer_python)}\n", flush=True)

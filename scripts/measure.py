@@ -64,6 +64,39 @@ def mlrl(module: str, name: str) -> Contender:
     return estimator(random_state=1), size
 
 
+def base_classifier() -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(max_iter=1000)
+
+
+def our_baseline(name: str) -> Contender:
+    estimator, _ = ours(name)
+    if name != "mlknn":
+        estimator.set_params(base_estimator=base_classifier())
+    return estimator, lambda fitted: 0
+
+
+def peer_baseline(name: str, n_labels: int) -> Contender:
+    """scikit-learn's chain, or a method of scikit-multilearn-ng with our settings. Sparse rows stay sparse."""
+    if name == "sklearn-cc":
+        from sklearn.multioutput import ClassifierChain
+
+        return ClassifierChain(base_classifier()), lambda fitted: 0
+    from skmultilearn.adapt import MLkNN
+    from skmultilearn.ensemble import RakelO
+    from skmultilearn.problem_transform import LabelPowerset
+
+    estimators = {
+        "skml-lp": LabelPowerset(base_classifier(), require_dense=[False, True]),
+        "skml-rakel": RakelO(base_classifier(), 2 * n_labels, 3, base_classifier_require_dense=[False, True]),
+        "skml-mlknn": MLkNN(k=10, s=1.0, ignore_first_neighbours=1),
+    }
+    return estimators[name], lambda fitted: 0
+
+
+# Each of our baselines, and its peer.
+BASELINES = {"cc": "sklearn-cc", "lp": "skml-lp", "rakel": "skml-rakel", "mlknn": "skml-mlknn"}
 PEERS = {
     "sklearn-forest": sklearn_forest,
     "boomer": lambda: mlrl("boosting", "BoomerClassifier"),
@@ -88,27 +121,43 @@ def frames(folder: Path, *matrices: Any) -> list[Any]:
     return [to_frame(Table(matrix, tuple(features))) for matrix in matrices]
 
 
+def contender(name: str, n_labels: int) -> Contender:
+    if name in BASELINES:
+        return our_baseline(name)
+    if name in BASELINES.values():
+        return peer_baseline(name, n_labels)
+    if name in PEERS:
+        return PEERS[name]()
+    return ours(name)
+
+
 def measure(name: str, folder: Path) -> dict[str, float]:
     name, _, form = name.partition(" from ")
-    make = PEERS.get(name, lambda: ours(name))
-    estimator, size = make()
     X, Y, X_test, Y_test = (read(folder, part) for part in ("X", "Y", "X_test", "Y_test"))
+    is_baseline = name in BASELINES or name in BASELINES.values()
+    if is_baseline:  # scikit-learn's chain fails on a label without positives, so no baseline gets those.
+        has_positives = Y.any(axis=0)
+        Y, Y_test = Y[:, has_positives].astype(int), Y_test[:, has_positives]
+    estimator, size = contender(name, Y.shape[1])
+    if name.startswith("skml-") and sparse.issparse(X):  # It knows only SciPy's older classes.
+        X, X_test = sparse.csr_matrix(X), sparse.csr_matrix(X_test)
     if form == "frame":
         X, X_test = frames(folder, X, X_test)
     if name == "boomer":  # It stops at its first rule if it draws only constant features, as on genbase.
         varying = VarianceThreshold().fit(X)
         X, X_test = varying.transform(X), varying.transform(X_test)
-    if name not in PEERS:
+    if name not in PEERS and not is_baseline:
         estimator.fit(X[:50], Y[:50]).predict(X[:5])  # Loads the compiled kernels.
+    clock = time.process_time if is_baseline else time.perf_counter
     times: list[float] = []
     while sum(times) < 1.5:
-        estimator = make()[0]
-        start = time.perf_counter()
+        estimator = contender(name, Y.shape[1])[0]
+        start = clock()
         estimator.fit(X, Y)
-        times.append(time.perf_counter() - start)
-    start = time.perf_counter()
+        times.append(clock() - start)
+    start = clock()
     predicted = estimator.predict(X_test)
-    predict = time.perf_counter() - start
+    predict = clock() - start
     predicted = (predicted.toarray() if sparse.issparse(predicted) else predicted) >= 0.5
     micro_f1 = 2 * (predicted & (Y_test > 0)).sum() / (predicted.sum() + Y_test.sum())
     return {"fit": statistics.median(times), "predict": predict, "size": int(size(estimator)), "micro_f1": micro_f1}
