@@ -66,7 +66,7 @@ class _Format1(msgspec.Struct):
 def encode_model(model: Model, origin: Origin, schema: Schema | None = None) -> bytes:
     """Without a `schema`, the model's features are its columns."""
     if not isinstance(model, AnyModel):
-        raise InputError("only models of the built-in learners can be saved, as others would need a pickle")
+        raise InputError("a model made of other classifiers cannot be saved, as that would need a pickle")
     schema = schema or Schema.of(model.features)
     if isinstance(model, Scoreboard):
         model = model.without_unused_words()

@@ -9,9 +9,11 @@ from mlrules.base.text import count
 from mlrules.metrics import Metric
 from mlrules.metrics.bipartition import CONVENTIONS
 from mlrules.report import pictures
+from mlrules.report.caveats import threshold_caveats
 from mlrules.report.comparison import Comparison
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.models import model_blocks
+from mlrules.report.setup_tables import setup_blocks
 from mlrules.report.study import Study
 from mlrules.report.verdicts import verdict
 from mlrules.store import WHOLE
@@ -20,6 +22,8 @@ _SPLITTERS = {
     "stratified": "{folds}-fold cross-validation with iterative stratification",
     "mulan": "{folds}-fold cross-validation on Mulan's unstratified folds",
     "given": "The given training and test sets",
+    "holdout": "A hold-out split that tests on about {test_share:.0%} of the rows",
+    "date": "A split by date that tests on about the latest {test_share:.0%} of the rows",
 }
 
 
@@ -29,6 +33,7 @@ def study_blocks(study: Study, comparisons: Sequence[Comparison], with_pictures:
     yield from map(Paragraph, protocol(study))
     for comparison in comparisons:
         yield from metric_blocks(study, comparison, with_pictures)
+    yield from setup_blocks(study)
     yield from model_blocks(study)
     if with_pictures:
         for dataset, learner in product(study.manifest.datasets, study.manifest.learners):
@@ -57,6 +62,7 @@ def protocol(study: Study) -> Iterator[str]:
         return
     if study.fold_slots:
         yield _evaluation_text(manifest.evaluation)
+        yield from threshold_caveats(study)
     else:
         yield "Models fitted on all rows, without a test."
     yield from _what_is_missing(study)

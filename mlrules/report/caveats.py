@@ -1,0 +1,75 @@
+"""Sentences on what, other than the learners' merit, moves the figures."""
+
+from collections.abc import Iterator
+
+from mlrules.base.errors import listing
+from mlrules.metrics.custom import DIRECTION_RULE, is_custom
+from mlrules.report.study import Study
+
+_MACRO_MEASURES = ("macro_precision", "macro_recall", "macro_f1")
+_RAN_ELSEWHERE = "Elsewhere"  # What a run records as the estimator of a learner with `predictions`.
+_THRESHOLD_RULES = {
+    "tuned": "The learners' thresholds are tuned in the same way, on the training rows alone.",
+    "pcut": "The learners' thresholds are set to predict as many labels for a row as the training rows have.",
+}
+
+
+def metric_caveats(study: Study, metric: str) -> list[str]:
+    """What to know when reading this metric's table."""
+    if is_custom(metric):
+        return [f"This metric is the study's own, and its name gives its direction: {DIRECTION_RULE}."]
+    if metric in _MACRO_MEASURES and study.manifest.evaluation.get("zero_division") == "zero":
+        return _absent_labels(study)
+    return []
+
+
+def _absent_labels(study: Study) -> list[str]:
+    """A perfect predictor scores 1 on the labels that a fold has and 0 on the others, by each macro measure."""
+    ceilings = [
+        f"{100 * share:.2f} on {dataset}" for dataset, share in study.shares_of_labels_present.items() if share < 1
+    ]
+    if not ceilings:
+        return []
+    return [
+        f"Labels that a test fold lacks score 0, so even a perfect predictor would get only {', '.join(ceilings)}.",
+        "With zero_division: skip, such a label counts only where it is wrongly predicted.",
+    ]
+
+
+def threshold_caveats(study: Study) -> Iterator[str]:
+    """Paragraphs on whether the learners came by their thresholds in the same way."""
+    manifest = study.manifest
+    elsewhere = [name for name, info in manifest.learners.items() if info.estimator == _RAN_ELSEWHERE]
+    here = [name for name in manifest.learners if name not in elsewhere]
+    rule = manifest.evaluation.get("threshold", "own")
+    if rule == "own":
+        yield from _unequal_tuning(study, here)
+    elif here:
+        yield _THRESHOLD_RULES.get(rule, f"The learners' scores are cut at {rule}.")
+        if without_scores := [study.title(name) for name in here if name in manifest.without_scores]:
+            yield f"For lack of scores, no threshold applies to {listing(without_scores, 30)}."
+    if elsewhere and here:
+        titles = listing(map(study.title, elsewhere), 30)
+        yield f"The labels of {titles} were decided elsewhere, by a threshold that this study does not know."
+
+
+def _unequal_tuning(study: Study, learners: list[str]) -> Iterator[str]:
+    """A paragraph if some of these learners tune their threshold and others do not."""
+    tuning = []
+    others = []
+    for learner in learners:
+        unit = study.first_unit(slot for slot in study.fold_slots if slot.learner == learner)
+        if unit is None:
+            continue
+        provenance = unit.record.provenance
+        # Units of release 0.1.0 do not say, but there the parameter `optimize` decided it.
+        if provenance.get("tunes_threshold", provenance.get("params", {}).get("optimize")):
+            tuning.append(study.title(learner))
+        else:
+            others.append(study.title(learner))
+    if tuning and others:
+        yield (
+            f"The threshold is tuned for {listing(tuning, 30)}, but not for {listing(others, 30)}. "
+            "That alone can decide a comparison of predicted label sets; "
+            "threshold: tuned, under evaluation, treats all alike."
+        )
