@@ -85,10 +85,10 @@ def test_the_reproduction_writes_its_pages(tmp_path):
 def test_scored_rules_beat_the_papers_best(tmp_path):
     require(*SMALL)
     text = f"datasets: {SMALL}\nlearners: scored_rules\nevaluation: {{splitter: mulan}}"
-    folder = mlrules.run(write(tmp_path / "c.yaml", text), output=tmp_path, jobs=1).folder
+    folder = mlrules.run(write(tmp_path / "c.yaml", text), output=tmp_path, jobs=2).folder
     means = read_scores(folder).groupby(["metric", "dataset"]).value.mean()
     n_labels = published("datasets").query("paper == 'rules'").set_index("dataset").labels
     best = published("rules_performance").query("metric == 'micro_f1'").groupby("dataset").value.max()
-    assert means["micro_f1"].mean() >= 0.70
-    assert (means["n_conditions"] / n_labels[SMALL]).mean() <= 12
+    assert means["micro_f1"].mean() >= 0.715
+    assert (means["n_conditions"] / n_labels[SMALL]).mean() <= 9
     assert all(means["micro_f1", d] >= best[d] - (0.02 if d in ("genbase", "medical") else 0.01) for d in SMALL)
