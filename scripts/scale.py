@@ -46,6 +46,8 @@ if __name__ == "__main__":
         measure(case[0], int(case[1]), int(case[2]))
     else:
         print("| Learner | Rows | Labels | Fit, s | Peak MB |\n|---|---|---|---|---|", flush=True)
-        for name in ("br_pos", "forest_flat"):
+        for name in ("br_pos", "scored_rules", "forest_flat"):
             for rows, labels in [(ROWS // 10, LABELS), (ROWS, LABELS), (ROWS // 10, LABELS * 10)]:
+                if name == "scored_rules" and labels > LABELS:  # Its budget of rules grows with the labels.
+                    continue
                 subprocess.run([sys.executable, __file__, name, str(rows), str(labels)], check=True)
