@@ -86,7 +86,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Where Python, the `fit` command and a run's workers all arrive."""
         model = self._learn(training, seed)
         origin = Origin(type(self).__name__, self._settings_to_store(), data=training.name, n_rows=len(training.Y))
-        return self._adopt(model, training.schema, origin)
+        return self._adopt(model, training.schema_for(model.used_features()), origin)
 
     def _settings_to_store(self) -> dict[str, Any]:
         settings = self.get_params(deep=False)

@@ -1,7 +1,6 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
-from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Mapping
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,7 +43,7 @@ class Training:
         if narrowed := narrowed_features(table, slice(None), schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
             schema = schema.with_categories({feature.name: feature.values for feature in narrowed.values()})
-        self._plain_schema = schema
+        self.schema = schema
         self._texts = table.texts
         if table.texts:
             table = schema.encode(table, with_word_features(table, schema.tokenisers))
@@ -62,10 +61,9 @@ class Training:
         training.data = data
         return training
 
-    @cached_property
-    def schema(self) -> Schema:
-        """The model's schema, which also says what these rows are like."""
-        return with_profiles(self._plain_schema, self.table, self._texts)
+    def schema_for(self, used: Collection[int]) -> Schema:
+        """The schema of a model that uses these features, which also says what the rows are like in them."""
+        return with_profiles(self.schema, self.table, self._texts, used)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of `make`, computed once. `key` must hold every setting that it depends on."""

@@ -25,6 +25,9 @@ def count_duplicates(data: Dataset, identifiers: Collection[str]) -> int:
         return 0
     n_pairs_by_chance = len(first_rows) * (len(first_rows) - 1) / 2
     sample = table.take(first_rows[sample_rows(len(first_rows))])
+    if table.is_sparse:  # The fullest columns settle it soonest.
+        n_filled = np.bincount(table.X.indices, minlength=len(table.features)).tolist()
+        compared.sort(key=lambda index: -n_filled[index])
     for index in compared:
         n_pairs_by_chance *= _chance_to_agree(sample, index)
         if _BEYOND_CHANCE * n_pairs_by_chance < min(n_duplicates, len(first_rows)):

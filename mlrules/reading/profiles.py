@@ -36,16 +36,18 @@ def _sampled_values(table: Table, positions: Sequence[int]) -> np.ndarray:
     return table.X[np.ix_(rows, np.array(positions, np.intp))]
 
 
-def with_profiles(schema: Schema, table: Table, texts: Mapping[str, np.ndarray]) -> Schema:
-    """The schema with a profile of each feature. `table` has words in place of the `texts`."""
+def with_profiles(schema: Schema, table: Table, texts: Mapping[str, np.ndarray], used: Collection[int]) -> Schema:
+    """The schema with a profile of each text and each `used` feature. `table` has words in place of the `texts`."""
     if len(schema.columns) > _MOST_COLUMNS or not len(table):
         return schema
-    profiles = _number_profiles(table)
+    profiles = _number_profiles(table, used)
     for name, cells in texts.items():
         profiles[name] = _text_profile(table, name, cells)
     for parts in _parts_by_column(schema).values():
         if (is_blank := _blank_in_all(table, parts)) is not None:
-            profiles |= {part: replace(profiles[part], blank=_rounded(is_blank.mean())) for part in parts}
+            profiles |= {
+                part: replace(profiles[part], blank=_rounded(is_blank.mean())) for part in parts if part in profiles
+            }
     columns = tuple(replace(column, profile=profiles.get(column.name)) for column in schema.columns)
     return replace(schema, columns=columns)
 
@@ -55,10 +57,10 @@ def _rounded(number: float) -> float:
     return float(f"{number:.10g}") + 0.0
 
 
-def _number_profiles(table: Table) -> dict[str, Profile]:
-    """For every feature but the words. Categories and dates get only their blanks, as new dates are always later."""
+def _number_profiles(table: Table, used: Collection[int]) -> dict[str, Profile]:
+    """For the used features but words. Categories and dates get only their blanks: new dates are always later."""
     blanks = (table.count_missing() / len(table)).round(4).tolist()
-    plain = [index for index, feature in enumerate(table.features) if not feature.word]
+    plain = [index for index in sorted(used) if not table.features[index].word]
     profiles = {table.names[index]: Profile(blanks[index]) for index in plain}
     numeric = [index for index in plain if table.features[index].kind == "numeric"]
     if not numeric:

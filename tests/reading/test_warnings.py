@@ -70,7 +70,9 @@ def test_duplicates_and_extremes_agree_with_pandas(form):
     Y = (rng.random((90, 2)) < 0.2).astype(np.uint8)
     data = mlrules.Dataset("", Table(form(X), tuple(Feature(f"x{i}") for i in range(40))), Y, ("a", "b"))
     assert count_duplicates(data, ()) == pd.DataFrame(np.hstack([X, Y])).duplicated().sum() > 0
-    extremes = [column.profile.extremes for column in Training.of(data).schema.columns]
+    extremes = [
+        column.profile.extremes for column in Training.of(data).schema_for(range(len(data.table.features))).columns
+    ]
     assert extremes == list(zip(np.nanmin(X, axis=0), np.nanmax(X, axis=0), strict=True))
 
 

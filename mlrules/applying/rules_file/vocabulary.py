@@ -30,7 +30,7 @@ class Vocabulary:
         """`whole_schema` also has the categories of rows that are held out."""
         self.features = list(training.table.features)
         self.labels = training.labels
-        self._schema = training.schema
+        self._schema = training.schema_for(range(len(training.table.features)))
         self._categories = {column.name: column.categories for column in whole_schema.columns}
         self._positions = {_key(feature): index for index, feature in enumerate(self.features)}
 
