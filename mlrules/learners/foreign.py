@@ -71,15 +71,21 @@ def _takes_sparse(estimator: Any) -> bool:
         return False
 
 
-def _fit_copy(estimator: Any, X: Any, y: np.ndarray, seed: int) -> Any:
-    """A fitted copy, with every random state that was left open set from `seed`."""
+def _seeded_copy(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with every random state that was left open set from `seed`."""
     copy = clone(estimator, safe=hasattr(estimator, "get_params"))
     if hasattr(copy, "get_params") and hasattr(copy, "set_params"):
         params = copy.get_params()
-        states = [name for name in params if name.endswith("random_state")]
-        copy.set_params(**{name: seed for name in states if params[name] is None})
+        unset = [name for name in params if name.endswith("random_state") and params[name] is None]
+        if unset:
+            copy.set_params(**dict.fromkeys(unset, seed))
     elif getattr(copy, "random_state", 0) is None:
         copy.random_state = seed
+    return copy
+
+
+def _fit_copy(estimator: Any, X: Any, y: np.ndarray, seed: int) -> Any:
+    copy = _seeded_copy(estimator, seed)
     copy.fit(X.copy(), y.astype(int))  # An estimator may change X in place.
     return copy
 

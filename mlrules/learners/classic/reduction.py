@@ -6,14 +6,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from mlrules.base.errors import InputError
 from mlrules.data.table import Table
 from mlrules.learners.classic.encoding import Encoding, encoding_for, standard_encoding
 from mlrules.learners.estimator import Learner
-from mlrules.learners.foreign import ForeignModel, _gives_margins, _gives_scores, _is_regressor, _predict
+from mlrules.learners.foreign import ForeignModel, _gives_margins, _gives_scores, _is_regressor, _predict, _seeded_copy
 from mlrules.learners.training import Training
 from mlrules.models.model import Model, Prediction
 
@@ -78,20 +77,8 @@ class Reduction(Learner):
         else:
             base = self.base_estimator
             encoding = encoding_for(base, training.table)
-        predictor = self._reduce(_seeded(base, seed), encoding.apply(training.table), training.Y, seed)
+        predictor = self._reduce(_seeded_copy(base, seed), encoding.apply(training.table), training.Y, seed)
         return ClassicModel.of(training, predictor, encoding, self._has_scores(base))
-
-
-def _seeded(base: Any, seed: int) -> Any:
-    """An unfitted copy, with every random state that was left open set from `seed`."""
-    copy = clone(base, safe=False)
-    if hasattr(copy, "get_params"):
-        unset = [name for name, value in copy.get_params().items() if name.endswith("random_state") and value is None]
-        if unset:
-            copy.set_params(**dict.fromkeys(unset, seed))
-    elif getattr(copy, "random_state", 0) is None:
-        copy.random_state = seed
-    return copy
 
 
 def fitted_copy(base: Any, X: Any, y: np.ndarray) -> Any:
