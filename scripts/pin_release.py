@@ -1,41 +1,54 @@
-"""Store what a release promises as test fixtures: models with their predictions, a run, and the public names.
+"""Store what a release promises as test fixtures: models with their predictions, and a run.
 
 Run it with the release's own code on the path, once, and never edit what it writes:
 
-    PYTHONPATH=path/to/release python scripts/pin_release.py tests/fixtures/release-0.1.0
+    PYTHONPATH=path/to/release python scripts/pin_release.py tests/fixtures/release-0.2.0
 """
 
-import dataclasses
-import inspect
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import click
 import numpy as np
 import pandas as pd
 
 import mlrules
-from mlrules.cli import main
 
-# A learner for every kind of model and every way in which one predicts.
-LEARNERS = {
-    "baseline": [],
-    "br_pos": [],
-    "br_both": [],
-    "sbr_pos_abstain": [],
-    "sbr_both_default": [],
-    "sbr_y_default": [],
-    "sbr_gibbs": ["--param", "iterations=20"],
-    "seco_pos": [],
-    "seco_both": [],
-    "pcr": [],
-    "tree_single": [],
-    "forest_complete": ["--param", "n_trees=3"],
-    "scored_rules": [],
+# The arguments of `fit` for every kind of model and every way in which one predicts.
+MODELS = {
+    "baseline": ["--learner", "baseline"],
+    "br_pos": ["--learner", "br_pos"],
+    "br_both": ["--learner", "br_both"],
+    "sbr_pos_abstain": ["--learner", "sbr_pos_abstain"],
+    "sbr_both_default": ["--learner", "sbr_both_default"],
+    "sbr_y_default": ["--learner", "sbr_y_default"],
+    "sbr_gibbs": ["--learner", "sbr_gibbs", "--param", "iterations=20"],
+    "seco_pos": ["--learner", "seco_pos"],
+    "seco_both": ["--learner", "seco_both"],
+    "pcr": ["--learner", "pcr"],
+    "tree_single": ["--learner", "tree_single"],
+    "forest_complete": ["--learner", "forest_complete", "--param", "n_trees=3"],
+    "scored_rules": ["--learner", "scored_rules"],
+    "scored_strict": ["--min-precision", "heavy=0.8"],
+    "scored_given": ["--rules", "given.rules"],
 }
+RULES = """\
+model: scored rules
+at least one label: yes
+claim needs 20, provisionally 10, strictly
+if note mentions any of: "broken", "won't", "订单" then damage +40, claim +10
+if insured = yes, weight from 5 to 25 then heavy up to +50
+if weight < 3 and route in {air, rail} then heavy -20
+if sent > 2024-09-15 then season +?
+unless route = sea and weight > 10 then season +3
+if weight is missing then never heavy
+if route = sea then always claim
+
+later rules:
+if [damage] and insured = yes then claim +30
+"""
 FILLERS = ["please", "thanks", "again", "Grüße", "C++", "won't", "订单", "ग्राहक", "e-mail", "v2.1"]
 
 # Uses every key that a config can have.
@@ -99,11 +112,13 @@ def command(*arguments: str) -> bytes:
 
 
 def pin_command_models() -> None:
-    for name, params in LEARNERS.items():
+    Path("given.rules").write_text(RULES, "utf-8")
+    for name, arguments in MODELS.items():
         model = f"models/{name}.json"
         reading = ["--tag-column", "tags", "--column", "note=words"]
-        command("fit", "train.csv", *reading, "--learner", name, *params, "--output", model)
+        command("fit", "train.csv", *reading, *arguments, "--output", model)
         command("predict", model, "new.csv", "--scores", "--output", f"models/{name}.csv")
+    Path("given.rules").unlink()
 
 
 def pin_python_models(train: pd.DataFrame, new: pd.DataFrame) -> None:
@@ -134,56 +149,8 @@ def pin_run() -> None:
     Path("report.json").write_bytes(command("report", "run", "--format", "json"))
 
 
-def arguments_of(function: object) -> list[dict[str, str]]:
-    parameters = inspect.signature(function).parameters.values()
-    return [{"name": p.name, "kind": p.kind.name, "default": repr(p.default)} for p in parameters]
-
-
-def flags_of(group: click.Group, prefix: str = "") -> dict[str, list[str]]:
-    flags = {}
-    for name, subcommand in group.commands.items():
-        flags[prefix + name] = [flag for parameter in subcommand.params for flag in parameter.opts]
-        if isinstance(subcommand, click.Group):
-            flags |= flags_of(subcommand, f"{prefix}{name} ")
-    return flags
-
-
-def pin_interface() -> None:
-    from mlrules.experiment.runner import RunSummary
-    from mlrules.learners.named import LEARNERS as NAMED
-    from mlrules.metrics import METRICS
-
-    callables = [name for name in mlrules.__all__ if name not in ("Dataset", "InputError")]
-    toy = mlrules.load("planted")
-    attributes = {}
-    for name in NAMED:
-        fitted = mlrules.make_learner(name).fit(toy.X[:40], toy.Y[:40])
-        attributes[name] = [attribute for attribute in dir(fitted) if is_ours(fitted, attribute)]
-    interface = {
-        "names": sorted(mlrules.__all__),
-        "arguments": {name: arguments_of(getattr(mlrules, name)) for name in callables},
-        "learners": attributes,
-        "dataset": ["name", "label_names", "feature_names", "X", "Y", "notices", "to_frames"],
-        "run_summary": [field.name for field in dataclasses.fields(RunSummary)],
-        "commands": flags_of(main),
-        "metrics": sorted(METRICS),
-        "config_keys": {
-            "top": ["name", "seed", "datasets", "learners", "metrics", "evaluation"],
-            "datasets": ["name", "path", "train", "test", "labels", "columns", "optional"],
-            "learners": ["name", "learner", "params"],
-            "evaluation": ["splitter", "folds", "repeats", "zero_division", "whole_data"],
-        },
-    }
-    Path("interface.json").write_text(json.dumps(interface, indent=1) + "\n", "utf-8")
-
-
-def is_ours(estimator: object, attribute: str) -> bool:
-    """Public, and not one of the methods that scikit-learn adds and may take away."""
-    return not attribute.startswith(("_", "set_", "get_metadata")) and hasattr(estimator, attribute)
-
-
 def pin(folder: Path) -> None:
-    folder.mkdir()
+    (folder / "python").mkdir(parents=True)
     os.chdir(folder)
     train, new = make_parcels(160, seed=1), make_parcels(30, seed=2).drop(columns="tags")
     new.loc[0, "route"] = "pigeon"
@@ -194,7 +161,6 @@ def pin(folder: Path) -> None:
     pin_command_models()
     pin_python_models(train, new)
     pin_run()
-    pin_interface()
 
 
 if __name__ == "__main__":
