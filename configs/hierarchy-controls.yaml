@@ -41,4 +41,4 @@ metrics:
   - train_hamming_loss
   - train_average_precision
   - train_pooled_auprc
-evaluation: {splitter: given, repeats: 5}
+evaluation: {splitter: given, repeats: 5, zero_division: zero, threshold: own}

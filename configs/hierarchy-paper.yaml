@@ -24,4 +24,4 @@ metrics:
   - train_hamming_loss
   - train_average_precision
   - train_pooled_auprc
-evaluation: {splitter: given}
+evaluation: {splitter: given, zero_division: zero, threshold: own}

@@ -5,4 +5,4 @@ datasets: [emotions, scene, yeast, genbase, medical, enron, cal500]
 learners:
   - {learner: seco_pos, params: {max_relearned: null, reinsert: false}}
   - {learner: seco_pos_opt, params: {max_relearned: null, reinsert: false}}
-evaluation: {splitter: none}
+evaluation: {splitter: none, threshold: own}

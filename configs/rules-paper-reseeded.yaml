@@ -13,4 +13,4 @@ learners:
   - {learner: sbr_y_default, params: {random_state: 2}}
   - {learner: sbr_gibbs, params: {random_state: 2}}
   - {learner: seco_both, params: {random_state: 2, max_relearned: null}}
-evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true}
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true, threshold: own}

@@ -7,4 +7,4 @@ learners:
   - {learner: seco_pos_opt, params: {max_relearned: null}}
   - {learner: seco_both, params: {max_relearned: null}}
   - {learner: seco_both_opt, params: {max_relearned: null}}
-evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true}
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true, threshold: own}

@@ -5,4 +5,4 @@ datasets: [emotions, scene, yeast, genbase, medical, enron, cal500, {name: media
 learners:
   - {learner: sbr_pos_default, params: {pruning: false}}
   - {learner: sbr_both_default, params: {pruning: false}}
-evaluation: {splitter: none}
+evaluation: {splitter: none, threshold: own}

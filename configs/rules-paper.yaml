@@ -15,4 +15,4 @@ learners:
   - pcr
   # The paper's BR± row mixes this setting with the one above.
   - {name: br_both_unoptimised, learner: br_both, params: {optimizations: 0}}
-evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true}
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan, whole_data: true, threshold: own}

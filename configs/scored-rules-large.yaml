@@ -6,4 +6,4 @@ learners:
   - scored_rules
   - {name: baseline_tuned, learner: baseline, params: {optimize: micro_f1}}
 metrics: [micro_f1, macro_f1, hamming_accuracy]
-evaluation: {splitter: mulan, folds: 10, zero_division: mulan}
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan, threshold: own}

@@ -18,4 +18,4 @@ learners:
     params:
       steps: [[[varying, {learner: sklearn.feature_selection.VarianceThreshold}], [boomer, {learner: mlrl.boosting.BoomerClassifier}]]]
 metrics: [micro_f1, macro_f1, hamming_accuracy]
-evaluation: {splitter: mulan, folds: 10, zero_division: mulan}
+evaluation: {splitter: mulan, folds: 10, zero_division: mulan, threshold: own}

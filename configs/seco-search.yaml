@@ -6,4 +6,4 @@ learners:
   - {learner: seco_pos, params: {max_relearned: [16, null]}}
   - {learner: seco_both, params: {max_relearned: [16, null]}}
 metrics: [micro_f1]
-evaluation: {splitter: mulan, folds: 10}
+evaluation: {splitter: mulan, folds: 10, zero_division: zero, threshold: own}

@@ -1,6 +1,5 @@
 """The result store: all that the runner and the report share. docs/formats.md describes its files."""
 
-import csv
 import errno
 import io
 import os
@@ -17,14 +16,15 @@ import numpy as np
 
 from mlrules.base.errors import InputError, place
 from mlrules.base.files import write_atomically, write_error
+from mlrules.base.notices import Notice
 from mlrules.base.progress import log
-from mlrules.base.text import to_cell
+from mlrules.base.remedies import how_to, option
+from mlrules.base.tables import csv_text
 from mlrules.base.versions import check_format
 
 RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
-_REMEDY = "change --output, or pass --force"
 # What reading an absent or damaged archive can raise.
 _DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
@@ -78,12 +78,27 @@ class Manifest(msgspec.Struct, kw_only=True):
     datasets: dict[str, dict[str, Any]]  # Their summaries and label names.
     learners: dict[str, LearnerInfo]
     config: str = ""  # As it was written.
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = {}  # Of the libraries that fitted its units; several are listed with commas.
     unavailable: list[str] = []  # Optional data sets that could not be fetched.
     config_path: str = ""  # Relative to the run's folder.
     without_scores: list[str] = []  # Learners that gave only 0/1 predictions.
+    notices: dict[str, list[Notice]] = {}  # By data set: what may flatter its scores.
+    n_scores: int = 0  # The rows of scores.csv, once that is written.
     failures: list[Failure] = []
     slots: list[Slot] = []
+
+
+def joined_versions(all_versions: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """For each library, all its versions.
+
+    >>> joined_versions([{"numpy": "2.1, 2.3"}, {"numpy": "2.2"}, {"numpy": "2.1"}])
+    {'numpy': '2.1, 2.2, 2.3'}
+    """
+    found: dict[str, set[str]] = {}
+    for versions in all_versions:
+        for library, listed in versions.items():
+            found.setdefault(library, set()).update(listed.split(", "))
+    return {library: ", ".join(sorted(versions)) for library, versions in found.items()}
 
 
 class Record(msgspec.Struct, kw_only=True):
@@ -129,7 +144,7 @@ class Store:
         if self.manifest_path.exists():
             self.read_manifest()
         elif self.scores_path.exists() and self.scores_path.stat().st_size:
-            raise InputError(f"{self.scores_path} is not part of a run and would be overwritten; {_REMEDY}")
+            raise InputError(f"{self.scores_path} is not part of a run and would be overwritten; {_remedy()}")
 
     def check_is_same_study(self, new: Manifest) -> None:
         """Refuse a run that would replace the scores of another study. An edited config is still the same study."""
@@ -139,20 +154,15 @@ class Store:
         kept = {slot.key for slot in new.slots}
         lost = [slot for slot in old.slots if slot.key not in kept and self.unit_path(slot.key).exists()]
         if lost and old.name != new.name:
-            raise InputError(f"{self.folder} holds the study {old.name!r}, whose scores would be replaced; {_REMEDY}")
+            raise InputError(f"{self.folder} holds the study {old.name!r}, whose scores would be replaced; {_remedy()}")
         # A copied config keeps its name. It shows by its original being still there, with other things in it.
         original = Path(os.path.normpath(self.folder.resolve() / old.config_path))
         is_copy = old.config_path != new.config_path and original.is_file()
         drops_entries = any(slot.dataset not in new.datasets or slot.learner not in new.learners for slot in lost)
         if is_copy and drops_entries:
-            raise InputError(f"{self.folder} holds the study in {original}, whose scores would be replaced; {_REMEDY}")
-
-    def relative(self, path: Path) -> str:
-        """`path` as seen from this folder, so that it holds if both are moved together."""
-        try:
-            return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
-        except ValueError:  # On another drive.
-            return path.resolve().as_posix()
+            raise InputError(
+                f"{self.folder} holds the study in {original}, whose scores would be replaced; {_remedy()}"
+            )
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -162,7 +172,9 @@ class Store:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0)
         except filelock.Timeout:
-            raise InputError(f"{self.folder} is in use by another run; wait for it, or change --output") from None
+            raise InputError(
+                f"{self.folder} is in use by another run; wait for it, or change {option('output')}"
+            ) from None
         except OSError as error:
             if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
                 raise write_error(self.folder, error) from None
@@ -191,17 +203,16 @@ class Store:
     def clear_scores(self) -> None:
         self.write_scores([])
 
-    def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> None:
-        """Replace scores.csv, with a row for each metric of each fold."""
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(SCORE_COLUMNS)
-        for slot, values in scored:
-            if slot.fold == WHOLE:
-                continue
-            where = (to_cell(slot.dataset), to_cell(slot.learner), slot.repeat, slot.fold)
-            writer.writerows((*where, metric, value) for metric, value in values.items())
-        write_atomically(self.scores_path, text.getvalue())
+    def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> int:
+        """Replace scores.csv, with a row for each metric of each fold. Returns the number of rows."""
+        rows = [
+            (slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value)
+            for slot, values in scored
+            if slot.fold != WHOLE
+            for metric, value in values.items()
+        ]
+        write_atomically(self.scores_path, csv_text([SCORE_COLUMNS, *rows]))
+        return len(rows)
 
     def unit_path(self, key: str) -> Path:
         return self.folder / "units" / f"{Path(key).name}.npz"
@@ -232,3 +243,7 @@ class Store:
                 return archive.read("model.json")
         except _DAMAGE:
             return None
+
+
+def _remedy() -> str:
+    return f"change {option('output')}, or {how_to('force', True)}"

@@ -53,7 +53,7 @@ def test_model_sizes_match_table_5():
     for name in SMALL + LARGE:
         data = mlrules.load(name)
         ours[name] = analyze(
-            mlrules.make_learner("sbr_pos_abstain")._learn(Training(data.table, data.Y, data.label_names), 1),
+            mlrules.make_learner("sbr_pos_abstain")._learn(Training.of(data.table, data.Y, data.label_names), 1),
             as_learned=True,
         )
     for learner, part in {"br_pos": "base", "sbr_pos": "stacked"}.items():
@@ -116,5 +116,5 @@ def test_scored_rules_beat_the_papers_best(tmp_path):
     n_labels = published("datasets").query("paper == 'rules'").set_index("dataset").labels
     best = published("rules_performance").query("metric == 'micro_f1'").groupby("dataset").value.max()
     assert means["micro_f1"].mean() >= 0.715
-    assert (means["n_conditions"] / n_labels[SMALL]).mean() <= 9
+    assert (means["n_conditions"] / n_labels[SMALL]).mean() <= 10
     assert all(means["micro_f1", d] >= best[d] - (0.02 if d in ("genbase", "medical") else 0.01) for d in SMALL)

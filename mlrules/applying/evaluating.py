@@ -1,5 +1,6 @@
 """Judging a model on rows whose labels are known: the work of `evaluate`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
@@ -8,20 +9,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mlrules.applying.explaining import ROWS_AT_ONCE, short_explanations
+from mlrules.applying.explaining import explain_misses, short_explanations
 from mlrules.applying.labelled_rows import LabelledRows, read_labelled
-from mlrules.applying.misses import explain_misses
-from mlrules.applying.rule_records import covered_rows, is_right, rule_records
 from mlrules.applying.writing import OutputColumns, unused_name
 from mlrules.base.errors import InputError, listing, place
-from mlrules.base.progress import log
+from mlrules.base.notices import tell, warning
 from mlrules.base.text import count
 from mlrules.data.names import match_names
 from mlrules.data.schema import Schema
 from mlrules.metrics import registry
 from mlrules.metrics.metric import Outcome
-from mlrules.models.model import Model
-from mlrules.models.rule import RuleModel
+from mlrules.models.model import Model, Record
 from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
 
@@ -53,6 +51,7 @@ def evaluate(
     encoding: str | None = None,
     separator: str | None = None,
     tag_separator: str | None = None,
+    blank_tags: str | None = None,
 ) -> "Evaluation":
     """Judge a fitted model on rows whose labels are known, as `mlrules evaluate` does.
 
@@ -68,6 +67,7 @@ def evaluate(
     data_dir : where to look for catalog data first.
     encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
     separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
+    blank_tags : "none" or "unknown", as for `load`. By default, as in training.
 
     Examples
     --------
@@ -80,7 +80,12 @@ def evaluate(
     if labels is not None and not isinstance(labels, Mapping):
         raise InputError("labels says where in data the labels are, such as {'tag_column': 'tags'}; join them to data")
     options = ReadingOptions.of(
-        labels=labels, columns=columns, encoding=encoding, separator=separator, tag_separator=tag_separator
+        labels=labels,
+        columns=columns,
+        encoding=encoding,
+        separator=separator,
+        tag_separator=tag_separator,
+        blank_tags=blank_tags,
     )
     return evaluate_with(_fitted(model), data, options, data_dir, None if against is None else _fitted(against))
 
@@ -103,12 +108,11 @@ def evaluate_with(
         if against:
             with place("for the other model"):
                 result.against = Evaluation(against, labelled, options)
-    notices = list(dict.fromkeys(labelled.source.notices))
+    notices = list(labelled.source.notices)
     if unknown := result.unknown_labels:
         shown = listing(f"{name!r} ({count(n_rows, 'row')})" for name, n_rows in unknown.items())
-        notices.append(f"warning: the model does not know {count(len(unknown), 'tag')}, counted as missed: {shown}")
-    for notice in notices:
-        log.warning("%s", f"{data}: {notice}" if is_named else notice)
+        notices.append(warning(f"the model does not know {count(len(unknown), 'tag')}, counted as missed: {shown}"))
+    tell(*notices, about=data if is_named else "")
     return result
 
 
@@ -121,7 +125,8 @@ class Evaluation:
     Attributes
     ----------
     rows : the number of rows.
-    metrics : each measure's value, by names such as ``"micro_f1"``. Shares are fractions.
+    metrics : each measure's value, by names such as ``"micro_f1"``. Shares are fractions. It is NaN if no row
+        has a label or gets one.
     labels : for each label, the rows where it is ``present``, ``predicted`` and ``correct``,
         and its ``precision``, ``recall`` and ``f1``.
     unknown_labels : the number of rows for each label that the model does not know. It counts as missed there.
@@ -140,7 +145,7 @@ class Evaluation:
         self._predicted = np.pad(prediction.labels, padding)
         outcome = Outcome(self._truth, self._predicted, np.pad(prediction.scores, padding))
         self.rows = len(self._truth)
-        self.metrics = {name: float(value) for name, value in registry.evaluate(MEASURES, outcome, "zero").items()}
+        self.metrics = {name: float(value) for name, value in registry.evaluate(MEASURES, outcome, "absent").items()}
         self.labels = {name: self._label_record(label) for label, name in enumerate(self._names)}
         self.unknown_labels = {name: self.labels[name]["present"] for name in unknown}
         self.against: Evaluation | None = None
@@ -162,19 +167,32 @@ class Evaluation:
         }
 
     @cached_property
-    def _rows_by_rule(self) -> list[np.ndarray]:
-        return covered_rows(self.model, self._table, self._predicted[:, : len(self.model.labels)])
+    def _records(self) -> dict[int, Record]:
+        return {record.number: record for record in self.model.record(self._table, self._truth)}
 
     @cached_property
     def rules(self) -> list[dict[str, Any]]:
         """For each rule and label, its record on these rows and in training. Empty for a model without rules."""
-        return rule_records(self.model, self._rows_by_rule, self._truth)
+        lines = []
+        for record in self._records.values():
+            for claim, is_right in zip(record.claims, record.is_right, strict=True):
+                line = {
+                    "rule": record.number,
+                    "text": record.text,
+                    "label": None if claim.label is None else self._names[claim.label],
+                    "says": "present" if claim.says_present else "absent",
+                    **_figures(len(record.rows), int(is_right.sum())),
+                    "training": _figures(record.covered_in_training, claim.correct),
+                }
+                lines.append(line)
+        return lines
 
     def as_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints."""
         content = {name: getattr(self, name) for name in ("rows", "metrics", "labels", "unknown_labels", "rules")}
+        content["metrics"] = _with_nulls(self.metrics)
         if self.against:
-            content["against"] = {"metrics": self.against.metrics, "labels": self.against.labels}
+            content["against"] = {"metrics": _with_nulls(self.against.metrics), "labels": self.against.labels}
         return content
 
     def errors(self) -> "pd.DataFrame":
@@ -192,33 +210,29 @@ class Evaluation:
     def error_columns(self) -> OutputColumns:
         rows = np.flatnonzero((self._truth != self._predicted).any(axis=1))
         is_extra, is_missed = self._predicted > self._truth, self._predicted < self._truth
-        why_given, why_missed = [], []
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            part = rows[start : start + ROWS_AT_ONCE]
-            table = self._table.take(part)
-            why_given += short_explanations(self.model, table, self._source.take(part))
-            why_missed += explain_misses(self.model, table, is_missed[part], self._names)
+        table, source = self._table.take(rows), self._source.take(rows)
+        why_given = short_explanations(self.model, table, source)
+        why_missed = explain_misses(self.model, table, source, is_missed[rows], self._names)
         findings = [self._tags(is_extra[rows]), self._tags(is_missed[rows]), why_given, why_missed]
         columns = [("true labels", self._tags(self._truth[rows])), *zip(ERROR_COLUMNS, findings, strict=True)]
         return self._listing(rows, self._inputs(sorted(self.model.used_features())), columns)
 
     def check_rule(self, number: int) -> None:
-        if not isinstance(self.model, RuleModel):
+        if not self._records:
             raise InputError("this model has no numbered rules, so there is no rule to list the rows of")
-        if number not in range(1, len(self._rows_by_rule) + 1):
-            raise InputError(f"there is no rule {number}; the model has {count(len(self._rows_by_rule), 'rule')}")
+        if number not in self._records:
+            raise InputError(f"there is no rule {number}; the model has {count(len(self._records), 'rule')}")
 
     def rule_columns(self, number: int) -> OutputColumns:
         self.check_rule(number)
-        assert isinstance(self.model, RuleModel)
-        rule, rows = self.model.all_rules()[number - 1], self._rows_by_rule[number - 1]
+        record = self._records[number]
+        rows = record.rows
         columns = [
             ("true labels", self._tags(self._truth[rows])),
             ("predicted", self._tags(self._predicted[rows])),
-            ("rule is", np.where(is_right(rule, self._truth[rows]), "right", "wrong").tolist()),
+            ("rule is", np.where(record.is_right.all(axis=0), "right", "wrong").tolist()),
         ]
-        tested = [feature for condition in rule.body for feature in condition.features]
-        return self._listing(rows, self._inputs(tested), columns)
+        return self._listing(rows, self._inputs(record.features), columns)
 
     def difference_columns(self) -> OutputColumns:
         if self.against is None:
@@ -257,7 +271,7 @@ class Evaluation:
         source = self._source
         columns: dict[str, Sequence[Any]] = {source.line_word: [source.lines[row] for row in rows.tolist()]}
         taken = {name for name, _ in findings}
-        identifiers = [column.name for column in self._schema.with_role("identifier")]
+        identifiers = [column.name for column in self._schema.identifiers]
         for index in match_names(identifiers + inputs, source.names):
             if index is None:
                 continue
@@ -265,6 +279,16 @@ class Evaluation:
             cells = source.cells(name).strings()[rows].tolist()
             columns[unused_name(name, {*taken, *columns})] = cells
         return [*columns.items(), *findings]
+
+
+def _figures(n_covered: int, n_correct: int | None) -> dict[str, Any]:
+    precision = n_correct / n_covered if n_covered and n_correct is not None else None
+    return {"covered": n_covered, "correct": n_correct, "precision": precision}
+
+
+def _with_nulls(metrics: Mapping[str, float]) -> dict[str, float | None]:
+    """JSON has no NaN."""
+    return {name: None if math.isnan(value) else value for name, value in metrics.items()}
 
 
 def _closer(n_our_mistakes: int, n_their_mistakes: int) -> str:

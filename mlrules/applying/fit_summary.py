@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from tabulate import tabulate
 
-from mlrules.applying.precision import Cut
 from mlrules.base.errors import listing
+from mlrules.base.remedies import how_to_read
 from mlrules.base.text import count, printable
 from mlrules.learners.baseline import Baseline
-from mlrules.learners.thresholds import Objective
+from mlrules.learners.thresholds import Cut, Objective
 from mlrules.metrics.bipartition import METRICS
 from mlrules.metrics.metric import Outcome
+from mlrules.reading.leakage import what_decides
 
 _MOST_NAMED = 50  # Labels in one line.
 
@@ -39,8 +40,11 @@ class FitSummary:
     targets: dict[str, Target] = field(default_factory=dict)
     never_predicted: list[str] = field(default_factory=list)  # By the final model, on its training rows.
     always_predicted: list[str] = field(default_factory=list)
+    main_columns: list[str] = field(default_factory=list)  # Those that the model rests on most, in that order.
+    deciding_columns: dict[str, list[str]] = field(default_factory=dict)  # With the labels that each tells alone.
     forbidden: dict[str, tuple[str, ...]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    _how_to_ignore: str = field(default_factory=lambda: how_to_read("NAME", "ignore"))
 
     def measure(self, training_truth: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> None:
         """Judge the predictions for the held-out rows, and the baseline's."""
@@ -64,11 +68,17 @@ class FitSummary:
             yield f"No rows were held out: {self.about}."
         for label, target in self.targets.items():
             yield _target_line(label, target)
-        for how_often, labels in (("Never", self.never_predicted), ("Always", self.always_predicted)):
+        never = [label for label in self.never_predicted if label not in self.targets]
+        for how_often, labels in (("Never", never), ("Always", self.always_predicted)):
             if labels:
                 names = listing(map(repr, labels), _MOST_NAMED)
                 yield f"{how_often} predicted for the training rows ({count(len(labels), 'label')}): {names}."
         yield from self.remarks
+        if self.deciding_columns:
+            yield f"One column decides a label by itself: {what_decides(self.deciding_columns)}."
+        if self.main_columns:
+            yield f"The model rests most on {listing(map(repr, self.main_columns))}."
+            yield f"If a column is filled in only once the labels are known, {self._how_to_ignore}"
         if self.forbidden:
             kept_out = (f"{name} ({listing(words)})" if words else name for name, words in self.forbidden.items())
             yield f"Kept out of the model: {listing(kept_out)}."
@@ -79,8 +89,8 @@ def _target_line(label: str, target: Target) -> str:
     start = f"A precision of {100 * target.wanted:.4g}% for {label!r}"
     if not cut.is_reached:
         return (
-            f"{start} cannot be reached: the best in cross-validation is {cut.precision:.1%}, "
-            f"at a recall of {cut.recall:.1%}. Its threshold is unchanged."
+            f"{start} cannot be reached, so it is never predicted. "
+            f"The most that cross-validation vouches for is {cut.bound:.1%}, at a recall of {cut.recall:.1%}."
         )
     line = f"{start} leaves a recall of {cut.recall:.1%} in cross-validation."
     if target.n_predicted:
@@ -109,4 +119,4 @@ def _baseline_labels(Y: np.ndarray) -> dict[str, np.ndarray]:
 def _measured(name: str, truth: np.ndarray, predicted: np.ndarray) -> float:
     compute = METRICS[name].compute
     assert compute is not None
-    return compute(Outcome(truth, predicted, scores=predicted), "zero")
+    return compute(Outcome(truth, predicted, scores=predicted), "absent")

@@ -10,19 +10,18 @@ from sklearn.base import clone
 
 from mlrules.applying import precision
 from mlrules.applying.fit_summary import FitSummary, Target
-from mlrules.applying.holdout import Split, fitted_on, quietly, split_rows
+from mlrules.applying.holdout import Holdout, hold_out
+from mlrules.applying.reliance import main_columns
 from mlrules.base import progress
 from mlrules.base.errors import InputError, listing
-from mlrules.base.progress import log
+from mlrules.base.notices import note, tell
+from mlrules.base.remedies import how_to, how_to_read, option
 from mlrules.data.dataset import Dataset
+from mlrules.data.splits import inner_splits
 from mlrules.learners.estimator import Learner
-from mlrules.learners.forbidding import Forbid, RestrictedDataset, restricted
+from mlrules.learners.forbidding import Forbid, restricted
 from mlrules.learners.named import LEARNERS, make_learner
-from mlrules.learners.scored.scored_rules import ScoredRules
-from mlrules.learners.scored.usable import unused_dates
-from mlrules.models.scoreboard import Scoreboard
-from mlrules.models.tree import TreeModel
-from mlrules.reading.options import how_to_set
+from mlrules.reading.leakage import deciding_columns
 
 
 def fit(
@@ -32,7 +31,7 @@ def fit(
     holdout: float | None = None,
     holdout_by: Any = None,
     forbid: Forbid | None = None,
-    min_precision: Mapping[str, float] | None = None,
+    min_precision: float | Mapping[str, float] | None = None,
     rules: str | Path | None = None,
     extend: bool = False,
 ) -> Learner:
@@ -48,7 +47,8 @@ def fit(
     holdout_by : hold out the latest rows, by a column's name or by a date or number for each row.
     forbid : what the model must not use, such as ``["zip", "subject:dear,regards"]``
         or ``{"zip": None, "subject": ["dear", "regards"]}``.
-    min_precision : for some labels, the precision to set their thresholds for, such as ``{"refund": 0.9}``.
+    min_precision : the precision that every label must reach, or some, as in ``{"refund": 0.9}``. A label that
+        cannot is not predicted.
     rules : a rules file to make the model from.
     extend : learn further rules beside those of the file.
 
@@ -62,28 +62,28 @@ def fit(
     if not isinstance(data, Dataset):
         raise InputError(f"fit takes a data set, not a {type(data).__name__}; make one with mlrules.load")
     plain = _seeded(learner)
-    wanted = precision.wanted_precisions(min_precision or {}, plain, data)
+    wanted = precision.wanted_precisions({} if min_precision is None else min_precision, plain, data)
     # A file's rules have mostly been learned from these very rows, so no part of them is unseen.
     is_unjudged = rules is not None and holdout is None and holdout_by is None
-    split = split_rows(data, plain, 0 if is_unjudged else holdout, holdout_by)
+    held_out = hold_out(data, 0 if is_unjudged else holdout, holdout_by, plain._cost())
     allowed = restricted(data, forbid or ())
     unfitted = _with_rules(plain, rules, extend)
 
     # This fit comes first, since it is the one to find mistakes in a rules file.
     fitted = clone(unfitted).fit(allowed)
     _check_given_rules(fitted, allowed, wanted)
-    summary = _judge(unfitted, allowed, split, wanted)
+    summary = _judge(unfitted, allowed, held_out, wanted)
     cuts = {label: summary.targets[data.label_names[label]].cut for label in wanted}
     fitted.model_ = precision.with_cuts(fitted.model_, cuts)
     fitted.origin_ = replace(
         fitted.origin_,
         rules_file="" if rules is None else Path(rules).name,
         forbidden=dict(allowed.forbidden),
-        min_precision={name: target.wanted for name, target in summary.targets.items() if target.cut.is_reached},
+        min_precision={name: target.wanted for name, target in summary.targets.items()},
     )
     if isinstance(learner, str):
         note_name(fitted, learner)
-    _name_constant_labels(summary, fitted, allowed)
+    _look_at_model(summary, fitted, allowed)
     summary.forbidden = fitted.origin_.forbidden
     if rules is None:
         _advise(summary, plain, allowed)
@@ -114,76 +114,70 @@ def _seeded(learner: str | Learner) -> Learner:
 def _with_rules(learner: Learner, rules: str | Path | None, extend: bool) -> Learner:
     if rules is None:
         if extend:
-            raise InputError("--extend learns rules beside those of a file; name it with --rules FILE")
+            raise InputError(f"{option('extend')} learns rules beside those of a file; name it with {option('rules')}")
         return learner
     from mlrules.applying.rules_file import learner_with_rules
 
     return learner_with_rules(Path(rules), learner, extend)
 
 
-def _check_given_rules(fitted: Learner, data: RestrictedDataset, wanted: Mapping[int, float]) -> None:
+def _check_given_rules(fitted: Learner, data: Dataset, wanted: Mapping[int, float]) -> None:
     """A rules file brings its own words and its own kind of model, which the other settings may not suit."""
     model = fitted.model_
     used = [model.features[index] for index in sorted(model.used_features())]
     if clashes := [feature.name for feature in used if data.forbids(feature)]:
         raise InputError(f"the rules file tests what is forbidden: {listing(clashes)}; remove it there, or allow it")
-    if wanted and not isinstance(model, Scoreboard | TreeModel):
+    if wanted and model.with_thresholds({}) is None:
         raise InputError(f"min precision: {precision.NO_THRESHOLDS}, and the rules file holds a list; leave it out")
 
 
-def _judge(learner: Learner, data: Dataset, split: Split, wanted: Mapping[int, float]) -> FitSummary:
+def _judge(learner: Learner, data: Dataset, holdout: Holdout, wanted: Mapping[int, float]) -> FitSummary:
     """All that takes further fits: the measures on the held-out rows, and the thresholds for `wanted` precisions."""
-    summary = FitSummary(split.held_out, split.about)
-    training, held_out = split.training, split.held_out
+    training, held_out = holdout.split
+    summary = FitSummary(held_out, holdout.about)
     if not wanted and not len(held_out):
         return summary
     scores = np.zeros(data.Y.shape)  # Each row's are from a model that has not seen it.
     predicted = np.zeros_like(data.Y[held_out])
-    with progress.task("Judging on held-out rows") as report, quietly():
-        if wanted:
-            for n_done, (fold, fold_scores) in enumerate(precision.scored_folds(learner, data, training), 1):
-                scores[fold] = fold_scores
-                report(n_done, precision.N_FOLDS + 1)
+    rest = data.take(training)
+    with progress.task("Judging on held-out rows") as report, progress.quietly():
+        for n_done, split in enumerate(inner_splits(rest.Y, precision.N_FOLDS, 1, rest.groups) if wanted else (), 1):
+            scores[training[split.test]] = (
+                clone(learner).fit(rest.take(split.training)).predict_proba(rest.take(split.test))
+            )
+            report(n_done, precision.N_FOLDS + 1)
         if len(held_out):
-            judged = fitted_on(learner, data, training)
+            judged = clone(learner).fit(rest)
             # Not even its thresholds may know the rows that it is judged on.
-            cuts = precision.find_cuts(data.Y[training], scores[training], wanted)
-            model = precision.with_cuts(judged.model_, cuts)
-            predicted, scores[held_out] = model.predict(judged._rows(data.take(held_out)))
-            summary.measure(data.Y[training], data.Y[held_out], predicted)
-    for label, cut in precision.find_cuts(data.Y, scores, wanted).items():
+            judged.model_ = precision.with_cuts(judged.model_, precision.find_cuts(rest.Y, scores[training], wanted))
+            predicted, scores[held_out] = judged._predict_own(data.take(held_out))
+            summary.measure(rest.Y, data.Y[held_out], predicted)
+    scored = np.concatenate(holdout.split)
+    for label, cut in precision.find_cuts(data.Y[scored], scores[scored], wanted).items():
         is_right = data.Y[held_out, label][predicted[:, label] > 0]
         summary.targets[data.label_names[label]] = Target(wanted[label], cut, len(is_right), int(is_right.sum()))
     return summary
 
 
-def _name_constant_labels(summary: FitSummary, fitted: Learner, data: Dataset) -> None:
-    with quietly():
-        predicted = fitted.predict(data)
-    labels = np.array(fitted.model_.labels, dtype=object)
+def _look_at_model(summary: FitSummary, fitted: Learner, data: Dataset) -> None:
+    """What the final model makes of its training rows."""
+    model = fitted.model_
+    with progress.quietly():
+        table = fitted._rows(data)
+    predicted = model.predict(table).labels
+    labels = np.array(model.labels, dtype=object)
     summary.never_predicted = labels[~predicted.any(axis=0)].tolist()
     summary.always_predicted = labels[predicted.all(axis=0)].tolist()
+    summary.main_columns = main_columns(model, fitted.schema_, table, predicted)
+    summary.deciding_columns = deciding_columns(data, {model.features[index].name for index in model.used_features()})
 
 
 def _advise(summary: FitSummary, learner: Learner, data: Dataset) -> None:
     """Tell of what a user would not expect, and of the setting that changes it."""
-    if isinstance(learner, ScoredRules) and not learner.use_dates and (dates := unused_dates(data.schema)):
-        log.warning(
-            "rules do not test the date %s, since new rows lie beyond it; to let them, %s",
-            listing(map(repr, dates)),
-            how_to_set(dates[0], "date"),
-        )
-    objective = getattr(learner, "optimize", None)
-    if not objective:
-        return
-    if objective != "macro_f1" and set(summary.never_predicted).difference(summary.targets):
-        summary.remarks.append("To give rare labels a chance, at a cost in precision: --param optimize=macro_f1")
-    # Where the features tell nothing, F1 is highest if a label is always predicted, however rare it is.
-    shares = dict(zip(data.label_names, data.Y.mean(axis=0), strict=True))
-    if blanket := [name for name in summary.always_predicted if shares[name] < 0.5 and name not in summary.targets]:
-        log.warning(
-            "warning: predicted for every row, though most rows lack it: %s. The features do not tell its rows apart, "
-            "and then this is best for %s. To predict only what is likely, pass --param optimize=hamming_accuracy",
-            listing(map(repr, blanket)),
-            objective,
-        )
+    if not getattr(learner, "use_dates", False) and (dates := data.schema.unasked_dates):
+        text = f"no rule tests the date {listing(map(repr, dates))}, since new rows lie beyond it"
+        tell(note(text, f"to allow that, {how_to_read(dates[0], 'date')}"))
+    has_other_objective = getattr(learner, "optimize", None) not in (None, "macro_f1")
+    if has_other_objective and set(summary.never_predicted).difference(summary.targets):
+        remedy = how_to("params", {"optimize": "macro_f1"})
+        summary.remarks.append(f"To give rare labels a chance, at a cost in precision, {remedy}")

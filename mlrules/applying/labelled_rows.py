@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import note
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import fold, match_names
 from mlrules.data.schema import Schema
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.labels import read_labels, select_labels
-from mlrules.reading.loading import is_catalog_name, load_named
+from mlrules.reading.loading import how_to_name_labels, is_catalog_name, load_named
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 
 _CELLS_TO_SEARCH = 200  # Distinct cells of a column, which are enough to tell whether it holds tags.
-_HOW_TO_NAME = "name them with --labels A,B,C or --tag-column C (in Python, labels={'tag_column': ...})"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class LabelledRows:
         if len(absent) == len(labels):
             raise InputError(
                 f"has none of the model's labels ({listing(labels, 4)}), but {listing(self.names, 4)}; "
-                f"if the labels are elsewhere, {_HOW_TO_NAME}"
+                f"if the labels are elsewhere, {how_to_name_labels()}"
             )
         if absent and not self.lists_only_present:
             raise InputError(f"lacks the model's label {listing(absent)}; add it, or correct its name")
@@ -56,8 +56,7 @@ def read_labelled(
     if isinstance(data, Dataset):
         if options.labels:
             raise InputError("a data set brings its own labels, and takes no choice of them")
-        source = Source.of(data.table, np.arange(1, len(data) + 1))
-        source.line_word = "row"
+        source = Source.of_dataset(data)
         return LabelledRows(source, data.Y, data.label_names, "tag_column" in data.schema.labels)
     source = read_source(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
     setting = dict(options.labels or {})
@@ -66,15 +65,18 @@ def read_labelled(
     elif "tag_column" in setting and "tag_column" in schema.labels:
         setting = schema.labels | setting  # The column has another name, but its tags are divided as before.
     # Rare tags were left out of training, but here they count.
-    read = read_labels(source, replace(options, labels=setting, min_label_rows=0))
+    blank_tags = options.blank_tags or schema.blank_tags
+    read = read_labels(source, replace(options, labels=setting, min_label_rows=0, blank_tags=blank_tags))
     return LabelledRows(read.source, read.Y, read.names, "tag_column" in read.setting or source.absent_is_zero)
 
 
 def _frame_source(frame: Any) -> Source:
     import pandas as pd
 
+    from mlrules.data.frames import as_pandas
     from mlrules.reading.formats.frame import read_frame
 
+    frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
         raise InputError(
             f"evaluate takes a path, a data set, or a frame with features and labels, not a {type(frame).__name__}"
@@ -96,14 +98,14 @@ def _find_labels(source: Source, schema: Schema, labels: Sequence[str]) -> dict[
     if source.labels:
         return source.labels
     if tag_column := _column_of_tags(source, schema, labels):
-        source.notices.append(f"the tags were taken from column {tag_column!r}")
+        source.notices.append(note(f"the tags were taken from column {tag_column!r}"))
         return {"tag_column": tag_column}
     if "tag_column" in schema.labels:
         lacking = f"the tag column {schema.labels['tag_column']!r}"
     else:
         absent = (repr(label) for label, index in zip(labels, found, strict=True) if index is None)
         lacking = f"the label column {listing(absent, 5)}"
-    raise InputError(f"lacks {lacking}, so the true labels are not known; add them, or {_HOW_TO_NAME}")
+    raise InputError(f"lacks {lacking}, so the true labels are not known; add them, or {how_to_name_labels()}")
 
 
 def _fits(setting: dict[str, Any], source: Source) -> bool:

@@ -11,7 +11,9 @@ from scipy import sparse
 from mlrules.applying.explaining import short_explanations
 from mlrules.applying.writing import TAGS, OutputColumns, TagWriter, tag_writer, unused_name
 from mlrules.base.errors import InputError, place
-from mlrules.base.progress import log, task_if
+from mlrules.base.notices import tell, warning
+from mlrules.base.progress import task_if
+from mlrules.base.remedies import how_to
 from mlrules.data.names import find_columns, match_names
 from mlrules.data.table import Table
 from mlrules.models.file import ModelFile
@@ -68,29 +70,23 @@ def read_rows(
     positions = np.array(sorted(file.model.used_features()), dtype=np.intp)
     features = [file.model.features[position] for position in positions]
     if is_catalog_name(data):
-        source = Source.of(load_named(data, data_dir).table)
+        source = Source.of_dataset(load_named(data, data_dir))
         table = apply_schema(file.schema, source, features, range(len(features)))
-        _log_notices(data, source)
+        tell(*source.notices, about=data)
         with place(data):
             return NewRows(table, positions, [], _as_written(source, _to_keep(source, keep)), source)
     with place(data):
         source = read_source(Path(data), options, [column.name for column in file.schema.with_role("feature")])
+        source = source.with_blank_rows()
         table = apply_schema(file.schema, source, features, range(len(features)), options.columns)
         to_keep = _to_keep(source, keep)
     identifiers = _identifiers(file, source)
     if source.has_skipped_rows and not identifiers:
-        source.notices.append(
-            "warning: skipped rows get no prediction, so the output does not line up with this file. "
-            "Remove them, write ? for missing values, or add an id column"
-        )
-    _log_notices(data, source)
+        text = "totals and repeated headers get no prediction, so the output does not line up with this file"
+        source.notices.append(warning(text, "remove them, or add an id column"))
+    tell(*source.notices, about=data)
     kept = _as_written(source, [name for name in to_keep if name not in identifiers])
     return NewRows(table, positions, _as_written(source, identifiers), kept, source)
-
-
-def _log_notices(data: str, source: Source) -> None:
-    for notice in source.notices:
-        log.warning("%s: %s", data, notice)
 
 
 def _to_keep(source: Source, keep: Sequence[str]) -> list[str]:
@@ -111,7 +107,7 @@ def _identifiers(file: ModelFile, source: Source) -> list[str]:
     def present(names: list[str]) -> list[str]:
         return [source.names[index] for index in match_names(names, source.names) if index is not None]
 
-    if known := present([column.name for column in file.schema.with_role("identifier")]):
+    if known := present([column.name for column in file.schema.identifiers]):
         return known
     taken = set(present([*(column.name for column in file.schema.with_role("feature")), *file.model.labels]))
     others = source.as_table([name for name in source.names if name not in taken])
@@ -122,7 +118,8 @@ def predict_in_pieces(model: Model, rows: NewRows, wishes: OutputWishes) -> Iter
     """The output for one run of rows after another."""
     if not wishes.as_tags and (clashes := [name for name, _ in rows.kept if name in model.labels]):
         raise InputError(
-            f"--keep {clashes[0]!r}: the predictions have a column of that name; rename it, or pass --as-tags"
+            f"cannot keep {clashes[0]!r}: the predictions have a column of that name; "
+            f"rename it, or {how_to('as_tags', True)}"
         )
     n_rows = len(rows.table)
     n_dense_features = 0 if rows.table.is_sparse else len(model.features)

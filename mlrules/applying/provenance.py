@@ -42,8 +42,8 @@ def how_made(file: ModelFile) -> str:
         sentences.append(f"Rules given in {origin.rules_file}")
     if settings:
         sentences.append(f"Settings: {', '.join(settings)}")
-    if origin.forbidden:
-        bans = [f"{column} ({', '.join(words)})" if words else column for column, words in origin.forbidden.items()]
+    if origin.forbidden:  # A word may have been forbidden for being private.
+        bans = [f"{count(len(words), 'word')} of {name}" if words else name for name, words in origin.forbidden.items()]
         sentences.append(f"Forbidden: {', '.join(bans)}")
     if origin.min_precision:
         aims = [f"{label} {precision:g}" for label, precision in origin.min_precision.items()]

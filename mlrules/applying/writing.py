@@ -1,6 +1,5 @@
 """Writing a table as CSV, TSV, xlsx, ARFF, JSON Lines or Parquet. No cell ever becomes a formula."""
 
-import csv
 import io
 import json
 import re
@@ -12,19 +11,18 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-import arff
-
 from mlrules.base.errors import InputError
-from mlrules.base.files import write_atomically, write_error
+from mlrules.base.files import write_error
+from mlrules.base.outputs import write_output
+from mlrules.base.tables import arff_text, csv_text
 from mlrules.base.text import printable, to_cell
 from mlrules.reading.cells import Cells
 from mlrules.reading.source import Source
 from mlrules.reading.tag_columns import read_tags, refuse_flags
 
-TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
-TAGS = "predicted tags"  # The column of --as-tags. Its name tells it from a column of true tags.
-PARQUET_SIGNATURE = {b"mlrules": TABLE_NAME.encode()}
-SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_TABLE_NAME = "predictions"  # Of the worksheet, and of the ARFF relation.
+TAGS = "predicted tags"  # Its name tells it from a column of true tags.
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 # Each is a name with its cells, which are all str, all 0/1 int, or all float.
 OutputColumns = Sequence[tuple[str, Sequence[Any]]]
 TagWriter = Callable[[Sequence[str]], str]  # Makes one cell of a row's labels.
@@ -34,7 +32,9 @@ _SPOOL_BYTES = 2**24  # Of delimited text that waits in memory; more goes to a t
 # Excel's limits.
 _MOST_SHEET_COLUMNS = 2**14
 _MOST_SHEET_ROWS = 2**20  # With the header.
-_ARFF_TYPES = {str: "STRING", int: ["0", "1"], float: "NUMERIC"}
+_MOST_CELL_CHARACTERS = 2**15 - 1
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ARFF_TYPES: dict[type, Any] = {str: "STRING", int: ["0", "1"], float: "NUMERIC"}
 
 
 def _plain_tags(tags: Sequence[str]) -> str:
@@ -46,7 +46,7 @@ def _listed_tags(tags: Sequence[str]) -> str:
 
 
 def tag_writer(tag_sets: Collection[tuple[str, ...]]) -> TagWriter:
-    """How to write a column of these sets of tags: as "a; b" if `--tag-column` reads that back, else as JSON lists."""
+    """How to write a column of these sets of tags: as "a; b" if that reads back, else as JSON lists."""
     cells = [_plain_tags(tags) for tags in tag_sets]
     if any(cell != to_cell(printable(cell)) for cell in cells):
         return _listed_tags
@@ -69,20 +69,9 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 
 def as_csv(pieces: Iterable[OutputColumns], separator: str = ",") -> Iterator[str]:
-    """Each piece as delimited text, with the header in the first only. Every line ends in a line feed."""
+    """Each piece as delimited text, with the header in the first only."""
     for index, columns in enumerate(pieces):
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-        if index == 0:
-            writer.writerow(map(_csv_cell, _header(columns)))
-        writer.writerows(map(_csv_cell, row) for row in _rows(columns))
-        yield text.getvalue()
-
-
-def _csv_cell(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return to_cell(cell.replace("\r", "\n"))
-    return cell
+        yield csv_text(_rows(columns) if index else [_header(columns), *_rows(columns)], separator)
 
 
 def _header(columns: OutputColumns) -> Sequence[str]:
@@ -95,55 +84,56 @@ def _rows(columns: OutputColumns) -> list[Sequence[Any]]:
 
 def _to_workbook(columns: OutputColumns) -> bytes:
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
-    rows = [_header(columns), *_rows(columns)]
-    if len(columns) > _MOST_SHEET_COLUMNS or len(rows) > _MOST_SHEET_ROWS:
-        raise InputError("the table is too large for a worksheet; write a .csv file")
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet(TABLE_NAME)
+    sheet = book.create_sheet(_TABLE_NAME)
 
     def text_cell(text: str) -> Any:
-        legal = ILLEGAL_CHARACTERS_RE.sub(lambda match: printable(match[0]), text)
-        cell = WriteOnlyCell(sheet, legal)
+        cell = WriteOnlyCell(sheet, _in_workbook(text))
         cell.data_type = "s"  # Text, even if it starts with "=".
         return cell
 
-    for row in rows:
-        sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
     content = io.BytesIO()
-    book.save(content)
+    try:
+        for row in [_header(columns), *_rows(columns)]:
+            sheet.append([text_cell(cell) if isinstance(cell, str) else cell for cell in row])
+    finally:
+        book.save(content)  # Also closes the temporary file of the rows.
     return content.getvalue()
 
 
+def _in_workbook(text: str) -> str:
+    """What XML cannot hold is shown by its code. Excel would decode _x0041_, unless the underscore is encoded."""
+    legal = _NOT_IN_XML.sub(lambda match: ascii(match[0])[1:-1], text)
+    return re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", legal)
+
+
+def check_fits(path: Path, n_rows: int, columns: OutputColumns) -> None:
+    """Refuse what a worksheet would cut."""
+    if path.suffix.lower() != ".xlsx":
+        return
+    if n_rows >= _MOST_SHEET_ROWS or len(columns) > _MOST_SHEET_COLUMNS:
+        raise InputError(
+            f"{path}: a worksheet holds at most {_MOST_SHEET_ROWS - 1:,} rows and {_MOST_SHEET_COLUMNS:,} columns; "
+            "write a .csv file"
+        )
+    for name, cells in columns:
+        for row, cell in enumerate([name, *cells]):
+            may_be_long = isinstance(cell, str) and 7 * len(cell) > _MOST_CELL_CHARACTERS
+            if may_be_long and len(_in_workbook(cell).encode("utf-16-le")) > 2 * _MOST_CELL_CHARACTERS:
+                raise InputError(
+                    f"{path}: row {row} of column {name!r:.60} is longer than the {_MOST_CELL_CHARACTERS:,} "
+                    "characters that a worksheet's cell holds; write a .csv file"
+                )
+
+
 def _to_arff(columns: OutputColumns) -> str:
-    """liac-arff writes the header and encodes each value.
-
-    Its writer of whole rows is not used: that turns "?" and "" into missing values, and leaves
-    braces bare, so that a row which starts with one reads as sparse.
-    """
-    attributes = [(_arff_name(name), _ARFF_TYPES[type(cells[0])]) for name, cells in columns]
-    header = arff.dumps({"relation": TABLE_NAME, "attributes": attributes})
-    lines = [",".join(map(_arff_value, row)) + "\n" for row in _rows(columns)]
-    return header + "".join(lines)
+    attributes = [(name, _ARFF_TYPES[type(cells[0])]) for name, cells in columns]
+    return arff_text(_TABLE_NAME, attributes, _rows(columns))
 
 
-def _arff_value(cell: Any) -> str:
-    """A number or a plain word as it is; any other text in single quotes."""
-    if not isinstance(cell, str) or re.fullmatch(r"[\w.-]+", cell):
-        return str(cell)
-    encoded = arff.encode_string(cell)
-    return encoded if encoded.startswith("'") else f"'{encoded}'"
-
-
-def _arff_name(name: str) -> str:
-    """A name made ready for liac-arff, which escapes nothing in names and quotes only some."""
-    encoded = _arff_value(name)
-    library_adds_quotes = any(mark in name for mark in " %{},")
-    return encoded[1:-1] if library_adds_quotes else encoded
-
-
-def to_json_lines(columns: OutputColumns) -> str:
+def _to_json_lines(columns: OutputColumns) -> str:
     """An object for each row, with the column names as its keys."""
     names = _header(columns)
     return "".join(json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) + "\n" for row in _rows(columns))
@@ -153,7 +143,7 @@ def _to_parquet(columns: OutputColumns) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    table = pa.table([pa.array(cells) for _, cells in columns], names=_header(columns), metadata=PARQUET_SIGNATURE)
+    table = pa.table([pa.array(cells) for _, cells in columns], names=_header(columns))
     content = io.BytesIO()
     pq.write_table(table, content)
     return content.getvalue()
@@ -169,35 +159,33 @@ def write_table(path: Path, pieces: Iterable[OutputColumns]) -> None:
     """Write the file whole or not at all, in the format that its name ends in. Each piece holds some of the rows."""
     check_ending(path)
     ending = path.suffix.lower()
-    if ending == ".jsonl":
-        write_atomically(path, (to_json_lines(columns).encode() for columns in pieces))
-    elif ending in SEPARATORS:
-        _write_delimited(path, pieces, SEPARATORS[ending])
-    elif ending == ".xlsx":
-        write_atomically(path, _to_workbook(joined(pieces)))
-    elif ending == ".arff":
-        write_atomically(path, _to_arff(joined(pieces)))
-    else:
-        write_atomically(path, _to_parquet(joined(pieces)))
-
-
-def _write_delimited(path: Path, pieces: Iterable[OutputColumns], separator: str) -> None:
-    # Without a byte order mark, Excel garbles all beyond ASCII. Only the last piece settles whether there is any.
-    mark = b""
     try:
-        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
-            for text in as_csv(pieces, separator):
-                spool.write(text.encode())
-                if not text.isascii():
-                    mark = BOM_UTF8
-            spool.seek(0)
-            blocks = iter(partial(spool.read, _SPOOL_BYTES), b"")
-            write_atomically(path, chain([mark], blocks))
-    except OSError as error:
+        if ending in _SEPARATORS:
+            _write_text(path, as_csv(pieces, _SEPARATORS[ending]), is_for_excel=True)
+        elif ending == ".jsonl":
+            _write_text(path, map(_to_json_lines, pieces), is_for_excel=False)
+        else:
+            columns = _joined(pieces)
+            check_fits(path, len(columns[0][1]), columns)
+            encode: Any = {".xlsx": _to_workbook, ".arff": _to_arff, ".parquet": _to_parquet}[ending]
+            write_output(path, encode(columns))
+    except OSError as error:  # In a temporary file.
         raise write_error(path, error) from None
 
 
-def joined(pieces: Iterable[OutputColumns]) -> OutputColumns:
+def _write_text(path: Path, texts: Iterable[str], is_for_excel: bool) -> None:
+    """All of it is made first, so that a command which is killed meanwhile leaves nothing behind."""
+    mark = b""
+    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        for text in texts:
+            spool.write(text.encode())
+            if is_for_excel and not text.isascii():  # Without a byte order mark, Excel garbles all beyond ASCII.
+                mark = BOM_UTF8
+        spool.seek(0)
+        write_output(path, chain([mark], iter(partial(spool.read, _SPOOL_BYTES), b"")))
+
+
+def _joined(pieces: Iterable[OutputColumns]) -> OutputColumns:
     """The columns of all rows at once."""
     whole: list[tuple[str, list[Any]]] = []
     for columns in pieces:

@@ -1,42 +1,18 @@
-"""Writing a file so that it is either whole or untouched, and so that nobody's work is lost."""
+"""Writing a file so that it is either whole or untouched."""
 
 import errno
+import glob
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from mlrules.base.errors import InputError, WorkError
 
 
-class OutputKind(NamedTuple):
-    """What a command writes, and so may replace."""
-
-    name: str  # Completes "... exists and is not", such as "a model".
-    recognises: Callable[[Path], bool]  # Judges a file that is not empty, by its content.
-
-
-def check_output(path: Path, kind: OutputKind, inputs: Iterable[Path] = (), force: bool = False) -> None:
-    """Refuse, before any work, a file that cannot or must not be written.
-
-    An empty file or one of the same `kind` may be replaced. With `force` any other may too,
-    except for the command's `inputs` and a read-only file.
-    """
-    check_writable(path, inputs)
-    try:
-        if force or not path.is_file() or path.stat().st_size == 0 or kind.recognises(path):
-            return
-    except OSError as error:
-        raise InputError(
-            f"{path} exists and cannot be read ({error.strerror}); choose another name, or replace it with --force"
-        ) from None
-    raise InputError(f"{path} exists and is not {kind.name}; choose another name, or replace it with --force")
-
-
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """The part of `check_output` that holds whatever the file contains."""
+    """Refuse a file that cannot be written, or is one of the command's `inputs`."""
     try:
         existing = _status(path)
     except OSError as error:
@@ -56,12 +32,6 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
         )
 
 
-def read_start(path: Path, n_characters: int = 2**16) -> str:
-    """The beginning of a file as text, for telling its kind without reading all of it."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(n_characters)
-
-
 def write_atomically(path: Path, content: bytes | str | Iterable[bytes]) -> None:
     """Text is written as UTF-8. A symbolic link is written through, and a replaced file keeps its mode."""
     if isinstance(content, str):
@@ -77,6 +47,15 @@ def write_atomically(path: Path, content: bytes | str | Iterable[bytes]) -> None
         _replace(path.resolve(), pieces, existing)
     except OSError as error:
         raise write_error(path, error) from None
+
+
+def remove_partial_files(path: Path) -> None:
+    """Those that a killed process left when it wrote this file."""
+    target = path.resolve()
+    for partial in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        if partial.suffixes[-2][1:].isdigit():
+            with suppress(OSError):
+                partial.unlink()
 
 
 def _write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
@@ -128,11 +107,24 @@ def _refuse_read_only(path: Path, existing: os.stat_result) -> None:
         raise InputError(f"{path} is read-only; choose another name, or make it writable")
 
 
-def write_error(path: Path, error: OSError) -> Exception:
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def write_error(path: Path | str, error: OSError) -> Exception:
     """The error for a failed write. A full disk is no fault of the input; any other cause is."""
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if is_full_disk(error):
         return WorkError(
             f"{path}: no room left on the disk ({error.strerror}). Free some space and repeat the "
             "command; finished work is kept."
         )
     return InputError(f"{path}: cannot write here ({error.strerror}); choose another place")
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """`path` as seen from the folder, so that it holds if both are moved together."""
+    path = path.parent.resolve() / path.name
+    try:
+        return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    except ValueError:  # On another drive.
+        return path.as_posix()

@@ -38,3 +38,18 @@ def silenced() -> Iterator[None]:
         yield
     finally:
         display.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For work on the side, whose notices would be repeats, or about rows that the user has not chosen."""
+
+    def drop(record: object) -> bool:
+        return False
+
+    log.addFilter(drop)
+    try:
+        with silenced():
+            yield
+    finally:
+        log.removeFilter(drop)

@@ -10,8 +10,8 @@ class _Stamp(msgspec.Struct):
     format_version: int
 
 
-def check_format(data: bytes, name: str, newest: int) -> None:
-    """Refuse JSON that is not of the format `name`, or has a version above `newest`."""
+def check_format(data: bytes, name: str, newest: int) -> int:
+    """The file's version. Refuses JSON that is not of the format `name`, or has a version above `newest`."""
     try:
         stamp = msgspec.json.decode(data, type=_Stamp)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -22,3 +22,4 @@ def check_format(data: bytes, name: str, newest: int) -> None:
         raise InputError(
             f"has format version {stamp.format_version}, newer than this release reads ({newest}); upgrade mlrules"
         )
+    return stamp.format_version

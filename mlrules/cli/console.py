@@ -6,14 +6,17 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
 
 from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError
+from mlrules.base.files import is_full_disk, write_error
+from mlrules.base.remedies import worded_in
 from mlrules.base.text import printable
+from mlrules.cli.flags import FLAGS
 
 
 def tell(message: str) -> None:
@@ -30,14 +33,14 @@ def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     click.echo(tabulate(texts, header, disable_numparse=True))
 
 
-def _set_output_encoding() -> None:
-    """A pipe or a file gets UTF-8 in any locale.
-
-    A terminal keeps its encoding, and shows codes for what that lacks.
-    """
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+def _prepare_output() -> None:
+    """A pipe or a file gets UTF-8 in any locale. A terminal keeps its encoding, and shows codes for what that lacks."""
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    if isinstance(sys.stdout.buffer, io.FileIO):  # Unbuffered, it would drop what a full disk does not take.
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding=encoding, errors="backslashreplace", closefd=False)  # noqa: SIM115
 
 
 class _Notices(logging.Handler):
@@ -50,18 +53,31 @@ class _Notices(logging.Handler):
 class Group(click.Group):
     """Turns the library's errors into one message and an exit status."""
 
+    def main(self, *args: Any, **settings: Any) -> Any:
+        # On Windows, click would expand a pattern of labels into the names of files.
+        settings["windows_expand_args"] = False
+        return super().main(*args, **settings)
+
     def invoke(self, ctx: click.Context) -> Any:
-        _set_output_encoding()
+        _prepare_output()
         notices = _Notices()
         level = progress.log.level
         progress.log.addHandler(notices)
         progress.log.setLevel(logging.INFO)
         token = progress.display.set(_bar if sys.stderr.isatty() else _lines)
         try:
-            return super().invoke(ctx)
+            with worded_in(FLAGS):
+                return super().invoke(ctx)
         except (InputError, WorkError) as error:
             tell(f"Error: {error}")
             ctx.exit(2 if isinstance(error, InputError) else 1)
+        except OSError as error:
+            if not is_full_disk(error):
+                raise
+            tell(f"Error: {write_error(error.filename or 'the output is incomplete', error)}")
+            with suppress(OSError):
+                sys.stdout.close()  # Or Python would try again to write the rest, as it exits.
+            ctx.exit(1)
         except KeyboardInterrupt:
             if ctx.invoked_subcommand in ("run", "datasets"):
                 tell("Stopped. Finished work is kept; the same command goes on from there.")

@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from mlrules.base.errors import InputError, unknown
-from mlrules.base.files import OutputKind, check_output, write_atomically
+from mlrules.base.files import write_atomically
+from mlrules.base.outputs import check_output
 from mlrules.cli.console import echo_table, tell
 from mlrules.cli.options import data_dir_option, force_option
 
@@ -93,9 +94,9 @@ def sample(force: bool) -> None:
     from mlrules.reading.tickets import sample_files
 
     files = {Path(name): text.encode() for name, text in sample_files().items()}
-    unchanged = OutputKind("the sample", lambda path: path.read_bytes() == files[path])
-    for path in files:
-        check_output(path, unchanged, force=force)
-    for path, content in files.items():
-        write_atomically(path, content)
+    absent = [path for path, content in files.items() if not path.is_file() or path.read_bytes() != content]
+    for path in absent:
+        check_output(path, force=force)
+    for path in absent:  # Not recorded as outputs: they hold true labels, which no prediction may replace.
+        write_atomically(path, files[path])
     tell("Wrote tickets.csv and new_tickets.csv. Next: mlrules fit tickets.csv --tag-column tags --output model.json")

@@ -1,12 +1,18 @@
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from mlrules.base.remedies import as_config_key
 from mlrules.base.text import printable
 from mlrules.cli.console import echo_table
 from mlrules.cli.options import data_options, reading_options
+
+if TYPE_CHECKING:
+    from mlrules.data.dataset import Dataset
+    from mlrules.reading.options import ReadingOptions
 
 _MOST_ROWS = 40
 _OF_LABELS = ("labels", "cardinality", "density", "distinct")
@@ -25,16 +31,9 @@ def describe(show_all: bool, as_json: bool, data: str, data_dir: Path | None, **
 
     Example: mlrules describe tickets.csv --tag-column tags
     """
-    from mlrules.reading.loading import UnnamedLabelsError, load_with, load_without_labels
-    from mlrules.reading.summary import advise_on_labels, describe_columns, summarize
+    from mlrules.reading.summary import describe_columns, summarize
 
-    options = reading_options(**flags)
-    try:
-        dataset = load_with(data, options, data_dir)
-        advice = advise_on_labels(dataset)
-    except UnnamedLabelsError:
-        dataset, suggestion = load_without_labels(Path(data), options)
-        advice = [f"No labels are named yet, so every column is shown as a feature. {suggestion}"]
+    dataset, advice = _look_at(data, reading_options(**flags), data_dir)
     summary, columns = summarize(dataset), describe_columns(dataset)
     if as_json:
         click.echo(json.dumps(summary | {"columns": columns, "notices": dataset.notices, "advice": advice}, indent=2))
@@ -56,6 +55,25 @@ def describe(show_all: bool, as_json: bool, data: str, data_dir: Path | None, **
     echo_table(["column", "role", "read as", "missing", "content"], rows)
     for sentence in advice:
         click.echo(f"\n{printable(sentence)}")
+
+
+def _look_at(data: str, options: "ReadingOptions", data_dir: Path | None) -> tuple["Dataset", list[str]]:
+    """Where training would stop to ask about the labels, this goes on and gives the question as advice."""
+    from mlrules.reading.blanks import BlankTagsError
+    from mlrules.reading.loading import UnnamedLabelsError, load_with, load_without_labels, what_looks_like_labels
+    from mlrules.reading.summary import advise_on_labels
+
+    try:
+        dataset = load_with(data, options, data_dir)
+        return dataset, advise_on_labels(dataset)
+    except BlankTagsError as question:
+        dataset, advice = _look_at(data, replace(options, blank_tags="none"), data_dir)
+        return dataset, [f"{question}. Here they count as having none.", *advice]
+    except UnnamedLabelsError:
+        dataset, guess = load_without_labels(Path(data), options)
+        also = f" (in Python or a config, {as_config_key('labels', guess.labels)})"
+        hint = what_looks_like_labels(guess, also)
+        return dataset, [f"No labels are named yet, so every column is shown as a feature. {hint}."]
 
 
 def _rounded(value: object) -> object:

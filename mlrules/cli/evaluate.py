@@ -1,4 +1,5 @@
 import json
+import math
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlrules.base.errors import InputError, listing
-from mlrules.base.files import OutputKind, check_output
+from mlrules.base.outputs import check_output
 from mlrules.base.text import count, printable
 from mlrules.cli.console import echo_table, tell
 from mlrules.cli.options import PATH, data_dir_option, data_files, force_option, judging_options, reading_options
@@ -70,14 +71,9 @@ def evaluate(
 
 
 def _check_errors_file(path: Path, inputs: list[Path], force: bool) -> None:
-    from mlrules.applying.evaluating import ERROR_COLUMNS
-    from mlrules.applying.recognition import ends_in_columns
-
     if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet"):
         raise InputError(f"{path}: end the name of the list of errors in .csv, .tsv, .xlsx, .jsonl or .parquet")
-    # Known by its last columns, so that a list to which someone has added notes is kept.
-    kind = OutputKind("a list of errors", lambda existing: ends_in_columns(existing, ERROR_COLUMNS))
-    check_output(path, kind, inputs, force)
+    check_output(path, inputs, force)
 
 
 def _write_errors(path: Path, result: "Evaluation") -> None:
@@ -123,7 +119,7 @@ def _echo_report(result: "Evaluation", rule: int | None, most: int | None) -> No
 
 
 def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+    return "-" if share is None or math.isnan(share) else f"{share:.1%}"
 
 
 def _echo_measures(result: "Evaluation") -> None:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from mlrules.base.files import OutputKind, check_output, read_start, write_atomically
+from mlrules.base.outputs import check_output, write_output
 from mlrules.cli.options import PATH, force_option
 
 
@@ -27,15 +27,14 @@ def export(path: Path, dialect: str, table: str, output: Path | None, force: boo
 
     Example: mlrules export model.json --format sql --dialect postgres --table sales.tickets
     """
-    from mlrules.applying.sql import OPENING, write_select
+    from mlrules.applying.sql import write_select
     from mlrules.models.file import read_model
 
     file = read_model(path)
     if output:
-        kind = OutputKind("a query from mlrules export", lambda existing: read_start(existing).startswith(OPENING))
-        check_output(output, kind, [path], force)
+        check_output(output, [path], force)
     query = write_select(file.model, file.schema, dialect, table)
     if output:
-        write_atomically(output, query)
+        write_output(output, query)
     else:
         click.echo(query.encode(), nl=False)  # UTF-8 whatever the locale.

@@ -1,17 +1,15 @@
+import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mlrules.base.errors import InputError, place
-from mlrules.base.files import OutputKind, check_output, read_start
+from mlrules.base.outputs import check_output
 from mlrules.base.text import count
 from mlrules.cli.console import tell
 from mlrules.cli.options import PATH, data_files, data_options, force_option, load_data
-
-if TYPE_CHECKING:
-    from mlrules.data.dataset import Dataset
 
 _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 
@@ -33,8 +31,8 @@ _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 @click.option(
     "--min-precision",
     multiple=True,
-    metavar="LABEL=P",
-    help="Set a label's threshold for this precision, such as 0.9; repeatable.",
+    metavar="[LABEL=]P",
+    help="Predict a label, or every label, only where it reaches this precision, such as 0.9; repeatable.",
 )
 @click.option("--rules", type=PATH, metavar="FILE", help="Make the model from a file of `show --format rules`.")
 @click.option("--extend", is_flag=True, help="Learn further rules beside those of --rules.")
@@ -64,10 +62,8 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
     inputs = list(data_files(flags["data"], flags["data_dir"]))
     if settings["rules"]:
         inputs.append(settings["rules"])
-    check_output(output, OutputKind("a model", _is_model), inputs, force)
+    check_output(output, inputs, force or _is_model(output))
     dataset = load_data(**flags)
-    if settings["holdout_by"] is not None:
-        settings["holdout_by"] = _order_of_rows(settings["holdout_by"], dataset, flags)
     fitted = fitting.fit(dataset, estimator, **settings)
     fitting.note_name(fitted, learner)
     save_model(fitted, output)
@@ -79,32 +75,16 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
     tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}")
 
 
-def _order_of_rows(column: str, dataset: "Dataset", flags: dict[str, Any]) -> Any:
-    """The column's name; or, since a data set drops what it leaves out, its cells from a second reading."""
-    import pandas as pd
-
-    from mlrules.applying.holdout import quietly
-    from mlrules.data.names import match_names
-
-    names = [*dataset.table.names, *dataset.left_out]
-    [position] = match_names([column], names)
-    if position is None or names[position] not in dataset.left_out:
-        return column
-    name = names[position]
-    others = [setting for setting in flags["columns"] if match_names([setting.rpartition("=")[0]], [name]) == [None]]
-    as_words: dict[str, Any] = flags | {"columns": [*others, f"{name}=words"]}
-    with quietly():
-        again = load_data(**as_words)
-    return pd.Series(again.table.texts[name], name=name)
-
-
 def _precisions(settings: tuple[str, ...]) -> dict[str, float]:
+    from mlrules.applying.precision import EVERY_LABEL
+
     precisions = {}
     for setting in settings:
-        label, _, value = map(str.strip, setting.rpartition("="))
+        label, equals, value = map(str.strip, setting.rpartition("="))
         parts = re.fullmatch(r"(\d*\.?\d+) *(%?)", value)
-        if not label or not parts:
-            raise InputError(f"--min-precision needs LABEL=P, such as refund=0.9, not {setting!r}")
+        if (equals and not label) or not parts:
+            raise InputError(f"--min-precision needs P or LABEL=P, such as refund=0.9, not {setting!r}")
+        label = label or EVERY_LABEL
         if label in precisions:
             raise InputError(f"--min-precision is given twice for {label!r}; keep one")
         number, percent_sign = parts.groups()
@@ -116,7 +96,10 @@ def _is_model(path: Path) -> bool:
     """By its first key alone, so that a damaged model can be fitted again."""
     from mlrules.models.file import FORMAT
 
-    return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', read_start(path)))
+    if not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.read(1000)))
 
 
 def _parameter(setting: str) -> tuple[str, Any]:

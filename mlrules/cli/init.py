@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from mlrules.base.files import OutputKind, check_output, check_writable, write_atomically
+from mlrules.base.outputs import check_output, write_output
 from mlrules.cli.console import tell
 from mlrules.cli.options import PATH, data_files, force_option, reading_options, training_options
 
@@ -20,10 +20,6 @@ def init(data: str | None, output: Path, force: bool, **flags: Any) -> None:
     """
     from mlrules.experiment.starter import starter_config
 
-    check_writable(output, data_files(data))
-    config = starter_config(output, data, reading_options(**flags))
-    # A config is there to be edited, so any difference from this one may be the user's work.
-    unedited = OutputKind("the config that this command writes", lambda path: path.read_bytes() == config.encode())
-    check_output(output, unedited, force=force)
-    write_atomically(output, config)
+    check_output(output, data_files(data), force)
+    write_output(output, starter_config(output, data, reading_options(**flags)))
     tell(f"Wrote {output}. Next: mlrules run {output}")

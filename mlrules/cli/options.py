@@ -30,34 +30,33 @@ _FILE_OPTIONS = [
         "columns",
         multiple=True,
         metavar="NAME=KIND",
-        help="Treat a column as words, list, nominal, numeric, date, decimal_point, decimal_comma, day_first, "
-        "month_first or identifier, or ignore it; repeatable.",
+        help="Treat a column as words, list, nominal, numeric, date or identifier, or ignore it; or give its style: "
+        "decimal_point, decimal_comma, day_first or month_first. Repeatable.",
     ),
     click.option("--encoding", metavar="NAME", help="Of a text file, unless it is UTF-8, UTF-16 or Windows-1252."),
     click.option("--separator", metavar="S", help="What divides a row's cells, such as ';' or tab."),
 ]
 
 
-def _tag_options(hidden: bool) -> list[Callable[[Command], Command]]:
-    return [
-        click.option("--tag-separator", metavar="S", hidden=hidden, help="What divides tags, such as '#' or space.")
-    ]
-
-
-def _learning_options(hidden: bool) -> list[Callable[[Command], Command]]:
-    return [
-        click.option(
-            "--min-label-rows", type=int, metavar="N", hidden=hidden, help="Drop labels that fewer rows have."
-        ),
-        click.option(
-            "--text",
-            type=click.Choice(["words", "ignore"]),
-            default="words",
-            show_default=True,
-            hidden=hidden,
-            help="Learn from free text, or leave it out.",
-        ),
-    ]
+_TAG_OPTIONS = [
+    click.option("--tag-separator", metavar="S", help="What divides tags, such as '#' or space."),
+    click.option(
+        "--blank-tags",
+        type=click.Choice(["none", "unknown"]),
+        help="What a row with only blanks for labels means: it has no tags, or it is not yet tagged and is left out.",
+    ),
+]
+_LEARNING_OPTIONS = [
+    click.option("--min-label-rows", type=int, metavar="N", help="Drop labels that fewer rows have."),
+    click.option(
+        "--text",
+        type=click.Choice(["words", "ignore"]),
+        help="Learn from free text, or leave it out.  [default: words]",
+    ),
+    click.option(
+        "--groups", metavar="COLUMN", help="Rows with the same cell here are never split up.  [default: identifiers]"
+    ),
+]
 
 
 def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
@@ -67,20 +66,18 @@ def _with_options(command: Command, options: Sequence[Callable[[Command], Comman
 
 
 def file_options(command: Command) -> Command:
-    """How to read new rows. The model settles the rest, but a script may pass all commands the same flags."""
-    return _with_options(command, _FILE_OPTIONS + _tag_options(hidden=True) + _learning_options(hidden=True))
+    """How to read new rows. The model settles the rest."""
+    return _with_options(command, _FILE_OPTIONS)
 
 
 def judging_options(command: Command) -> Command:
-    """How to read new rows and their labels. As in `file_options`, the flags for learning are taken but not shown."""
-    options = _LABEL_OPTIONS + _FILE_OPTIONS + _tag_options(hidden=False) + _learning_options(hidden=True)
-    return _with_options(command, options)
+    """How to read new rows and their labels."""
+    return _with_options(command, _LABEL_OPTIONS + _FILE_OPTIONS + _TAG_OPTIONS)
 
 
 def training_options(command: Command) -> Command:
     """How to read a table with labels."""
-    options = _LABEL_OPTIONS + _FILE_OPTIONS + _tag_options(hidden=False) + _learning_options(hidden=False)
-    return _with_options(command, options)
+    return _with_options(command, _LABEL_OPTIONS + _FILE_OPTIONS + _TAG_OPTIONS + _LEARNING_OPTIONS)
 
 
 def data_options(command: Command) -> Command:
@@ -111,16 +108,17 @@ def _label_setting(labels: str | None, tag_column: str | None) -> dict[str, Any]
         return None
     cells = next(csv.reader([labels.replace("\n", " ")], skipinitialspace=True), [])
     names = [name for name in cells if name.strip()]
-    return {"pattern": labels} if "*" in labels and len(names) == 1 else {"names": names}
+    return {"pattern": labels} if "*" in labels and names == [labels] else {"names": names}
 
 
 def _column_setting(columns: Sequence[str]) -> dict[str, str]:
-    kinds = {}
+    kinds: dict[str, str] = {}
     for setting in columns:
         name, equals, kind = setting.rpartition("=")
         if not equals:
             raise InputError(f"--column needs NAME=KIND, such as subject=words, not {setting!r}")
-        kinds[name.strip()] = kind.strip()
+        if kinds.setdefault(name.strip(), kind.strip()) != kind.strip():
+            raise InputError(f"--column is given twice for {name.strip()!r}; keep one (date_day_first says both)")
     return kinds
 
 

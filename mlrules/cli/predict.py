@@ -1,10 +1,9 @@
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import click
 
-from mlrules.base.files import OutputKind, check_output
+from mlrules.base.outputs import check_output
 from mlrules.base.text import printable
 from mlrules.cli.options import PATH, data_dir_option, data_files, file_options, force_option, reading_options
 
@@ -43,27 +42,17 @@ def predict(
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
     from mlrules.applying.predicting import OutputWishes, predict_in_pieces, read_rows
-    from mlrules.applying.recognition import PredictionLayout
-    from mlrules.applying.writing import as_csv, check_ending, joined, write_table
+    from mlrules.applying.writing import as_csv, check_ending, check_fits, write_table
     from mlrules.models.file import read_model
 
     file = read_model(model)
-    # Read once, and only when needed: a refusal of the output should not have to wait for it.
-    rows = cache(lambda: read_rows(file, data, reading_options(**flags), data_dir, keep))
     if output:
         check_ending(output)
-        features = [column.name for column in file.schema.with_role("feature")]
-        known_identifiers = [column.name for column in file.schema.with_role("identifier")]
-        layout = PredictionLayout(
-            file.model.labels,
-            features,
-            known_identifiers,
-            keep,
-            predict_anew=lambda: joined(predict_in_pieces(file.model, rows(), OutputWishes(as_tags=as_tags))),
-        )
-        kind = OutputKind("a table of this model's predictions", layout.recognises)
-        check_output(output, kind, [model, *data_files(data, data_dir)], force)
-    pieces = predict_in_pieces(file.model, rows(), OutputWishes(scores, explain, as_tags))
+        check_output(output, [model, *data_files(data, data_dir)], force)
+    rows = read_rows(file, data, reading_options(**flags), data_dir, keep)
+    if output:
+        check_fits(output, len(rows.table), [*rows.identifiers, *rows.kept])
+    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags))
     if output:
         write_table(output, pieces)
         return

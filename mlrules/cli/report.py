@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mlrules.base.errors import InputError
-from mlrules.base.files import check_output, write_atomically
+from mlrules.base.outputs import check_output, write_output
 from mlrules.cli.options import PATH, force_option
 
 _SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
@@ -101,7 +101,6 @@ def report(
     """
     from mlrules.report.comparison import Method
     from mlrules.report.document import COLUMN, PAGE
-    from mlrules.report.formats.recognition import REPORT
     from mlrules.report.numbers import Style
     from mlrules.report.render import Outputs, Request, input_files, render
 
@@ -109,7 +108,7 @@ def report(
         return {name: options.pop(name) for name in names}
 
     if output:
-        check_output(output, REPORT, input_files(folder, options["published"]), force)
+        check_output(output, input_files(folder, options["published"]), force)
     style = style or _style_for(output)
     if spread is None:
         spread = style == "html" and not tables
@@ -121,7 +120,7 @@ def report(
         Request(folder, method=method, **options), Outputs(style, output, figures, tables, column, page, force)
     )
     if output:
-        write_atomically(output, text)
+        write_output(output, text)
     elif style == "text":
         click.echo(text, nl=False)
     else:

@@ -1,11 +1,10 @@
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from mlrules.base.errors import InputError, unknown
-from mlrules.base.files import OutputKind, check_output, read_start, write_atomically
+from mlrules.base.outputs import check_output, write_output
 from mlrules.base.text import count, printable
 from mlrules.cli.options import PATH, force_option
 
@@ -13,11 +12,6 @@ if TYPE_CHECKING:
     from mlrules.models.file import ModelFile
 
 _STYLE_BY_ENDING = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": "html", ".rules": "rules"}
-# How our own output begins, as text or Markdown and as a page.
-_OPENING = re.compile(
-    r".*\n\n?Made with mlrules .*\n\n?Columns needed: "
-    r'|<!DOCTYPE html>\n(?:<.*\n){3}<meta name="generator" content="mlrules show">'
-)
 
 
 @click.command()
@@ -30,10 +24,9 @@ _OPENING = re.compile(
     help="html is one page that works offline; rules is a file to edit, for fit --rules.  "
     "[default: by the ending of --output, or text]",
 )
-@click.option("--by-rule", is_flag=True, help="List each scored rule once with all its labels, not label by label.")
 @click.option("--output", type=PATH, help="A .txt, .md, .html or .rules file.  [default: standard output]")
 @force_option
-def show(path: Path, label: str | None, style: str | None, by_rule: bool, output: Path | None, force: bool) -> None:
+def show(path: Path, label: str | None, style: str | None, output: Path | None, force: bool) -> None:
     """Print a model for a person to read.
 
     MODEL is a file from `mlrules fit`.
@@ -52,16 +45,12 @@ def show(path: Path, label: str | None, style: str | None, by_rule: bool, output
         [position] = match_names([label], file.model.labels)
         if position is None:
             raise unknown("label", label, file.model.labels)
-    text = _document(file, style, position, by_rule)
+    text = _document(file, style, position)
     if output is None:
         click.echo(text, nl=False)
         return
-    if style == "rules":  # It is there to be edited, so any difference may be somebody's work.
-        kind = OutputKind("this model's unedited rules", lambda existing: existing.read_bytes() == text.encode())
-    else:
-        kind = OutputKind("a model as show writes it", lambda existing: bool(_OPENING.match(read_start(existing))))
-    check_output(output, kind, [path], force)
-    write_atomically(output, text)
+    check_output(output, [path], force)
+    write_output(output, text)
 
 
 def _style_for(output: Path | None) -> str:
@@ -73,7 +62,7 @@ def _style_for(output: Path | None) -> str:
     return _STYLE_BY_ENDING[output.suffix.lower()]
 
 
-def _document(file: "ModelFile", style: str, label: int | None, by_rule: bool) -> str:
+def _document(file: "ModelFile", style: str, label: int | None) -> str:
     from mlrules.applying import provenance
 
     if style == "rules":
@@ -83,7 +72,7 @@ def _document(file: "ModelFile", style: str, label: int | None, by_rule: bool) -
     if style == "html":
         from mlrules.applying.page import page_text
 
-        return page_text(file, label, by_rule)
+        return page_text(file, label)
     title = provenance.title(file)
     if file.origin.data:
         title += f"; the figures are those of its {count(file.origin.n_rows, 'training row')}"
@@ -91,6 +80,6 @@ def _document(file: "ModelFile", style: str, label: int | None, by_rule: bool) -
     if style == "markdown":
         from mlrules.report.listing import model_as_markdown
 
-        return model_as_markdown(title, preamble, file.model, label, by_rule)
+        return model_as_markdown(title, preamble, file.model, label)
     opening = "\n".join(map(printable, [title, *preamble]))
-    return f"{opening}\n\n{file.model.text(label, by_rule)}\n"
+    return f"{opening}\n\n{file.model.text(label)}\n"

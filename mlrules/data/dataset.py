@@ -1,7 +1,7 @@
 """A multi-label data set in memory."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,8 +10,11 @@ import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
-from mlrules.data.schema import Schema
-from mlrules.data.table import Table
+from mlrules.base.notices import Notice
+from mlrules.base.remedies import how_to, option
+from mlrules.data.names import fold
+from mlrules.data.schema import Column, Schema
+from mlrules.data.table import Feature, Table, side_by_side
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,11 +33,12 @@ class Dataset:
     label_names: tuple[str, ...]
     parents: Mapping[str, str] = field(default_factory=dict)  # The file's label hierarchy, if it has one.
     schema: Schema = field(default_factory=Schema, repr=False)  # By default, the table's own kinds.
-    notices: tuple[str, ...] = ()
+    noticed: tuple[Notice, ...] = field(default=(), repr=False)
     n_train: int | None = None  # With a given split, the first `n_train` rows are its training part.
-    groups: np.ndarray | None = field(default=None, repr=False)  # int64: rows with the same number stay in one fold.
-    n_blank: Mapping[str, int] = field(default_factory=dict, repr=False)  # In each column that was left out.
-    aside: Table | None = field(default=None, repr=False)  # Identifiers and dates, to make and check folds by.
+    groups: np.ndarray | None = field(default=None, repr=False)  # int64: rows with the same number stay on one side.
+    tangled: tuple[str, ...] = field(default=(), repr=False)  # Identifiers that tie too many rows together for that.
+    aside: Table | None = field(default=None, repr=False)  # The columns that are no features.
+    forbidden: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)  # Columns, with words or whole.
 
     def __post_init__(self) -> None:
         if not self.schema.columns:
@@ -60,9 +64,38 @@ class Dataset:
         columns = (column for column in self.schema.columns if column.name != of_layout)
         return {column.name: column.reason for column in columns if column.role != "feature"}
 
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(map(str, self.noticed))
+
     def take(self, rows: np.ndarray) -> "Dataset":
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None, groups=groups, aside=None)
+        aside = None if self.aside is None else self.aside.take(rows)
+        return replace(self, table=self.table.take(rows), Y=self.Y[rows], n_train=None, groups=groups, aside=aside)
+
+    def column(self, name: str) -> Table:
+        """The table of one column, whatever its role."""
+        table = self.table if self.aside is None or name in self.table.names else self.aside
+        return table.select([table.names.index(name)])
+
+    def with_roles(self, columns: Iterable[Column]) -> "Dataset":
+        """These features take their new roles. The schema then keeps nothing of their cells."""
+        moved = {c.name: Column(c.name, "text", c.role, c.reason, title=c.title) for c in columns}
+        if not moved:
+            return self
+        table = self.table.select([index for index, name in enumerate(self.table.names) if name not in moved])
+        aside = self.table.select([index for index, name in enumerate(self.table.names) if name in moved])
+        if self.aside is not None:
+            aside = side_by_side(self.aside, aside)
+        all_columns = tuple(moved.get(column.name, column) for column in self.schema.columns)
+        return replace(self, table=table, aside=aside, schema=msgspec.structs.replace(self.schema, columns=all_columns))
+
+    def forbids(self, feature: Feature) -> bool:
+        """Whether this is the feature of a forbidden word or item."""
+        if not feature.word:
+            return False
+        column, word = feature.word
+        return fold(word) in self.forbidden.get(column, ())
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return replace(self, schema=schema)
@@ -73,11 +106,11 @@ class Dataset:
 
         from mlrules.data.frames import to_frame
 
-        return to_frame(self.table), pd.DataFrame(self.Y.astype(int), columns=list(self.label_names))
+        return to_frame(self.table, self.schema.units), pd.DataFrame(self.Y.astype(int), columns=list(self.label_names))
 
     @cached_property
     def digest(self) -> str:
-        """Changes whenever anything that a learner can see does."""
+        """Of the features, labels and groups."""
         X = self.table.X
         texts = {name: cells.tolist() for name, cells in self.table.texts.items()}
         digest = hashlib.sha256(
@@ -94,7 +127,18 @@ class Dataset:
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()
 
-    def require_features(self) -> None:
-        if not self.table.features:
-            left_out = f" (left out: {listing(self.left_out)})" if self.left_out else ""
-            raise InputError(f"{self.name or 'X'} has no features to learn from{left_out}; add a feature column")
+    def require_features(self, with_dates: bool = False) -> None:
+        unused = self.left_out | dict.fromkeys([] if with_dates else self.schema.unasked_dates, "a date")
+        if set(self.table.names) <= unused.keys():
+            reasons = listing(f"{name} is {reason}" for name, reason in unused.items())
+            remedy = f" ({reasons}); name the kind of one with {option('columns')}, or" if unused else ";"
+            raise InputError(f"{self.name or 'X'} has no features to learn from{remedy} add a feature column")
+
+    def require_groups(self) -> None:
+        """Refuse to split rows where it is in doubt which belong together."""
+        if self.tangled:
+            raise InputError(
+                f"the identifiers {listing(map(repr, self.tangled))} all repeat, and between them tie most rows "
+                "together, so that none can be held out; name the one whose values will be new: "
+                f"{how_to('groups', self.tangled[0])}"
+            )

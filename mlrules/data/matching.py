@@ -1,12 +1,13 @@
 """Bringing typed columns into the form that a model was trained on."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import Notice, note
 from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.table import Feature, Table, dense_table, sparse_table
 from mlrules.data.tokenisers import Tokeniser
@@ -17,10 +18,10 @@ def conform(
     table: Table,
     features: Sequence[Feature],
     used: Collection[int] | None = None,
-    notices: list[str] | None = None,
+    notices: list[Notice] | None = None,
     tokenisers: Mapping[str, Tokeniser] | None = None,
 ) -> Table:
-    """The table with exactly these features, found by name. An unseen category becomes missing.
+    """The table with exactly these features, found by name. An unknown category becomes "other", or else missing.
 
     Only the features at the `used` positions, by default all, are worked out; the others are zero.
     """
@@ -58,34 +59,62 @@ def find_needed(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     return [index for index in found if index is not None]
 
 
-def _convert(table: Table, index: int, wanted: Feature, notices: list[str]) -> np.ndarray:
+def _convert(table: Table, index: int, wanted: Feature, notices: list[Notice]) -> np.ndarray:
     given = table.features[index]
     if wanted.kind == "text":
         return table.strings(index)
     if wanted.kind == "nominal" and (given.kind, given.values) != ("nominal", wanted.values):
-        return _positions(table, index, wanted, notices)
+        cells, codes = table.distinct(index)
+        return category_positions(cells, wanted, notices)[codes]
     values = table.column(index)
     if given.kind == wanted.kind or (given.kind != "text" and np.isnan(values).all()):
         return values
     raise InputError(f"column {wanted.name!r} is {given.kind} here, but was {wanted.kind} in training; convert it")
 
 
-def _positions(table: Table, index: int, wanted: Feature, notices: list[str]) -> np.ndarray:
+def category_positions(cells: Sequence[str], wanted: Feature, notices: list[Notice]) -> np.ndarray:
     """For each cell, the position of its category among those of `wanted`, or NaN."""
-    cells, codes = table.distinct(index)
-    positions = dict(zip(cells, match_names(cells, wanted.values, exclusive=False), strict=True))
-    positions |= by_truth(cells, wanted.values)
-    unmatched = [cell for cell, position in positions.items() if position is None and cell]
-    if unmatched:
-        positions |= _by_last_period(unmatched, wanted.values)
-    if unmatched and table.features[index].kind == "numeric":
-        positions |= _by_number(unmatched, wanted.values)
-    if unseen := [repr(cell) for cell in sorted(unmatched) if positions[cell] is None]:
-        notices.append(
-            f"column {wanted.name!r} has values that training had not, which count as missing: {listing(unseen, 5)}"
-        )
+    positions = match_categories(cells, wanted)
+    unknown = sorted(cell for cell, position in positions.items() if position is None and cell)
+    if wanted.has_others:
+        positions |= dict.fromkeys(unknown, len(wanted.values))
+    elif unknown:
+        shown = listing(map(repr, unknown), 5)
+        notices.append(note(f"has values that training had not, which count as missing: {shown}", column=wanted.name))
     positions[""] = None
-    return np.array([positions[cell] for cell in cells], dtype=float)[codes]
+    return np.array([positions[cell] for cell in cells], dtype=float)
+
+
+def match_categories(cells: Sequence[str], feature: Feature) -> dict[str, int | None]:
+    """For each cell, the position of the category that it spells, exactly or loosely."""
+    categories = feature.values
+    positions = dict(zip(cells, match_names(cells, categories, exclusive=False), strict=True))
+    if not feature.has_others:
+        positions |= by_truth(cells, categories)
+    for loosely in (_by_last_period, _by_number):
+        if unmatched := [cell for cell, position in positions.items() if position is None and cell]:
+            positions |= loosely(unmatched, categories)
+    return positions
+
+
+def spelled_alike(positions: Collection[int], categories: Sequence[str]) -> list[int]:
+    """These positions, and those of the other categories that could be taken for a spelling of one of them."""
+    if not positions:
+        return []
+    spellings = [_loosest(category) for category in categories]
+    named = {spellings[position] for position in positions}
+    return [position for position, spelling in enumerate(spellings) if spelling in named]
+
+
+def _loosest(category: str) -> str | float:
+    number = as_number(category)
+    return fold(category.removesuffix(".")) if number is None else number
+
+
+@lru_cache(16)  # A wide table has the same pair in every column.
+def is_anonymous(categories: tuple[str, ...]) -> bool:
+    """Whether the categories are only a yes and a no, or count from 0, and so tell nothing of any row."""
+    return Feature("", "nominal", categories).counts_from_zero or bool(by_truth(categories, categories))
 
 
 def by_truth(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
@@ -107,10 +136,15 @@ def _by_last_period(cells: Sequence[str], categories: Sequence[str]) -> dict[str
     return dict(zip(cells, match_names(bare_cells, bare_categories, exclusive=False), strict=True))
 
 
-def _by_number(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int]:
-    """pandas reads the code 02134 as the number 2134."""
-    positions: dict[float, list[int]] = {}
+def as_number(text: str) -> float | None:
+    """Only where a float holds it exactly, so that long codes stay apart."""
+    return float(text) if re.fullmatch(r"-?(?=.{1,15}$)[0-9]+(\.[0-9]+)?", text) else None
+
+
+def _by_number(cells: Sequence[str], categories: Sequence[str]) -> dict[str, int | None]:
+    """pandas reads the code 02134 as the number 2134, and writes 1 as 1.0 once a cell is blank."""
+    positions: dict[float | None, int | None] = {}
     for position, category in enumerate(categories):
-        with suppress(ValueError):
-            positions.setdefault(float(category), []).append(position)
-    return {cell: positions[float(cell)][0] for cell in cells if len(positions.get(float(cell), [])) == 1}
+        number = as_number(category)
+        positions[number] = None if number is None or number in positions else position
+    return {cell: positions.get(as_number(cell)) for cell in cells}

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from mlrules.base.errors import unknown
+from mlrules.base.errors import listing, unknown
+from mlrules.base.notices import Notice, note
 
 YES = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "verdadero"}
 NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
@@ -46,3 +47,29 @@ def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     if None in found:
         raise unknown("column", wanted[found.index(None)], names)
     return [index for index in found if index is not None]
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, in lower case.
+
+    >>> name_words("createdAt"), name_words("Customer_No.")
+    (['created', 'at'], ['customer', 'no'])
+    """
+    return re.findall(r"[^\W_]+|#", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def usual_spellings(counts: Mapping[str, int], column: str, notices: list[Notice]) -> dict[str, str]:
+    """For each value, the most frequent of those that differ from it only in case, spacing or a last period."""
+
+    def key(value: str) -> str:
+        if len(value) <= 2 and fold(value) != "no":  # In a short code, case may matter.
+            return value
+        return fold(value).removesuffix(".")
+
+    usual: dict[str, str] = {}
+    for value in sorted(counts, key=lambda value: (-counts[value], value)):
+        usual.setdefault(key(value), value)
+    spelling = {value: usual[key(value)] for value in counts}
+    if merged := [f"{value!r} as {usual_one!r}" for value, usual_one in spelling.items() if usual_one != value]:
+        notices.append(note(f"had several spellings, which were merged: {listing(merged, 3)}", column=column))
+    return spelling

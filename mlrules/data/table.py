@@ -22,6 +22,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     values: tuple[str, ...] = ()
     word: tuple[str, str] | None = None  # The text column and the word, if it tells whether a cell has that word.
     is_item: bool = False  # Whether that column is a list, and the word one of its items.
+    has_others: bool = False  # Whether any category but the `values` counts as one more, and not as missing.
 
     @property
     def column(self) -> str:
@@ -34,12 +35,12 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     @property
     def counts_from_zero(self) -> bool:
         """Whether each nominal value, as in {0,1}, is its own position."""
-        return all(value == str(position) for position, value in enumerate(self.values))
+        return not self.has_others and all(value == str(position) for position, value in enumerate(self.values))
 
     def show(self, value: float) -> str:
         """A cell as a person writes it."""
         if self.kind == "nominal":
-            return self.values[int(value)]
+            return self.values[int(value)] if value < len(self.values) else "another value"
         if self.kind == "date":
             return str(EPOCH + timedelta(seconds=value)).removesuffix(" 00:00:00")
         return show_number(value)
@@ -86,6 +87,16 @@ class Table:
         values = np.zeros(len(self))
         values[self.by_column.indices[stored]] = self.by_column.data[stored]
         return values
+
+    def has_any(self, indices: Sequence[int]) -> np.ndarray:
+        """For each row, whether one of these 0/1 features is 1."""
+        if not self.is_sparse:
+            return (self.X[:, list(indices)] == 1).any(axis=1)
+        matrix, found = self.by_column, np.zeros(len(self), bool)
+        for index in indices:
+            stored = slice(matrix.indptr[index], matrix.indptr[index + 1])
+            found[matrix.indices[stored][matrix.data[stored] == 1]] = True
+        return found
 
     def strings(self, index: int) -> np.ndarray:
         """A column as text, with "" for missing."""

@@ -1,21 +1,23 @@
 """A study's YAML file, checked and parsed once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
 from mlrules.base import limits
-from mlrules.base.errors import InputError, place
+from mlrules.base.errors import InputError, listing, place
+from mlrules.base.notices import note, tell
 from mlrules.base.parameters import Seed, checked
-from mlrules.experiment.elsewhere import predictions_spec
+from mlrules.experiment.elsewhere import Elsewhere, predictions_spec
 from mlrules.experiment.imports import forget_own_modules
 from mlrules.experiment.learner_specs import LearnerSpec, learner_specs, with_threshold
 from mlrules.experiment.own_metrics import load_metric
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.strict_yaml import parse_yaml
+from mlrules.learners.thresholds import ThresholdRule
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
 from mlrules.metrics.custom import is_custom
 from mlrules.reading.content import decode, read_bytes
@@ -44,9 +46,9 @@ class EvaluationSpec:
     splitter: Literal["stratified", "mulan", "given", "holdout", "date", "none"] = "stratified"
     folds: Annotated[int, msgspec.Meta(ge=2, le=100_000)] = 10
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 1
-    zero_division: ZeroDivision = "zero"
+    zero_division: ZeroDivision = "absent"
     whole_data: bool = False
-    threshold: Literal["own", "tuned", "pcut"] | float = "own"
+    threshold: Literal["auto", "own", "tuned", "pcut"] | float = "auto"  # `read_config` settles "auto".
     time_limit: Annotated[float, msgspec.Meta(gt=0)] | None = None  # Seconds for one unit.
     test_share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.2  # For the splitters holdout and date.
 
@@ -71,8 +73,13 @@ def read_config(path: Path) -> Config:
             evaluation = _evaluation(top.get("evaluation", {}))
         datasets = _entries(top, "datasets", lambda entry: _dataset(entry, path.parent))
         forget_own_modules()
-        grids = _entries(top, "learners", lambda entry: _learners(entry, path.parent, evaluation))
-        learners = tuple(spec for grid in grids for spec in grid)
+        grids = _entries(top, "learners", lambda entry: _learners(entry, path.parent))
+        specs = [spec for grid in grids for spec in grid]
+        rule = _threshold_rule(evaluation, specs)
+        evaluation = replace(evaluation, threshold=rule)
+        learners = tuple(
+            spec if isinstance(spec.estimator, Elsewhere) else with_threshold(spec, rule) for spec in specs
+        )
         _check_unique("datasets", [dataset.name for dataset in datasets])
         _check_unique("learners", [learner.name for learner in learners])
         return Config(
@@ -114,11 +121,23 @@ def _evaluation(section: Any) -> EvaluationSpec:
     return evaluation
 
 
-def _learners(entry: Any, folder: Path, evaluation: EvaluationSpec) -> list[LearnerSpec]:
-    """The learners of one entry, under the study's threshold rule."""
+def _learners(entry: Any, folder: Path) -> list[LearnerSpec]:
     if isinstance(entry, dict) and "predictions" in entry:
         return [predictions_spec(entry, folder)]
-    return [with_threshold(spec, evaluation.threshold) for spec in learner_specs(entry, folder)]
+    return learner_specs(entry, folder)
+
+
+def _threshold_rule(evaluation: EvaluationSpec, specs: Sequence[LearnerSpec]) -> ThresholdRule:
+    """For "auto": one rule for all, where some learners tune their threshold and others are not known to."""
+    if evaluation.threshold != "auto":
+        return evaluation.threshold
+    tunes = [bool(spec.estimator._tunes_threshold()) for spec in specs if not isinstance(spec.estimator, Elsewhere)]
+    if evaluation.splitter == "none" or all(tunes) or not any(tunes):
+        return "own"
+    tuning = [spec.name for spec in specs if spec.estimator._tunes_threshold()]
+    text = f"the threshold is tuned for all learners alike, as {listing(tuning, 3)} would tune its own"
+    tell(note(text, "`threshold: own`, under evaluation, leaves it to each"))
+    return "tuned"
 
 
 def _metrics(top: dict[str, Any], folder: Path) -> tuple[str, ...]:

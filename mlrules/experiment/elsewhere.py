@@ -47,7 +47,7 @@ class Answers:
 class AnswersModel(ForeignModel, frozen=True):
     """Knows only one fold's test rows. `fitted` holds the `Answers`."""
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         labels, scores = self.fitted.labels, self.fitted.scores
         if len(table) != len(labels):
             raise ValueError("predictions that were made elsewhere are only for the fold's test rows")
@@ -93,7 +93,7 @@ def specs_by_fold(spec: LearnerSpec, data: Dataset, folds: Sequence[Fold]) -> li
     has_scores = any(Path(f"{stem}{SCORES_ENDING}").exists() for stem in stems)
     specs = []
     for stem, fold in zip(stems, folds, strict=True):
-        n_rows = len(fold.test_rows)
+        n_rows = len(fold.split.test)
         labels = _read_matrix(stem, LABELS_ENDING, data.label_names, n_rows).astype(np.uint8)
         scores = _read_matrix(stem, SCORES_ENDING, data.label_names, n_rows) if has_scores else None
         answers = Answers(labels, scores)

@@ -1,31 +1,31 @@
 """A study's folds as files, for competitors that run elsewhere."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from scipy import sparse
 
 from mlrules.base.errors import InputError
-from mlrules.base.files import OutputKind, check_output, read_start, write_atomically
-from mlrules.base.text import file_name, to_cell
+from mlrules.base.outputs import check_output, write_output
+from mlrules.base.tables import arff_text, csv_text
+from mlrules.base.text import file_name
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, side_by_side
 from mlrules.experiment.config import read_config
 from mlrules.experiment.elsewhere import LABELS_ENDING, SCORES_ENDING
-from mlrules.experiment.folds import Fold, training_rows
+from mlrules.experiment.folds import Fold
 from mlrules.experiment.plan import split_datasets
 from mlrules.learners.training import Training
 
 _INDEX_COLUMNS = ("dataset", "repeat", "fold", "n_labels", "xml", "train", "test", "predicted", "scores")
-_XML_OPENING = '<?xml version="1.0" encoding="utf-8"?>\n<!-- Written by mlrules folds -->\n'
-_README_OPENING = "# Folds written by mlrules folds\n"
-_README = f"""{_README_OPENING}
+_XML_OPENING = '<?xml version="1.0" encoding="utf-8"?>\n'
+_README = """# Folds written by mlrules folds
+
 `folds.csv` has a line for each fold, with the paths of its files. All files are UTF-8.
 For a script, `mlrules folds --format csv` writes files that pandas reads.
 
@@ -39,7 +39,6 @@ For a script, `mlrules folds --format csv` writes files that pandas reads.
 Keep the names: their last part identifies the data and the fold.
 The test files hold the true labels because MEKA and Mulan expect them. Tune on the training files alone.
 """
-_ARFF_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
 
 class _File(NamedTuple):
@@ -47,12 +46,6 @@ class _File(NamedTuple):
 
     name: str
     make: Callable[[], str]
-    opening: str = ""  # By which an earlier version is known. Without one, only the very same text is replaced.
-
-    def recognises(self, path: Path) -> bool:
-        if self.opening:
-            return read_start(path).startswith(self.opening)
-        return path.read_bytes() == self.make().encode()
 
 
 def write_folds(
@@ -62,10 +55,10 @@ def write_folds(
     config = read_config(config_path)
     if config.evaluation.splitter == "none":
         raise InputError(f"{config_path}: the splitter none makes no folds; choose another")
-    files = [_File("README.md", lambda: _README, _README_OPENING)]
+    files = [_File("README.md", lambda: _README)]
     index: list[Sequence[object]] = [_INDEX_COLUMNS]
     for _, data, folds in split_datasets(config, data_dir):
-        xml = _File(f"{file_name(data.name)}/labels.xml", partial(_label_xml, data.label_names), _XML_OPENING)
+        xml = _File(f"{file_name(data.name)}/labels.xml", partial(_label_xml, data.label_names))
         files.append(xml)
         for fold in folds:
             stem = fold.file_stem(data)
@@ -73,79 +66,56 @@ def write_folds(
             test = _File(f"{stem}.test.{format}", partial(_part_text, data, fold, format, is_test=True))
             files += [train, test]
             paths = [xml.name, train.name, test.name, stem + LABELS_ENDING, stem + SCORES_ENDING]
-            index.append([to_cell(data.name), fold.repeat, fold.number, len(data.label_names), *paths])
+            index.append([data.name, fold.repeat, fold.number, len(data.label_names), *paths])
     # Last, so that it never lists a file that is not there yet.
-    files.append(_File("folds.csv", partial(_csv, index), ",".join(_INDEX_COLUMNS)))
+    files.append(_File("folds.csv", partial(csv_text, index)))
     inputs = [config_path, *(path for spec in config.datasets for path in spec.paths)]
     for file in files:
-        check_output(folder / file.name, OutputKind("as mlrules folds wrote it", file.recognises), inputs, force)
+        check_output(folder / file.name, inputs, force)
     for file in files:
-        write_atomically(folder / file.name, file.make())
+        write_output(folder / file.name, file.make())
     return len(index) - 1
 
 
 def _part_text(data: Dataset, fold: Fold, format: str, is_test: bool) -> str:
     """The training or test rows, labels first. Words and categories are those of the training rows, as in a run."""
-    training = Training.of(data.take(training_rows(data, fold.test_rows)))
+    training = Training(data.take(fold.split.training))
     table, Y = training.table, training.Y
     if is_test:
-        test = data.take(fold.test_rows)
+        test = data.take(fold.split.test)
         table, Y = data.schema.encode(test.table, table.features), test.Y
     labels = tuple(Feature(name, "nominal", ("0", "1")) for name in data.label_names)
     table = side_by_side(Table(Y.astype(float), labels), table)
     if format == "csv":
-        return _csv([map(to_cell, table.names), *_dense_rows(table, to_cell, missing="")])
-    return "\n".join(_arff_lines(f"{file_name(data.name)}: -C {len(labels)}", table)) + "\n"
+        return csv_text([table.names, *_dense_rows(table)])
+    attributes = [(feature.name, feature.values or "NUMERIC") for feature in table.features]
+    rows = _sparse_rows(table) if table.is_sparse else _dense_rows(table)
+    return arff_text(f"{file_name(data.name)}: -C {len(labels)}", attributes, rows)
 
 
-def _arff_lines(relation: str, table: Table) -> Iterator[str]:
-    yield f"@relation {_quoted(relation)}"
-    for feature in table.features:
-        kind = "{" + ",".join(map(_arff_value, feature.values)) + "}" if feature.values else "numeric"
-        yield f"@attribute {_arff_value(feature.name)} {kind}"
-    yield "@data"
-    if not table.is_sparse:
-        yield from map(",".join, _dense_rows(table, _arff_value, missing="?"))
-        return
+def _sparse_rows(table: Table) -> Iterator[dict[int, Any]]:
     X = sparse.csr_array(table.X).sorted_indices()
-    for start, end in zip(X.indptr[:-1], X.indptr[1:], strict=True):
+    for start, end in pairwise(X.indptr):
         stored = zip(X.indices[start:end].tolist(), X.data[start:end].tolist(), strict=True)
-        cells = [f"{index} {_cell(table.features[index], value, _arff_value, '?')}" for index, value in stored]
-        yield "{" + ",".join(cells) + "}"
+        yield {index: _cell(table.features[index], value) for index, value in stored}
 
 
-def _dense_rows(table: Table, escape: Callable[[str], str], missing: str) -> Iterator[tuple[str, ...]]:
+def _dense_rows(table: Table) -> Iterator[tuple[Any, ...]]:
     columns = []
     for index, feature in enumerate(table.features):
         values, codes = np.unique(table.column(index), return_inverse=True)
-        cells = [_cell(feature, value, escape, missing) for value in values.tolist()]
+        cells = [_cell(feature, value) for value in values.tolist()]
         columns.append(np.array(cells, dtype=object)[codes])
     return zip(*columns, strict=True)
 
 
-def _cell(feature: Feature, value: float, escape: Callable[[str], str], missing: str) -> str:
+def _cell(feature: Feature, value: float) -> str | float | None:
     """A category by its name. A date stays a number, which every learner can take."""
     if np.isnan(value):
-        return missing
+        return None
     if feature.values:
-        return escape(feature.values[int(value)])
-    return repr(value).removesuffix(".0")
-
-
-def _arff_value(text: str) -> str:
-    """Quoted only where needed, as SciPy's reader keeps the quotes of a one-letter name."""
-    is_plain = text.isascii() and text.isalnum()
-    return text if is_plain else _quoted(text)
-
-
-def _quoted(text: str) -> str:
-    return f"'{text.translate(_ARFF_ESCAPES)}'"
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+        return feature.values[int(value)]
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
 def _label_xml(names: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,13 +15,12 @@ from sklearn.base import clone
 
 from mlrules.base.errors import InputError, unknown
 from mlrules.experiment.complaints import place_of
+from mlrules.experiment.importer import importer
 from mlrules.experiment.sources import ModuleText, Sources, find_sources
 
 # The user's modules that this config has imported afresh, each with the module that it displaced.
 _displaced: dict[str, ModuleType | None] = {}
 _sent_by_value: dict[str, ModuleType] = {}
-# The modules beside the config that its estimators may import, also inside a function. Workers are sent these.
-neighbours: dict[str, ModuleText] = {}
 
 
 def forget_own_modules() -> None:
@@ -34,7 +33,7 @@ def forget_own_modules() -> None:
             sys.modules[name] = earlier
     _sent_by_value.clear()
     _displaced.clear()
-    neighbours.clear()
+    importer.modules.clear()
 
 
 def is_import_path(name: str) -> bool:
@@ -67,22 +66,12 @@ def find_factory(path: str, folder: Path) -> tuple[Any, Sources]:
     module_name, _, class_name = dotted(path).rpartition(".")
     with importing_from(folder.resolve()):
         sources = find_sources(module_name)
-        displace(sources)
+        displace(sources, folder.resolve())
         factory = getattr(import_users_module(module_name), class_name, None)
         if not callable(factory):
             classes = [name for name in dir(sys.modules[module_name]) if name[0].isupper()]
             raise unknown(f"class in {module_name}:", class_name, classes)
-    _add_neighbours(sources, folder.resolve())
     return factory, sources
-
-
-def _add_neighbours(sources: Sources, folder: Path) -> None:
-    for name, digest in sources.files.items():
-        package = folder.joinpath(*name.split("."))
-        if name in sources.texts and _is_beside(folder, name, Path(sources.texts[name].path)):
-            neighbours[name] = sources.texts[name]
-        elif not digest and package.is_dir():  # A folder without __init__.py.
-            neighbours[name] = ModuleText(str(package / "__init__.py"), b"")
 
 
 def check_is_estimator(path: str, candidate: Any, method: str) -> None:
@@ -120,12 +109,14 @@ def _check_parameter_names(factory: Any, params: dict[str, Any]) -> None:
             raise unknown("parameter", name, known)
 
 
-def displace(sources: Sources) -> None:
+def displace(sources: Sources, folder: Path) -> None:
     """Have the user's modules imported afresh: one that was imported before an edit would not match its digest."""
-    for cached in sources.bytecode:
-        with suppress(OSError):
-            cached.unlink()  # It goes by the file's size and second, and so could hide an edit.
-    for name in sources.files:
+    for name, digest in sources.files.items():
+        package = folder.joinpath(*name.split("."))
+        if text := sources.texts.get(name):
+            importer.offer({name: text._replace(is_beside_config=_is_beside(folder, name, Path(text.path)))})
+        elif not digest and package.is_dir():  # A folder without __init__.py.
+            importer.offer({name: ModuleText(str(package / "__init__.py"), b"", is_beside_config=True)})
         earlier = sys.modules.get(name)
         is_compiled = not str(getattr(earlier, "__file__", ".py")).endswith(".py")  # It cannot be loaded twice.
         if name not in _displaced and name != "__main__" and not is_compiled:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import sklearn
 from sklearn.utils import get_tags
 
 from mlrules.base import limits
@@ -20,10 +21,10 @@ from mlrules.experiment.imports import check_is_estimator, dotted, is_import_pat
 from mlrules.experiment.searches import GridSearch, read_search, with_nested
 from mlrules.experiment.sections import as_name, as_path, keys_of
 from mlrules.experiment.sources import Sources
-from mlrules.learners.deciding import ThresholdRule
 from mlrules.learners.estimator import Learner
 from mlrules.learners.foreign import Foreign
 from mlrules.learners.named import LEARNERS, make_learner
+from mlrules.learners.thresholds import ThresholdRule
 from mlrules.learners.tuning import GridPoint, Tuned
 from mlrules.reading.formats.mulan_xml import read_label_xml
 from mlrules.store import LearnerInfo
@@ -89,7 +90,7 @@ def with_threshold(spec: LearnerSpec, rule: ThresholdRule) -> LearnerSpec:
     if rule == "own":
         return spec
     if not isinstance(rule, str) and not 0 < rule < 1:
-        expected = "expected own, tuned, pcut, or a number above 0 and below 1"
+        expected = "expected auto, own, tuned, pcut, or a number above 0 and below 1"
         raise InputError(f"evaluation.threshold cannot be {rule}: {expected}")
     if isinstance(spec.estimator, Tuned):
         estimator = copy(spec.estimator)
@@ -195,6 +196,8 @@ def _make(kind: str, params: dict[str, Any], folder: Path, code: dict[str, str])
         code.update(_identify(sources))
         return _Made(estimator, {"learner": dotted(kind), "params": settings})
     learner = make_learner(kind, **values)
+    if learner._runs_foreign_code():
+        code["package scikit-learn"] = sklearn.__version__
     # With the defaults, so that writing one out changes nothing. The number of threads cannot change a result.
     settings = learner.get_params(deep=False) | settings
     settings.pop("n_jobs", None)

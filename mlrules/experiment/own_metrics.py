@@ -14,7 +14,7 @@ def load_metric(path: str, folder: Path) -> None:
     if not module_name:
         raise InputError(f"{path!r} is no import path; write a metric of your own as my_file.my_metric")
     with importing_from(folder.resolve()):
-        displace(find_sources(module_name))
+        displace(find_sources(module_name), folder.resolve())
         module = import_users_module(module_name)
     functions = [name for name in dir(module) if not name.startswith("_")]
     function = getattr(module, function_name, None)

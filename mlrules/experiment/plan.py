@@ -1,6 +1,5 @@
 """From a config to the list of units, with every input checked before any training."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -9,21 +8,23 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from mlrules import __version__
 from mlrules.base.errors import InputError, UnavailableError, place
+from mlrules.base.notices import tell
 from mlrules.base.progress import log
-from mlrules.data.categories import narrowed_features
+from mlrules.base.remedies import CONFIG, worded_in
 from mlrules.data.dataset import Dataset
+from mlrules.data.splits import Split
 from mlrules.experiment.config import Config, DatasetSpec, EvaluationSpec
 from mlrules.experiment.elsewhere import Elsewhere, specs_by_fold
-from mlrules.experiment.folds import Fold, latest_rows, make_folds, repeated_identifiers, training_rows
+from mlrules.experiment.folds import Fold, make_folds, split_by_date
+from mlrules.experiment.keys import reading_digest, split_digest, unit_key
 from mlrules.experiment.learner_specs import LearnerSpec
 from mlrules.learners.estimator import Learner
-from mlrules.metrics import TRAINING
 from mlrules.metrics.registry import TIMES, is_on_training
+from mlrules.reading.leakage import leak_warnings
 from mlrules.reading.loading import load_files, load_named
 from mlrules.reading.summary import summarize
 from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
@@ -44,7 +45,7 @@ class Task:
     """What one worker does in one go: the learners that have work in common, on one fold."""
 
     dataset: str
-    test_rows: np.ndarray
+    split: Split
     jobs: tuple[Job, ...]
     metrics: tuple[str, ...]
     evaluation: EvaluationSpec
@@ -71,15 +72,20 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         _check_elsewhere(config)
     datasets = {}
     tasks: list[Task] = []
+    leaks = {}
     for where, data, folds in split_datasets(config, data_dir):
         datasets[data.name] = data
-        with place(where):
+        with place(where), worded_in(CONFIG):
+            leaks[data.name] = leak_warnings(data, [fold.split for fold in folds if fold.repeat == 0])
+            tell(*leaks[data.name], about=data.name)
             for learner in config.learners:
                 with place(f"learner {learner.name}"):
                     learner.estimator._check_labels(data.label_names, data.parents)
             tasks += _tasks(config, data, folds)
     unavailable = [spec.name for spec in config.datasets if spec.name not in datasets]
-    return Plan(_manifest(config, datasets, unavailable, tasks), datasets, tasks)
+    manifest = _manifest(config, datasets, unavailable, tasks)
+    manifest.notices = {name: notices for name, notices in leaks.items() if notices}
+    return Plan(manifest, datasets, tasks)
 
 
 def split_datasets(config: Config, data_dir: str | Path | None) -> Iterator[tuple[str, Dataset, list[Fold]]]:
@@ -87,7 +93,7 @@ def split_datasets(config: Config, data_dir: str | Path | None) -> Iterator[tupl
     is_any_at_hand = False
     for index, spec in enumerate(config.datasets):
         where = f"{config.path}: datasets[{index}]"
-        with place(where):
+        with place(where), worded_in(CONFIG):
             try:
                 data = _load(spec, data_dir, given_split=config.evaluation.splitter == "given")
             except UnavailableError as error:
@@ -95,10 +101,8 @@ def split_datasets(config: Config, data_dir: str | Path | None) -> Iterator[tupl
                     raise
                 log.warning("Going on without %s. %s", spec.name, error)
                 continue
-            data.require_features()
+            data.require_features(any(getattr(spec.estimator, "use_dates", False) for spec in config.learners))
             folds = _folds(config, data, spec.options.date_column)
-        for warning in repeated_identifiers(data, folds):
-            log.warning("%s: %s", data.name, warning)
         is_any_at_hand = True
         yield where, data, folds
     if not is_any_at_hand:
@@ -136,7 +140,6 @@ def _manifest(config: Config, datasets: dict[str, Dataset], unavailable: list[st
         datasets={name: summarize(data) | {"label_names": data.label_names} for name, data in datasets.items()},
         learners={spec.name: spec.info for spec in config.learners},
         config=config.text,
-        versions=versions(),
         unavailable=unavailable,
         slots=sorted(slots, key=order),
     )
@@ -154,12 +157,12 @@ def _folds(config: Config, data: Dataset, date_column: str | None) -> list[Fold]
     if evaluation.splitter == "none":
         return []
     if evaluation.splitter == "date":
-        rows = latest_rows(data, date_column, evaluation.test_share)
-        return [Fold(repeat, 0, rows) for repeat in range(evaluation.repeats)]
+        split = split_by_date(data, date_column, evaluation.test_share)
+        return [Fold(repeat, 0, split) for repeat in range(evaluation.repeats)]
     folds = []
     for repeat in range(evaluation.repeats):
         parts = make_folds(data, evaluation.splitter, evaluation.folds, config.seed, repeat, evaluation.test_share)
-        folds += [Fold(repeat, number, rows) for number, rows in enumerate(parts)]
+        folds += [Fold(repeat, number, Split.testing(rows, len(data))) for number, rows in enumerate(parts)]
     return folds
 
 
@@ -174,27 +177,29 @@ def _learners_by_fold(config: Config, data: Dataset, folds: list[Fold]) -> Itera
         on_this_fold = {name: specs[index] for name, specs in made_elsewhere.items()}
         yield fold, [on_this_fold.get(spec.name, spec) for spec in config.learners]
     if config.evaluation.whole_data or config.evaluation.splitter == "none":
-        yield Fold(0, WHOLE, np.arange(0)), [spec for spec in config.learners if spec.name not in made_elsewhere]
+        yield (
+            Fold(0, WHOLE, Split.testing(np.arange(0), len(data))),
+            [spec for spec in config.learners if spec.name not in made_elsewhere],
+        )
 
 
 def _tasks(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[Task]:
     """For each fold, one task for each group of learners that share work."""
-    for (repeat, fold, rows), learners in _learners_by_fold(config, data, folds):
+    reading = reading_digest(data)
+    for (repeat, fold, split), learners in _learners_by_fold(config, data, folds):
         scores_training = fold != WHOLE and any(map(is_on_training, config.metrics))
-        split = _split_digest(data, rows)
-        if scores_training:
-            split += TRAINING
+        of_split = split_digest(split, scores_training)
         fold_seed = _fold_seed(config.seed, repeat, fold)
         groups: dict[Any, list[Job]] = {}
         for spec in learners:
             given_seed = spec.estimator.random_state
             seed = fold_seed if given_seed is None else int(given_seed)
-            key = _unit_key(data, split, spec, seed)
+            key = unit_key(reading, of_split, spec, seed)
             job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
             groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
-            yield Task(data.name, rows, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
+            yield Task(data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
 
 
 def _fold_seed(seed: int, repeat: int, fold: int) -> int:
@@ -202,23 +207,6 @@ def _fold_seed(seed: int, repeat: int, fold: int) -> int:
     if fold == WHOLE:  # So a run gives the model that random_state=seed gives in Python.
         return int(seed)
     return int(np.random.SeedSequence([seed, repeat, fold]).generate_state(1)[0])
-
-
-def _split_digest(data: Dataset, test_rows: np.ndarray) -> str:
-    """Of the test rows, and of the categories that training goes without."""
-    digest = hashlib.sha256(test_rows.astype(np.int64).tobytes())
-    for feature in narrowed_features(data.table, training_rows(data, test_rows), data.schema.inferred).values():
-        digest.update(msgspec.json.encode(feature))
-    return digest.hexdigest()
-
-
-def _unit_key(data: Dataset, split: str, learner: LearnerSpec, seed: int) -> str:
-    """Changes with everything that can change a unit's result, and with nothing else."""
-    info = learner.info
-    parts = [data.digest, split, info.estimator, info.params, seed, learner.estimator._version]
-    if info.code:
-        parts.append(info.code)
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:24]
 
 
 @cache

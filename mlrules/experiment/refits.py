@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing, unknown
+from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Plan, Task
 from mlrules.store import Slot, Store, Unit, grid_name
 
@@ -41,7 +42,7 @@ def explain_refits(tasks: Sequence[Task], plan: Plan, store: Store, asked: set[s
             if job.slot.learner in asked:
                 cause = "you asked for it"
             else:
-                cause = _cause(store.read_unit(key), job, task, plan.datasets[task.dataset].digest)
+                cause = _cause(store.read_unit(key), job, task, reading_digest(plan.datasets[task.dataset]))
             causes.setdefault((job.slot.learner, cause), []).append(task.dataset)
     for (learner, cause), datasets in causes.items():
         yield f"Refitting {learner} on {listing(sorted(datasets), 4)}: {cause}."
@@ -51,24 +52,24 @@ def _place(slot: Slot) -> tuple[str, str, int, int]:
     return slot.dataset, slot.learner, slot.repeat, slot.fold
 
 
-def _cause(stored: Unit | None, job: Job, task: Task, data_digest: str) -> str:
+def _cause(stored: Unit | None, job: Job, task: Task, reading: str) -> str:
     if stored is None:
         return "a stored unit is damaged"
     before = stored.record.provenance
+    if "reading_digest" not in before:
+        return "its units are from an earlier release"
     causes = []
-    if before["data_digest"] != data_digest:
+    if before["reading_digest"] != reading:
         causes.append("the data changed, or how it is read")
-    elif not np.array_equal(stored.arrays["rows"], task.test_rows):
+    elif not np.array_equal(stored.arrays["rows"], task.split.test):
         causes.append("the folds changed")
     elif before["seed"] != job.seed:
         causes.append("the seed changed")
-    if "code" not in before and job.info.code:
-        return "its units were stored without a record of its code"
     if before["estimator"] != job.info.estimator:
         causes.append("it is another learner now")
     elif settings := _changed(before["params"], msgspec.json.decode(msgspec.json.encode(job.info.params))):
         causes.append(f"its settings changed ({listing(settings, 4)})")
-    elif code := _changed(before.get("code", {}), job.info.code):
+    elif code := _changed(before["code"], job.info.code):
         causes.append(f"its code changed ({listing(code, 4)})")
     if task.scores_training and "train_truth" not in stored.arrays:
         causes.append("a metric needs predictions for the training rows")

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError, listing
+from mlrules.base.files import relative_path
 from mlrules.base.text import count, file_name
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.complaints import Complaints, describe
@@ -23,7 +25,7 @@ from mlrules.experiment.time_limit import overrun
 from mlrules.experiment.worker import Done, compile_once, score_unit
 from mlrules.metrics import get_metric
 from mlrules.metrics.custom import is_custom
-from mlrules.store import Failure, Slot, Store
+from mlrules.store import Failure, Manifest, Slot, Store, joined_versions
 
 Scores = dict[Slot, dict[str, float]]
 Executor = Callable[[list[Task], Mapping[str, Dataset]], Iterator[Done | Failure]]
@@ -82,7 +84,7 @@ def prepare(
     if not force:
         store.check_is_ours()
     plan = make_plan(parsed, data_dir)
-    plan.manifest.config_path = store.relative(parsed.path)
+    plan.manifest.config_path = relative_path(parsed.path, store.folder)
     if not force:
         store.check_is_same_study(plan.manifest)
     return plan, store
@@ -101,9 +103,7 @@ def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[
         if unit is None:
             continue
         scores[slot] = score_unit(unit, manifest.metrics, manifest.evaluation["zero_division"])
-        gives_scores = unit.record.provenance.get("gives_scores", True)
-        if not gives_scores and slot.learner not in manifest.without_scores:
-            manifest.without_scores.append(slot.learner)
+        _note_provenance(manifest, slot, unit.record.provenance)
     wanted = [slot for slot in manifest.slots if slot not in scores and slot.learner not in asked]
     manifest.failures = _earlier_overruns(wanted, store, manifest.evaluation.get("time_limit"))
     settled = scores.keys() | {failure.slot for failure in manifest.failures}
@@ -112,6 +112,15 @@ def what_is_left(plan: Plan, store: Store, refit: str | Sequence[str]) -> tuple[
     for sentence in explain_refits(tasks, plan, store, asked):
         progress.log.info("%s", sentence)
     return scores, tasks
+
+
+def _note_provenance(manifest: Manifest, slot: Slot, provenance: Mapping[str, Any]) -> bool:
+    """Enter what a unit tells of the run as a whole, and say whether any of that is new."""
+    before = manifest.versions, list(manifest.without_scores)
+    manifest.versions = joined_versions([manifest.versions, provenance["versions"]])
+    if not provenance["gives_scores"] and slot.learner not in manifest.without_scores:
+        manifest.without_scores.append(slot.learner)
+    return before != (manifest.versions, manifest.without_scores)
 
 
 def _earlier_overruns(slots: list[Slot], store: Store, limit: float | None) -> list[Failure]:
@@ -150,7 +159,8 @@ def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence
         raise
     finally:
         complaints.sum_up(store.manifest_path)
-    _write_scores(plan, store, scores)
+    plan.manifest.n_scores = _write_scores(plan, store, scores)
+    store.write_manifest(plan.manifest)
     _warn_of_learners_without_scores(plan)
     failures = tuple(map(describe, plan.manifest.failures))
     return RunSummary(store.folder, len(scores) - n_reused, n_reused, failures)
@@ -228,8 +238,7 @@ def _keep(done: Done, plan: Plan, store: Store) -> dict[str, float]:
     """Store a unit, and return its scores, with the user's own metrics that its worker left out."""
     manifest = plan.manifest
     store.write_unit(done.slot.key, done.content)
-    if not done.gives_scores and done.slot.learner not in manifest.without_scores:
-        manifest.without_scores.append(done.slot.learner)
+    if _note_provenance(manifest, done.slot, done.provenance):
         store.write_manifest(manifest)
     if not any(map(is_custom, manifest.metrics)):
         return done.values
@@ -239,5 +248,5 @@ def _keep(done: Done, plan: Plan, store: Store) -> dict[str, float]:
     return score_unit(unit, manifest.metrics, manifest.evaluation["zero_division"])
 
 
-def _write_scores(plan: Plan, store: Store, scores: Scores) -> None:
-    store.write_scores((slot, scores[slot]) for slot in plan.manifest.slots if slot in scores)
+def _write_scores(plan: Plan, store: Store, scores: Scores) -> int:
+    return store.write_scores((slot, scores[slot]) for slot in plan.manifest.slots if slot in scores)

@@ -24,6 +24,7 @@ class ModuleText(NamedTuple):
 
     path: str
     content: bytes
+    is_beside_config: bool = False
 
 
 @dataclass
@@ -32,7 +33,6 @@ class Sources:
     packages: dict[str, str] = field(default_factory=dict)  # The name of a package → its version.
     texts: dict[str, ModuleText] = field(default_factory=dict)  # Those of the user's modules that are Python files.
     uses_mlrules: bool = False
-    bytecode: list[Path] = field(default_factory=list)  # Where Python may have cached the user's modules.
 
 
 def find_sources(module: str) -> Sources:
@@ -67,14 +67,13 @@ def _add_module(name: str, sources: Sources) -> list[str]:
         return []
     file = Path(spec.origin)
     # An editable install has a version too, but its files change without it.
-    if not file.is_file() or (distributions and _is_installed(file)):
+    if not file.is_file() or _is_installed(file, distributions):
         return []
     content = file.read_bytes()
     sources.files[name] = hashlib.sha256(content).hexdigest()
     if file.suffix != ".py":
         return []
     sources.texts[name] = ModuleText(spec.origin, content)
-    sources.bytecode.append(Path(importlib.util.cache_from_source(spec.origin)))
     return list(_imports(content, spec.parent or ""))
 
 
@@ -139,8 +138,13 @@ def _add_packages(names: Iterable[str], versions: dict[str, str]) -> None:
                 pending.append(re.split(r"[^\w.-]", requirement)[0])
 
 
-def _is_installed(file: Path) -> bool:
-    return any(file.is_relative_to(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()])
+def _is_installed(file: Path, distributions: list[str]) -> bool:
+    """Whether it lies where one of these packages was installed, which need not be in this environment."""
+    folders = [*site.getsitepackages(), site.getusersitepackages()] if distributions else []
+    for distribution in map(metadata.distribution, distributions):
+        if distribution.read_text("RECORD") is not None:  # A project's own folder has none.
+            folders.append(str(distribution.locate_file("")))
+    return any(file.is_relative_to(folder) for folder in folders)
 
 
 def _distributions() -> Mapping[str, list[str]]:

@@ -1,10 +1,10 @@
 """The config that `mlrules init` writes."""
 
 import json
-import os
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from mlrules.base.files import relative_path
 from mlrules.base.progress import log
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.labels import guess_labels
@@ -37,8 +37,8 @@ def starter_config(path: Path, data: str | None, options: ReadingOptions) -> str
     try:
         dataset = load_with(data, options)
     except UnnamedLabelsError:
-        labels = guess_labels(read_source(Path(data), options))
-        if not labels:
+        labels, faults = guess_labels(read_source(Path(data), options))
+        if faults or not labels:
             raise
         log.warning("The labels were guessed; check them in the config: %s", json.dumps(labels, ensure_ascii=False))
         options = replace(options, labels=labels)
@@ -57,7 +57,7 @@ def _dataset_entry(path: Path, data: str, options: ReadingOptions) -> object:
     defaults = asdict(ReadingOptions())
     given = {key: value for key, value in asdict(options).items() if value != defaults[key]}
     if not is_catalog_name(data):
-        return {"path": Path(os.path.relpath(data, path.parent)).as_posix(), **given}
+        return {"path": relative_path(Path(data), path.parent), **given}
     if given:
         return {"name": data, **given}
     return data

@@ -20,10 +20,9 @@ from joblib import parallel_config
 from mlrules.base import progress
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.complaints import failure_of, warnings_by_place
-from mlrules.experiment.folds import training_rows
+from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
-from mlrules.learners.deciding import has_scores
 from mlrules.learners.estimator import Learner
 from mlrules.learners.training import Training
 from mlrules.metrics import METRICS, TRAINING, ZeroDivision, evaluate_stored
@@ -32,8 +31,6 @@ from mlrules.metrics.registry import TIMES
 from mlrules.models.file import AnyModel, encode_model
 from mlrules.models.model import Prediction
 from mlrules.reading.builtin import make_planted
-from mlrules.reading.new_rows import apply_schema
-from mlrules.reading.source import Source
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 
 
@@ -43,7 +40,7 @@ class Done(NamedTuple):
     slot: Slot
     content: bytes  # The unit's file.
     values: dict[str, float]
-    gives_scores: bool
+    provenance: Mapping[str, Any]
     seconds: float = 0.0  # For which it kept its worker busy.
     warnings: Mapping[str, str] = {}  # By file and line.
 
@@ -69,7 +66,7 @@ class OpenTask:
 
     @cached_property
     def _training(self) -> Training:
-        return Training.of(self._data.take(training_rows(self._data, self.task.test_rows)))
+        return Training(self._data.take(self.task.split.training))
 
     def get_ready(self, job: Job) -> None:
         """Do what no unit is charged for. A second call takes no time."""
@@ -105,19 +102,19 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     # On a copy, so that the plan's estimator does not hold on to the model.
     learner, fit_seconds = training.timed(lambda: copy(job.estimator)._fit(training, job.seed))
     fit_seconds += getattr(learner, "earlier_seconds_", 0.0)  # Of a search that was interrupted.
-    model, test = learner.model_, data.take(task.test_rows)
+    model, test = learner.model_, data.take(task.split.test)
     start = perf_counter()
     prediction = _predict(learner, test)
     predict_seconds = perf_counter() - start
-    gives_scores = has_scores(model)
+    gives_scores = model.gives_scores()
     record = Record(
         measures={"fit_seconds": fit_seconds, **_figures(learner)},
         predict_seconds=predict_seconds,
         provenance=_provenance(job, data) | _choices(learner) | {"gives_scores": gives_scores},
     )
-    arrays = {"rows": task.test_rows, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
+    arrays = {"rows": task.split.test, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
     if task.scores_training:
-        on_training = _outcome(training.Y, model.predict(training.table))
+        on_training = _outcome(training.Y, learner._predict_own(training.data))
         arrays |= {TRAINING + name: array for name, array in on_training.items()}
     unit = Unit(record, arrays)
     stored_model = None
@@ -127,7 +124,7 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     # The user's own metrics are left to the main process, which has their files.
     metrics = [name for name in task.metrics if not is_custom(name)]
     values = score_unit(unit, metrics, task.evaluation.zero_division)
-    return Done(job.slot, encode_unit(unit, stored_model), values, gives_scores)
+    return Done(job.slot, encode_unit(unit, stored_model), values, record.provenance)
 
 
 def _figures(learner: Learner) -> dict[str, float]:
@@ -149,12 +146,8 @@ def _figures(learner: Learner) -> dict[str, float]:
 
 def _choices(learner: Learner) -> dict[str, Any]:
     """What the fitted learner chose on the training rows, and whether a threshold was among that."""
-    if hasattr(learner, "_tunes_threshold"):
-        tunes_threshold = learner._tunes_threshold()
-    else:
-        tunes_threshold = getattr(learner, "optimize", None)
     chosen = msgspec.to_builtins(getattr(learner, "chosen_", {}), str_keys=True, enc_hook=_as_plain)
-    return {"chosen": chosen, "tunes_threshold": bool(tunes_threshold)}
+    return {"chosen": chosen, "tunes_threshold": learner._tunes_threshold()}
 
 
 def _as_plain(value: Any) -> Any:
@@ -164,9 +157,7 @@ def _as_plain(value: Any) -> Any:
 def _predict(learner: Learner, test: Dataset) -> Prediction:
     if not len(test):  # A fit on all rows has no test rows, which other people's estimators refuse.
         return Prediction(test.Y, test.Y.astype(float))
-    # A category that only test rows have is to be expected, so the notices are not passed on.
-    model = learner.model_
-    return model.predict(apply_schema(learner.schema_, Source.of(test.table), model.features, model.used_features()))
+    return learner._predict_own(test)
 
 
 def _outcome(truth: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]:
@@ -183,6 +174,7 @@ def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
         "algorithm_version": job.estimator._version,
         "seed": job.seed,
         "data_digest": data.digest,
+        "reading_digest": reading_digest(data),
         "versions": versions(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
@@ -210,7 +202,7 @@ def warm_up(estimator: Learner) -> None:
     toy = make_planted(24)
     # If an error or a warning matters, the real fit will give it too.
     with progress.silenced(), suppress(Exception), warnings.catch_warnings(record=True):
-        estimator._learn(Training.of(toy), 0).predict(toy.table)
+        estimator._learn(Training(toy), 0).predict(toy.table)
 
 
 def compile_once(estimator: Learner) -> None:

@@ -12,16 +12,20 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mlrules import __version__
+from mlrules.base.errors import InputError
 from mlrules.base.parameters import Seed, checked
 from mlrules.data.dataset import Dataset
 from mlrules.data.schema import Schema
 from mlrules.data.table import Table
-from mlrules.learners.forbidding import allowed_training
-from mlrules.learners.inputs import in_label_order, new_rows, training_data
+from mlrules.learners.inputs import in_label_order, label_matrix, new_rows, paired, training_data
 from mlrules.learners.training import Training
-from mlrules.models.file import Origin
-from mlrules.models.model import Model, Reason
+from mlrules.models.file import AnyModel, Origin
+from mlrules.models.model import Model, Prediction, Reason
+from mlrules.models.privacy import only_tested
 from mlrules.models.rule import RuleModel
+from mlrules.reading.new_rows import apply_schema
+from mlrules.reading.profiles import with_profiles
+from mlrules.reading.source import Source
 
 
 class Learner(ClassifierMixin, BaseEstimator):
@@ -57,6 +61,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _runs_foreign_code(self) -> bool:
         return False
 
+    def _tunes_threshold(self) -> bool | None:
+        """Whether it takes its threshold from the data. None where that is up to someone else's code."""
+        is_ours = type(self).__module__.startswith("mlrules.") and getattr(self, "base_estimator", None) is None
+        return bool(getattr(self, "optimize", None)) if is_ours else None
+
     def _check_parameters(self) -> None:
         for name, annotation in _annotations(cast(Any, type(self))).items():
             value = getattr(self, name)
@@ -67,6 +76,10 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         """Raise what `_learn` would for these labels, so that a run can refuse before any training."""
+
+    def labels_with_thresholds(self, data: Dataset) -> set[int]:
+        """The labels for which its model can be given a threshold of their own."""
+        return set()
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn a model, and return the estimator.
@@ -82,10 +95,10 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _prepare(self, X: Any, y: Any) -> tuple[Training, int]:
         self._check_parameters()
         data = training_data(self, X, y)
-        data.require_features()
+        data.require_features(getattr(self, "use_dates", False))
         self._check_labels(data.label_names, data.parents)
         self._label_dtype = int if data is X else data.Y.dtype
-        training = allowed_training(data)
+        training = Training(data)
         if isinstance(self.random_state, int | np.integer):
             return training, int(self.random_state)
         return training, int(check_random_state(self.random_state).randint(2**31))
@@ -93,8 +106,15 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _fit(self, training: Training, seed: int) -> Self:
         """Where Python, the `fit` command and a run's workers all arrive."""
         model = self._learn(training, seed)
-        origin = Origin(type(self).__name__, self._settings_to_store(), data=training.name, n_rows=len(training.Y))
-        return self._adopt(model, training.schema_for(model.used_features()), origin)
+        origin = Origin(type(self).__name__, self._settings_to_store(), data=training.data.name, n_rows=len(training.Y))
+        return self._adopt_learned(model, training.schema, origin, training.table, training.data)
+
+    def _adopt_learned(self, model: Model, schema: Schema, origin: Origin, table: Table, data: Dataset) -> Self:
+        """`table` has the rows of `data` with the model's features."""
+        schema = with_profiles(schema, table, data.table.texts, model.used_features(), model.tested_categories())
+        if isinstance(model, AnyModel):
+            model, schema = only_tested(model, schema)
+        return self._adopt(model, schema, origin)
 
     def _settings_to_store(self) -> dict[str, Any]:
         settings = self.get_params(deep=False)
@@ -112,6 +132,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _rows(self, X: Any) -> Table:
         check_is_fitted(self, "model_")
         return new_rows(self, X, self.schema_, self.model_)
+
+    def _predict_own(self, data: Dataset) -> Prediction:
+        """For rows of the data set that it was fitted on, about which there is nothing to tell the user."""
+        model = self.model_
+        return model.predict(apply_schema(self.schema_, Source.of_dataset(data), model.features, model.used_features()))
 
     def predict(self, X: Any) -> np.ndarray:
         """The 0/1 matrix with a column for each label.
@@ -155,7 +180,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
         """
         rows = self._rows(X)
-        reasons = pd.DataFrame(list(self.model_.reasons(rows)), columns=list(Reason._fields))
+        reasons = pd.DataFrame(list(self.model_.reasons(rows)), columns=list(Reason._fields)).drop(columns="body")
         reasons = reasons.astype({"row": int, "label": int, "rule": "Int64", "points": "Float64", "verdict": "Int64"})
         index, labels = _index_of(X, len(rows)), np.array(self.model_.labels, dtype=object)
         return reasons.assign(row=index.to_flat_index()[reasons["row"]], label=labels[reasons["label"]])
@@ -174,7 +199,12 @@ class Learner(ClassifierMixin, BaseEstimator):
             y = pd.DataFrame(X.Y, columns=list(X.label_names))
             if "tag_column" in X.schema.labels:  # A tag that no row has is absent, not unknown.
                 y = y.assign(**{label: 0 for label in self.model_.labels if label not in X.label_names})
-        return super().score(X, in_label_order(y, self.model_.labels), sample_weight)
+        X, y = paired(X, y)
+        predicted = self.predict(X)
+        truth, _ = label_matrix(self, in_label_order(y, self.model_.labels), len(predicted))
+        if truth.shape != predicted.shape:
+            raise InputError(f"y has {truth.shape[1]} columns, but the model has {predicted.shape[1]} labels")
+        return float(np.average((truth == predicted).all(axis=1), weights=sample_weight))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,63 +1,32 @@
 """Keeping columns, or some of their words, from any learner."""
 
 import csv
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from functools import partial
 
 from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, place, unknown
+from mlrules.base.remedies import how_to_read
 from mlrules.data.dataset import Dataset
-from mlrules.data.names import find_columns, fold, match_names
+from mlrules.data.names import find_columns, match_names
 from mlrules.data.schema import Column
-from mlrules.data.table import Feature
 from mlrules.data.tokenisers import normalise
 from mlrules.data.words import rows_by_word
-from mlrules.learners.training import Training
-from mlrules.reading.options import how_to_set
 
 # Each as "COLUMN" or "COLUMN:WORD,WORD"; or columns with their words, where None stands for the whole column.
 Forbid = str | Sequence[str] | Mapping[str, Sequence[str] | None]
 
 
-@dataclass(frozen=True, eq=False)
-class RestrictedDataset(Dataset):
-    """A data set without its forbidden columns, which knows the words that must not become features."""
-
-    forbidden: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # No words for a whole column.
-
-    def forbids(self, feature: Feature) -> bool:
-        """Whether this is the feature of a forbidden word or item."""
-        if not feature.word:
-            return False
-        column, word = feature.word
-        return fold(word) in self.forbidden.get(column, ())
-
-
-def allowed_training(data: Dataset) -> Training:
-    """The rows to learn from. Words become features only here, so this is where the forbidden ones go."""
-    training = Training.of(data)
-    if isinstance(data, RestrictedDataset):
-        features = enumerate(training.table.features)
-        training.table = training.table.select([index for index, feature in features if not data.forbids(feature)])
-    return training
-
-
-def restricted(data: Dataset, forbid: Forbid) -> RestrictedDataset:
+def restricted(data: Dataset, forbid: Forbid) -> Dataset:
     """The same rows, without what is forbidden. A name or word that they do not have is an error."""
     with place("forbid"):
         forbidden = _resolved(data, forbid)
     whole = {name for name, words in forbidden.items() if not words}
-    columns = list(data.schema.columns)
-    for position, column in enumerate(columns):
-        if column.role == "feature" and whole.intersection((column.name, column.part_of or column.name)):
-            columns[position] = replace(column, role="left_out", reason="forbidden")
-    schema = replace(data.schema, columns=tuple(columns))
-    left_out = {column.name for column in schema.with_role("left_out")}
-    table = data.table.select([index for index, name in enumerate(data.table.names) if name not in left_out])
-    parts = {part.name: getattr(data, part.name) for part in fields(Dataset)}
-    parts.update(table=table, schema=schema)
-    return RestrictedDataset(**parts, forbidden=forbidden)
+    columns = [column for column in data.schema.with_role("feature") if whole & {column.name, column.part_of}]
+    allowed = data.with_roles(replace(column, role="left_out", reason="forbidden") for column in columns)
+    return dataclasses.replace(allowed, forbidden=forbidden)
 
 
 def _resolved(data: Dataset, forbid: Forbid) -> dict[str, tuple[str, ...]]:
@@ -109,12 +78,13 @@ def _known_words(data: Dataset, name: str, column: Column, words: Sequence[str])
         # A test of all the other categories would single it out just the same.
         raise InputError(
             f"{name!r} holds categories, and these can only be forbidden together; give the column alone, "
-            f"or to make each a feature of its own, {how_to_set(name, 'list')}"
+            f"or to make each a feature of its own, {how_to_read(name, 'list')}"
         )
     if name not in data.schema.tokenisers:
         raise InputError(f"{name!r} is {column.kind} and has no words; give the column alone")
     known = rows_by_word(data.table.texts[name], data.schema.tokenisers[name])
-    noun, spell = ("item", fold) if column.kind == "list" else ("word", normalise)
+    noun = "item" if column.kind == "list" else "word"
+    spell = partial(normalise, tokeniser=data.schema.tokenisers[name])
     with place(f"column {name!r}"):
         for word in words:
             if noun == "word" and " " in spell(word):

@@ -1,9 +1,12 @@
 """Other people's scikit-learn-style estimators, as learners and as base classifiers."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 
+from mlrules.base.errors import InputError
 from mlrules.base.threads import for_each
 from mlrules.data.table import Table
 from mlrules.learners.classifiers import (
@@ -12,6 +15,7 @@ from mlrules.learners.classifiers import (
     fit_on_copies,
     gives_margins,
     gives_scores,
+    is_regressor,
     last_step,
     seeded_copy,
     to_matrix,
@@ -19,7 +23,7 @@ from mlrules.learners.classifiers import (
 )
 from mlrules.learners.estimator import Learner
 from mlrules.learners.training import Training
-from mlrules.models.model import Model, Prediction, Section
+from mlrules.models.model import Model, Prediction, Reason, Section
 
 # Below every margin that a classifier gives. It is finite, because measures subtract scores.
 _FAR = 1e30
@@ -43,7 +47,7 @@ class ForeignModel(Model, frozen=True):
     complete: tuple[int, ...]  # See `to_matrix`.
     frequencies: np.ndarray  # Of the labels in training.
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         prediction = self._predict_matrix(to_matrix(table, self.fitted, self.complete))
         if any(map(gives_margins, self.scorers())):
             return _with_constants_outermost(prediction, self.frequencies)
@@ -56,6 +60,15 @@ class ForeignModel(Model, frozen=True):
     def gives_scores(self) -> bool:
         return all(map(gives_scores, self.scorers()))
 
+    def score_for(self, probability: float) -> float:
+        """Margins are read as log-odds, so 0.5 is a margin of 0. A regressor estimates the 0 or 1 itself."""
+        if any(gives_margins(scorer) and not is_regressor(scorer) for scorer in self.scorers()):
+            return float(logit(probability))
+        return probability
+
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        raise InputError("this model has no rules to explain by; use a learner such as scored_rules")
+
     def _predict_matrix(self, X: Any) -> Prediction:
         return checked_prediction(self.fitted, X, len(self.labels))
 
@@ -63,7 +76,7 @@ class ForeignModel(Model, frozen=True):
         """The fitted estimators that the scores come from."""
         return [self.fitted]
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         return "This model is made of other classifiers, and has no rules to read."
 
     def sections(self, label: int | None = None) -> list[Section]:
@@ -79,6 +92,9 @@ class Foreign(Learner):
 
     def _runs_foreign_code(self) -> bool:
         return True
+
+    def _tunes_threshold(self) -> None:
+        return None
 
     def _learn(self, training: Training, seed: int) -> Model:
         table, Y = training.table, training.Y

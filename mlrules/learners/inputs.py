@@ -13,8 +13,9 @@ from sklearn.utils.validation import validate_data
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
-from mlrules.base.progress import log
+from mlrules.base.notices import tell
 from mlrules.data.dataset import Dataset
+from mlrules.data.frames import as_pandas
 from mlrules.data.names import match_names
 from mlrules.data.schema import Schema
 from mlrules.data.table import Feature, Table
@@ -32,6 +33,7 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any) -> Dataset:
             raise InputError("a data set brings its own labels; leave y out")
         validate_data(estimator, np.empty((0, len(X.table.features))), skip_check_array=True)
         return X
+    X, y = paired(X, y)
     if not isinstance(X, pd.DataFrame):
         matrix = _matrix(estimator, X, reset=True)
         features, schema = _numbered(matrix.shape[1])
@@ -46,12 +48,27 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any) -> Dataset:
     return data
 
 
+def paired(X: Any, y: Any) -> tuple[Any, Any]:
+    """With frames as those of pandas. Rows are paired by position, so their indexes must not say otherwise."""
+    have_indexes = isinstance(X, pd.DataFrame) and isinstance(y, pd.DataFrame)
+    if have_indexes and not X.index.equals(y.index) and len(X) == len(y) and X.index.isin(y.index).all():
+        raise InputError(
+            "X and y have the same index in different orders; pass y.loc[X.index] to pair the rows by their index, "
+            "or y.set_axis(X.index) to pair them by position"
+        )
+    return as_pandas(X), as_pandas(y)
+
+
 def label_matrix(estimator: BaseEstimator, y: Any, n_rows: int) -> tuple[np.ndarray, tuple[str, ...]]:
     """The 0/1 matrix, and the labels' names."""
     if y is None:
         raise InputError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
-    Y = y.toarray() if sparse.issparse(y) else np.asarray(y)
-    if pd.isna(Y).any() or not ((Y == 0) | (Y == 1)).all():
+    try:
+        Y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        is_binary = not np.any(pd.isna(Y)) and np.all((Y == 0) | (Y == 1))
+    except (ValueError, TypeError):  # Such as lists of tags.
+        is_binary = False
+    if not is_binary:
         raise InputError("Unknown label type: y must hold only 0 and 1, with a column per label")
     if Y.ndim != 2 or len(Y) != n_rows or not Y.size:
         raise InputError(
@@ -80,16 +97,15 @@ def in_label_order(y: Any, labels: Sequence[str]) -> Any:
 
 def new_rows(estimator: BaseEstimator, X: Any, schema: Schema, model: Model) -> Table:
     """X as the model's features."""
-    used = model.used_features()
+    used, X = model.used_features(), as_pandas(X)
     if isinstance(X, Dataset):
-        source = Source.of(X.table)
+        source = Source.of_dataset(X)
     elif isinstance(X, pd.DataFrame):
         source = _frame_source(X, schema, model.features, used)
     else:
         source = _matrix_source(_matrix(estimator, X, reset=False), schema, model)
     table = apply_schema(schema, source, model.features, used)
-    for notice in source.notices:
-        log.warning("%s", notice)
+    tell(*source.notices)
     return table
 
 
@@ -116,10 +132,15 @@ def _matrix_source(matrix: Any, schema: Schema, model: Model) -> Source:
                 f"the model was fitted on a frame with the categories {feature.column!r}; "
                 "give it a frame with named columns, or a data set"
             )
-    if matrix.shape[1] == len(schema.columns) != len(model.features):
-        return Source.of(Table(matrix, tuple(Feature(column.name) for column in schema.columns)))
+    if matrix.shape[1] != len(model.features):
+        for columns in (schema.with_role("feature"), schema.columns):
+            if matrix.shape[1] == len(columns):
+                features = tuple(
+                    Feature(column.name, "date" if column.kind == "date" else "numeric") for column in columns
+                )
+                return Source.of(Table(matrix, features), units=schema.units)
     _check_width(matrix.shape[1], len(model.features))
-    return Source.of(Table(matrix, model.features))
+    return Source.of(Table(matrix, model.features), units=schema.units)
 
 
 def _check_width(n_columns: int, expected: int) -> None:
@@ -133,7 +154,7 @@ def _matrix(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
     try:
         X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=float, ensure_all_finite="allow-nan")
     except ValueError as error:
-        remedy = "; give categories or text in a pandas frame" if "string" in str(error) else ""
+        remedy = "; give categories or text in a frame" if "string" in str(error) else ""
         raise InputError(f"{error}{remedy}") from None
     return sparse.csr_array(X) if sparse.issparse(X) else X
 

@@ -1,6 +1,6 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,12 +9,10 @@ import numpy as np
 from mlrules.data.categories import narrowed_features
 from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
-from mlrules.data.schema import Schema
 from mlrules.data.table import Table
 from mlrules.data.words import with_word_features
 from mlrules.kernels.columns import Columns, sort_columns
 from mlrules.kernels.nodes import Places, make_places
-from mlrules.reading.profiles import with_profiles
 
 T = TypeVar("T")
 
@@ -28,42 +26,33 @@ class _Part(NamedTuple):
 class Training:
     """The rows to learn from, with the categories and words that these rows alone give."""
 
-    def __init__(
-        self,
-        table: Table,
-        Y: np.ndarray,
-        labels: tuple[str, ...],
-        parents: Mapping[str, str] | None = None,
-        schema: Schema | None = None,
-        name: str = "",
-    ) -> None:
-        self.name = name
-        self.data: Dataset | None = None  # The same rows as they were read, for a learner that splits them again.
-        schema = schema or Schema.of(table.features)
+    def __init__(self, data: Dataset, with_dates: bool = False) -> None:
+        """New rows lie beyond the dates of training, so only those that the user has asked for become features."""
+        self.data = data  # The same rows as they were read, for a learner that splits them again.
+        self.Y = np.ascontiguousarray(data.Y, dtype=np.uint8)
+        self.labels = data.label_names
+        self.parents = data.parents  # The data file's own label hierarchy.
+        self.groups = data.groups
+        table, schema = data.table, data.schema
+        if not with_dates and (dates := schema.unasked_dates):
+            table = table.select([index for index, name in enumerate(table.names) if name not in dates])
         if narrowed := narrowed_features(table, slice(None), schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
-            schema = schema.with_categories({feature.name: feature.values for feature in narrowed.values()})
-        self.schema = schema
-        self._texts = table.texts
+            schema = schema.with_categories(narrowed.values())
         if table.texts:
-            table = schema.encode(table, with_word_features(table, schema.tokenisers))
-        self.table = table
-        self.Y = np.ascontiguousarray(Y, dtype=np.uint8)
-        self.labels = labels
-        self.parents = parents or {}  # The data file's own label hierarchy.
+            features = [
+                feature for feature in with_word_features(table, schema.tokenisers) if not data.forbids(feature)
+            ]
+            table = schema.encode(table, features)
+        self.table, self.schema = table, schema
         self._parts: dict[Hashable, _Part] = {}
         self._used: set[Hashable] = set()
         self._seconds = 0.0
 
     @classmethod
-    def of(cls, data: Dataset) -> "Training":
-        training = cls(data.table, data.Y, data.label_names, data.parents, data.schema, data.name)
-        training.data = data
-        return training
-
-    def schema_for(self, used: Collection[int]) -> Schema:
-        """The schema of a model that uses these features, which also says what the rows are like in them."""
-        return with_profiles(self.schema, self.table, self._texts, used)
+    def of(cls, table: Table, Y: np.ndarray, labels: tuple[str, ...]) -> "Training":
+        """For a table that is taken as it is."""
+        return cls(Dataset("", table, Y, labels), with_dates=True)
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of `make`, computed once. `key` must hold every setting that it depends on."""

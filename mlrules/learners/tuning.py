@@ -14,15 +14,12 @@ from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError
 from mlrules.base.files import write_atomically
 from mlrules.data.dataset import Dataset
-from mlrules.data.folds import stratified_folds
-from mlrules.learners.deciding import ThresholdRule, cut, deciding_at, has_scores, on_scale_of
+from mlrules.data.splits import Split, inner_splits
 from mlrules.learners.estimator import Learner
-from mlrules.learners.thresholds import proportional_cut, tune_thresholds
+from mlrules.learners.thresholds import ThresholdRule, proportional_cut, tune_thresholds
 from mlrules.learners.training import Training
 from mlrules.metrics import Outcome, evaluate, get_metric
-from mlrules.models.model import Model, Prediction
-from mlrules.reading.new_rows import apply_schema
-from mlrules.reading.source import Source
+from mlrules.models.model import Model
 
 INNER_FOLDS = 3
 
@@ -55,6 +52,7 @@ class Tuned(Learner):
     n_jobs : if given, it replaces that of the candidates.
     """
 
+    _version = 2
     notes: Path | None = None  # A file for the finished trials, from which an interrupted search goes on.
     chosen_: dict[str, Any]
     figures_: dict[str, float]  # Whatever the winner records of itself.
@@ -103,13 +101,12 @@ class Tuned(Learner):
     def _needs_trials(self) -> bool:
         return len(self.candidates) > 1 or self.threshold in ("tuned", "pcut")
 
-    def _tunes_threshold(self) -> bool:
-        """Whether the fitted model's threshold was taken from the data."""
-        if "score_threshold" in self.chosen_:
+    def _tunes_threshold(self) -> bool | None:
+        if "score_threshold" in getattr(self, "chosen_", {}):
             return isinstance(self.threshold, str)
-        if hasattr(self.winner_, "_tunes_threshold"):
-            return bool(self.winner_._tunes_threshold())
-        return bool(getattr(self.winner_, "optimize", None))
+        learners = [self.winner_] if hasattr(self, "winner_") else [point.learner for point in self.candidates]
+        answers = {learner._tunes_threshold() for learner in learners}
+        return answers.pop() if len(answers) == 1 else None
 
     def _learn(self, training: Training, seed: int) -> Model:
         # A run warms up through this, on toy rows, whose trials must never get into the notes.
@@ -130,9 +127,9 @@ class Tuned(Learner):
         self.figures_ = getattr(self.winner_, "figures_", {})
         model = self.winner_.model_
         if not isinstance(self.threshold, str):
-            threshold = on_scale_of(model, self.threshold)
-        if threshold is not None and has_scores(model):
-            model = deciding_at(model, threshold)
+            threshold = model.score_for(self.threshold)
+        if threshold is not None and model.gives_scores():
+            model = model.deciding_at(threshold)
             self.chosen_["score_threshold"] = threshold
         if self.notes:
             with suppress(OSError):
@@ -142,12 +139,10 @@ class Tuned(Learner):
     def _search(self, training: Training, seed: int) -> None:
         """Add the trials that `trials_` still lacks."""
         data = training.data
-        if data is None:
-            raise InputError("tuning needs the training rows as they were read; fit on a data set")
-        folds = inner_folds(data, self.folds, seed)
+        splits = inner_splits(data.Y, self.folds, seed, data.groups)
         for candidate in self.candidates[len(self.trials_) :]:
             with progress.silenced():
-                self.trials_.append(self._try(candidate, data, folds, seed))
+                self.trials_.append(self._try(candidate, data, splits, seed))
             _write_notes(self.notes, self.trials_)
 
     def _best_trial(self) -> int:
@@ -161,48 +156,34 @@ class Tuned(Learner):
             learner.n_jobs = self.n_jobs
         return learner._fit(training, seed)
 
-    def _try(self, candidate: GridPoint, data: Dataset, folds: list[np.ndarray], seed: int) -> Trial:
+    def _try(self, candidate: GridPoint, data: Dataset, splits: list[Split], seed: int) -> Trial:
         """Cross-validate one candidate. Each fold takes its words and categories from its own training rows."""
         start = perf_counter()
         predictions, orders = [], []
-        for rows in folds:
-            rest = data.take(np.delete(np.arange(len(data)), rows))
-            learner = self._fitted(candidate, Training.of(rest), seed)
-            predictions.append(_predict(learner, data.take(rows)))
+        folds = [split.test for split in splits]
+        for split in splits:
+            learner = self._fitted(candidate, Training(data.take(split.training)), seed)
+            predictions.append(learner._predict_own(data.take(split.test)))
             orders.append(np.array(learner.model_.label_order()))
         scores = np.vstack([prediction.scores for prediction in predictions])
         threshold = self._threshold(learner.model_, data.Y[np.concatenate(folds)], scores)
         values = []
         for rows, prediction, order in zip(folds, predictions, orders, strict=True):
-            decided = prediction if threshold is None else cut(prediction, threshold)
+            decided = prediction if threshold is None else prediction.cut_at(threshold)
             outcome = Outcome(data.Y[rows], decided.labels, decided.scores, order)
-            values.append(evaluate([self.metric], outcome, "zero")[self.metric])
+            values.append(evaluate([self.metric], outcome, "absent")[self.metric])
         defined = [value for value in values if not np.isnan(value)]
         return Trial(float(np.mean(defined)) if defined else None, threshold, perf_counter() - start)
 
     def _threshold(self, model: Model, truth: np.ndarray, scores: np.ndarray) -> float | None:
         """What the rule makes of the out-of-fold scores of models like this one."""
-        if self.threshold == "own" or not has_scores(model):
+        if self.threshold == "own" or not model.gives_scores():
             return None
         if self.threshold == "tuned":
             return float(tune_thresholds(truth, scores, "micro_f1")[0])
         if self.threshold == "pcut":
             return proportional_cut(truth, scores)
-        return on_scale_of(model, self.threshold)
-
-
-def inner_folds(data: Dataset, n_folds: int, seed: int) -> list[np.ndarray]:
-    """The rows that each fold holds out: stratified, with groups together. Too few rows or groups give fewer folds."""
-    n_groups = len(data) if data.groups is None else len(np.unique(data.groups))
-    if n_groups < 2:
-        raise InputError("a training part of one row or group cannot be split for tuning; use more folds or more data")
-    return stratified_folds(data.Y, min(n_folds, n_groups), np.random.default_rng(seed), data.groups)
-
-
-def _predict(learner: Learner, held_out: Dataset) -> Prediction:
-    model = learner.model_
-    rows = apply_schema(learner.schema_, Source.of(held_out.table), model.features, model.used_features())
-    return model.predict(rows)
+        return model.score_for(self.threshold)
 
 
 def _read_notes(path: Path | None) -> list[Trial]:

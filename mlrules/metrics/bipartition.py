@@ -6,6 +6,7 @@ from mlrules.metrics.metric import Metric, Outcome, ZeroDivision, of_predictions
 from mlrules.metrics.ranking import mean
 
 CONVENTIONS = {
+    "absent": "what is neither present nor predicted is left out of the mean, and any other 0/0 counts as 0",
     "zero": "0/0 counts as 0, as in scikit-learn",
     "mulan": "0/0 counts as 1 where nothing is present and nothing is predicted, as in Mulan",
     "skip": "a label or row whose measure is 0/0 is left out of the mean",
@@ -45,6 +46,8 @@ def ratios(
     np.divide(n_hits, denominator, out=values, where=denominator > 0)
     if zero_division == "mulan":
         values[n_true + n_predicted == 0] = 1.0
+    elif zero_division == "absent":
+        values[n_true + n_predicted == 0] = np.nan
     return values
 
 

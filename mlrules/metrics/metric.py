@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-ZeroDivision = Literal["zero", "mulan", "skip"]  # What 0/0 counts as: see `bipartition.CONVENTIONS`.
+ZeroDivision = Literal["absent", "zero", "mulan", "skip"]  # What 0/0 counts as: see `bipartition.CONVENTIONS`.
 Measure = Callable[[np.ndarray, np.ndarray], float]  # Of the truth, and of either predictions or scores.
 
 

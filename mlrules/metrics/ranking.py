@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import rankdata
 
-from mlrules.metrics.metric import of_scores
+from mlrules.metrics.metric import Measure, Metric, Outcome, ZeroDivision
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> float:
@@ -68,12 +68,25 @@ def precision_at(k: int, truth: np.ndarray, scores: np.ndarray) -> float:
     return mean((truth * chance_of_a_place).sum(axis=1) / k)
 
 
+def _of_rows(title: str, measure: Measure, *, higher_is_better: bool, is_share: bool = True) -> Metric:
+    """A row with none of the labels, or with all, has nothing to rank. The conventions of other tools keep it."""
+
+    def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
+        truth, scores = outcome.truth, outcome.scores
+        if zero_division in ("absent", "skip"):
+            can_be_ranked = truth.any(axis=1) & ~truth.all(axis=1)
+            truth, scores = truth[can_be_ranked], scores[can_be_ranked]
+        return measure(truth, scores) if len(truth) else float("nan")
+
+    return Metric(title, higher_is_better, compute, is_share, uses_scores=True)
+
+
 METRICS = {
-    "one_error": of_scores("One-error", one_error, higher_is_better=False),
-    "coverage": of_scores("Coverage", coverage, higher_is_better=False, is_share=False),
-    "ranking_loss": of_scores("Ranking loss", ranking_loss, higher_is_better=False),
-    "average_precision": of_scores("Average precision", average_precision, higher_is_better=True),
-    "precision_at_1": of_scores("Precision at 1", partial(precision_at, 1), higher_is_better=True),
-    "precision_at_3": of_scores("Precision at 3", partial(precision_at, 3), higher_is_better=True),
-    "precision_at_5": of_scores("Precision at 5", partial(precision_at, 5), higher_is_better=True),
+    "one_error": _of_rows("One-error", one_error, higher_is_better=False),
+    "coverage": _of_rows("Coverage", coverage, higher_is_better=False, is_share=False),
+    "ranking_loss": _of_rows("Ranking loss", ranking_loss, higher_is_better=False),
+    "average_precision": _of_rows("Average precision", average_precision, higher_is_better=True),
+    "precision_at_1": _of_rows("Precision at 1", partial(precision_at, 1), higher_is_better=True),
+    "precision_at_3": _of_rows("Precision at 3", partial(precision_at, 3), higher_is_better=True),
+    "precision_at_5": _of_rows("Precision at 5", partial(precision_at, 5), higher_is_better=True),
 }

@@ -10,8 +10,9 @@ from typing import Literal
 
 import numpy as np
 
+from mlrules.models.condition import Body, label_tests
 from mlrules.models.per_label import StackedModel
-from mlrules.models.rule import AnyRule, Body, RuleModel
+from mlrules.models.rule import AnyRule, RuleModel
 
 Dependence = Literal["full", "partial", "independent"]
 _SUFFIXES: dict[Dependence, str] = {
@@ -23,7 +24,7 @@ _SUFFIXES: dict[Dependence, str] = {
 
 def dependence(body: Body) -> Dependence:
     """Whether a body tests only labels, some, or none."""
-    label_conditions = [condition for condition in body if condition.on_label]
+    label_conditions = label_tests(body)
     if not label_conditions:
         return "independent"
     if len(label_conditions) < len(body):
@@ -34,12 +35,12 @@ def dependence(body: Body) -> Dependence:
 def statistics(rules: Iterable[AnyRule], n_labels: int) -> dict[str, float]:
     """Columns 4 to 13 of Tables 5 and 6, and Table 7's total. A share of nothing is NaN."""
     rules = [rule for rule in rules if rule.body]
-    conditions = [condition for rule in rules for condition in rule.body]
-    label_conditions = [condition for condition in conditions if condition.on_label]
+    conditions = tuple(condition for rule in rules for condition in rule.body)
+    label_conditions = label_tests(conditions)
     figures = {
         "rules_per_label": len(rules) / n_labels,
         "conditions_per_rule": _ratio(len(conditions), len(rules)),
-        "conditions_per_label": len(conditions) / n_labels,
+        "conditions_per_label": sum(rule.n_conditions for rule in rules) / n_labels,
         "share_label_conditions": _ratio(len(label_conditions), len(conditions)),
     }
     of_rules = Counter(dependence(rule.body) for rule in rules)
@@ -94,7 +95,7 @@ def dependency_counts(model: RuleModel) -> dict[str, np.ndarray]:
     n_labels = len(model.labels)
     counts = {kind: np.zeros((n_labels, n_labels), np.int32) for kind in ("full", "partial")}
     for rule in model.working_rules().values():
-        tested_labels = {condition.index for condition in rule.body if condition.on_label}
+        tested_labels = {test.label for test in label_tests(rule.body)}
         for tested in tested_labels:
             heads = list(rule.head_labels(n_labels))
             counts[dependence(rule.body)][heads, tested] += 1

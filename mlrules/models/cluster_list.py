@@ -1,11 +1,13 @@
 """A decision list whose rules each predict all labels."""
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
-from mlrules.models.model import MOST_ROWS, Model, Prediction, Section, require
+from mlrules.models.model import MOST_ROWS, Claim, Model, Prediction, Reason, Section, cells_of, require
 from mlrules.models.rule import AnyRule, Matcher, RuleModel
 
 
@@ -42,6 +44,9 @@ class ClusterRule(AnyRule, frozen=True):
         precision = sum(hits) / len(hits) / self.covered
         return f"covers {self.covered}, precision {precision:.0%}"
 
+    def claims(self) -> list[Claim]:
+        return [Claim(label, True, count) for label, count in self.majority()] or [Claim(None, False, None)]
+
 
 class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
     """The first rule that covers a row gives all its labels; if none does, the default."""
@@ -65,7 +70,7 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
             matches[matcher.by_features(self.rules[position].body)] = position
         return matches
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         rules = self.all_rules()
         counts = np.zeros((len(rules), len(self.labels)))
         for position, rule in enumerate(rules):
@@ -77,17 +82,22 @@ class ClusteringRuleList(RuleModel, frozen=True, tag="clustering_rules"):
         matches = self.first_match(table)
         return Prediction(labels_by_rule[matches], scores_by_rule[matches])
 
-    def deciders(self, table: Table) -> np.ndarray:
-        return np.repeat(self.first_match(table)[:, None], len(self.labels), axis=1)
+    def with_rules(self, rules: Sequence[ClusterRule]) -> Self:
+        return replace(self, rules=tuple(rules[:-1]), default=rules[-1])
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        reasons = [
-            dict.fromkeys(rule.predicted_labels(), self.cite(position, rule))
-            for position, rule in enumerate(self.all_rules())
-        ]
-        return (reasons[position] for position in self.first_match(table))
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        matches = self.first_match(table)
+        return (np.flatnonzero(matches == position) for position in range(len(self.all_rules())))
 
-    def how_to_read(self) -> str:
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        rules, matches = self.all_rules(), self.first_match(table).tolist()
+        for row, label in cells_of(wanted):
+            position = matches[row]
+            rule = rules[position]
+            verdict = int(label in rule.predicted_labels())
+            yield Reason(row, label, self.number(position), None, verdict, self.cite(position, rule), rule.body)
+
+    def _how_to_read(self) -> str:
         return "Read the list from the top: the first rule that fits gives all the labels of the row."
 
     def sections(self, label: int | None = None) -> list[Section]:

@@ -1,8 +1,11 @@
-"""A test of a feature or of a label, as rules and trees use it."""
+"""The kinds of condition. Each says which rows it fits and how it reads.
+
+A new kind is a class here and an entry in `AnyCondition`. The rules file and the SQL refuse it until they know it.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,201 +13,267 @@ from msgspec.structs import replace
 from mlrules.data.table import Feature, Table
 from mlrules.models.model import Model, Plain, require
 
-Operator = Literal["<=", ">=", ">", "=", "in", "any", "missing", "ramp"]
-
-_LABEL_AS_FEATURE = Feature("", "nominal", ("0", "1"))
-_TESTS = {
-    "<=": np.less_equal,
-    ">=": np.greater_equal,
-    ">": np.greater,
-    "=": np.equal,
-    "in": np.isin,
-}
-_OPPOSITES = {"<=": ">", ">=": "<", ">": "<=", "=": "!=", "in": "not in"}
+Comparison = Literal["<", "<=", ">", ">=", "="]
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "=": np.equal}
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!="}
 
 
-class Condition(Plain, frozen=True):
-    """A test of the feature at `index`, or with `on_label` of the label there.
+class Moves(NamedTuple):
+    """Where features have moved to in a model and, by a feature's old position, its categories."""
 
-    A nominal value is given by its position among the feature's declared values. Three operators are for scored rules:
+    features: Mapping[int, int]
+    categories: Mapping[int, Mapping[int, int]] = {}
 
-    - "any": one of the words whose features are listed in `value` is mentioned; `index` is the first. The words may
-      stand in any of `n_texts` columns, and each then has that many features in a row.
-    - "missing": the value is missing.
-    - "ramp": it holds by degrees, not at all at `value` and fully at `end`, which may be the lower of the two.
-    """
 
-    index: int
-    operator: Operator
-    value: float | tuple[int, ...]
-    on_label: bool = False
-    end: float | None = None
-    n_texts: int = 1
+class Condition(Plain, frozen=True, tag_field="kind"):
+    """A test of a row. A missing value fails every test but `Missing`."""
+
+    @property
+    def tells_value(self) -> bool:
+        """Whether to read it is to know what a row that it fits has there."""
+        return False
 
     @property
     def features(self) -> tuple[int, ...]:
         """The positions of the features that it tests."""
-        if self.on_label:
-            return ()
-        return self.value if self.operator == "any" and isinstance(self.value, tuple) else (self.index,)
+        raise NotImplementedError
+
+    @property
+    def categories(self) -> Mapping[int, Sequence[int]]:
+        """By feature, the categories that it names."""
+        return {}
 
     @property
     def size(self) -> int:
-        """Each word of a group counts as a condition."""
-        return max(len(self.features) // self.n_texts, 1)
+        """How many conditions it is for a reader."""
+        return 1
+
+    def shares(self, table: Table) -> np.ndarray:
+        """How far each row meets it: True or False, or for a ramp from 0 to 1."""
+        raise NotImplementedError
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        """The condition in words, or with `negated` its opposite."""
+        raise NotImplementedError
+
+    def implies(self, other: "Condition") -> bool:
+        """Whether it is the same test as the other, or a tighter one of the same sort."""
+        return self == other
+
+    def renumbered(self, moves: Moves) -> Self:
+        raise NotImplementedError
+
+    def check(self, model: Model) -> None:
+        """Raise ValueError unless this condition makes sense in the model."""
+        require(all(0 <= index < len(model.features) for index in self.features), "conditions on known columns")
+
+
+class _OnOneFeature(Condition, frozen=True):
+    index: int
 
     @property
-    def is_on_number(self) -> bool:
-        """Whether it is a step or a ramp."""
-        return self.operator in ("<=", ">=", ">", "ramp")
+    def features(self) -> tuple[int, ...]:
+        return (self.index,)
 
-    @property
-    def ends(self) -> tuple[float, float]:
-        """Of a ramp: where it gives nothing, and where it gives all."""
-        assert self.end is not None and not isinstance(self.value, tuple)
-        return self.value, self.end
+    def renumbered(self, moves: Moves) -> Self:
+        return replace(self, index=moves.features[self.index])
+
+
+class _OnNumber(_OnOneFeature, frozen=True):
+    def check(self, model: Model) -> None:
+        super().check(model)
+        require(model.features[self.index].kind != "nominal", "thresholds on numbers and dates only")
+        self.text(model)  # Fails for a date outside the calendar.
+
+
+class Threshold(_OnNumber, frozen=True, tag="threshold"):
+    """A step on a number or a date."""
+
+    operator: Comparison
+    value: float
 
     @property
     def faces_up(self) -> bool:
         """Whether it holds for high values rather than low ones."""
-        if self.operator == "ramp":
-            foot, top = self.ends
-            return top > foot
         return self.operator in (">", ">=")
 
-    @property
-    def strict_bound(self) -> float | None:
-        """A person's "x < 5" is held as "<=" the float just below 5. This gives the 5 back."""
-        if self.operator != "<=" or isinstance(self.value, tuple):
-            return None
-        above = math.nextafter(self.value, math.inf)
-        # Its neighbour takes some 16 digits to write. Adding 0.0 turns -0.0 into 0.0.
-        is_far_rounder = len(repr(above + 0.0)) + 4 <= len(repr(float(self.value)))
-        return above if is_far_rounder and math.isfinite(above) else None
-
-    def implies(self, other: "Condition") -> bool:
-        """Whether it is the same test as the other, or a tighter one with the same feature and operator."""
-        if (self.on_label, self.index, self.operator) != (other.on_label, other.index, other.operator):
-            return False
-        if self.operator in ("<=", ">=", ">", "in"):
-            return self == other or bool(other.holds(np.array(self.value)).all())
-        return self == other
-
     def shares(self, table: Table) -> np.ndarray:
-        """How far each row meets a condition on features: True or False, or for a ramp from 0 to 1."""
-        if self.operator == "any":
-            return np.any([table.column(word) == 1 for word in self.features], axis=0)
-        values = table.column(self.index)
-        if self.operator == "missing":
-            return np.isnan(values)
-        if self.operator == "ramp":
-            foot, top = self.ends
-            return np.fmin(np.fmax((values - foot) / (top - foot), 0), 1)  # fmax takes NaN for 0.
-        return self.holds(values)
-
-    def holds(self, values: np.ndarray) -> np.ndarray:
-        """A missing value fails every test."""
-        return _TESTS[self.operator](values, self.value)  # type: ignore[operator]
+        return _COMPARISONS[self.operator](table.column(self.index), self.value)
 
     def text(self, model: Model, negated: bool = False) -> str:
-        """The condition in words, or with `negated` its opposite."""
-        asks_for_presence = bool(self.value) != negated  # Of a label or a word.
-        if self.on_label:
-            label = model.labels[self.index]
-            return f"[{label}]" if asks_for_presence else f"[not {label}]"
         feature = model.features[self.index]
-        if self.operator == "missing":
-            return f"{feature.name} is {'not ' if negated else ''}missing"
-        if self.operator == "ramp":
-            foot, top = map(feature.show, self.ends)
-            return f"{feature.name} from {foot} {'to' if self.faces_up else 'down to'} {top}"
-        if self.operator == "any":
-            columns, words = self.group(model)
-            subject = f"{' or '.join(columns)} {'includes' if feature.is_item else 'mentions'}"
-            listed = ", ".join(f'"{word}"' for word in words)
-            if negated:
-                return f"{subject} none of: {listed}"
-            return f"{subject} any of: {listed}" if len(words) > 1 else f"{subject} {listed}"
-        if feature.word:
-            column, word = feature.word
-            if feature.is_item:
-                verb = "includes" if asks_for_presence else "does not include"
-            else:
-                verb = "mentions" if asks_for_presence else "does not mention"
-            return f'{column} {verb} "{word}"'
-        if self.strict_bound is not None:
-            return f"{feature.name} {'>=' if negated else '<'} {feature.show(self.strict_bound)}"
-        operator = _OPPOSITES[self.operator] if negated else self.operator
-        if isinstance(self.value, tuple):
-            values = ", ".join(map(feature.show, self.value))
-            return f"{feature.name} {operator} {{{values}}}"
-        if negated and len(feature.values) == 2:
-            other_value = 1 - self.value
-            return f"{feature.name} = {feature.show(other_value)}"
-        return f"{feature.name} {operator} {feature.show(self.value)}"
+        return f"{feature.name} {_OPPOSITES[self.operator] if negated else self.operator} {feature.show(self.value)}"
+
+    def implies(self, other: Condition) -> bool:
+        if not isinstance(other, Threshold) or (self.index, self.operator) != (other.index, other.operator):
+            return False
+        return self == other or bool(_COMPARISONS[other.operator](self.value, other.value))
+
+
+class Ramp(_OnNumber, frozen=True, tag="ramp"):
+    """It holds by degrees: not at all at its `foot`, and fully at its `top`, which may be the lower of the two."""
+
+    foot: float
+    top: float
+
+    @property
+    def faces_up(self) -> bool:
+        return self.top > self.foot
+
+    def shares(self, table: Table) -> np.ndarray:
+        climbed = (table.column(self.index) - self.foot) / (self.top - self.foot)
+        return np.fmin(np.fmax(climbed, 0), 1)  # fmax takes NaN for 0.
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        feature = model.features[self.index]
+        direction = "to" if self.faces_up else "down to"
+        return f"{feature.name} from {feature.show(self.foot)} {direction} {feature.show(self.top)}"
+
+    def check(self, model: Model) -> None:
+        require(0 < abs(self.top - self.foot) < math.inf, "a ramp with two ends")
+        super().check(model)
+
+
+class Missing(_OnOneFeature, frozen=True, tag="missing"):
+    def shares(self, table: Table) -> np.ndarray:
+        return np.isnan(table.column(self.index))
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        return f"{model.features[self.index].name} is {'not ' if negated else ''}missing"
+
+
+class Categories(_OnOneFeature, frozen=True, tag="categories"):
+    """The feature has one of the categories at these positions or, if `negated`, any other."""
+
+    values: tuple[int, ...]
+    negated: bool = False
+
+    @property
+    def tells_value(self) -> bool:
+        return len(self.values) == 1 and not self.negated
+
+    @property
+    def categories(self) -> Mapping[int, Sequence[int]]:
+        return {self.index: self.values}
+
+    def shares(self, table: Table) -> np.ndarray:
+        codes = table.column(self.index)
+        is_named = codes == self.values[0] if len(self.values) == 1 else np.isin(codes, self.values)
+        return ~is_named & ~np.isnan(codes) if self.negated else is_named
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        feature = model.features[self.index]
+        names = [feature.values[value] for value in self.values]
+        is_negated = self.negated != negated
+        if len(names) > 1:
+            return f"{feature.name} {'not in' if is_negated else 'in'} {{{', '.join(names)}}}"
+        if negated and is_negated and len(feature.values) == 2 and not feature.has_others:
+            return f"{feature.name} = {feature.values[1 - self.values[0]]}"
+        return f"{feature.name} {'!=' if is_negated else '='} {names[0]}"
+
+    def implies(self, other: Condition) -> bool:
+        if not isinstance(other, Categories) or (self.index, self.negated) != (other.index, other.negated):
+            return False
+        fewer, more = (other, self) if self.negated else (self, other)
+        return set(fewer.values) <= set(more.values)
+
+    def renumbered(self, moves: Moves) -> Self:
+        position = moves.categories.get(self.index)
+        values = self.values if position is None else tuple(position[value] for value in self.values)
+        return replace(self, index=moves.features[self.index], values=values)
+
+    def check(self, model: Model) -> None:
+        super().check(model)
+        feature = model.features[self.index]
+        are_declared = all(0 <= value < len(feature.values) for value in self.values)
+        require(bool(self.values) and are_declared and not feature.word, "declared values")
+
+
+class Words(Condition, frozen=True, tag="words"):
+    """One of the words with these features is mentioned or, if `negated`, none.
+
+    The words may stand in any of `n_texts` columns, and each then has that many features in a row.
+    """
+
+    words: tuple[int, ...]
+    n_texts: int = 1
+    negated: bool = False
+
+    @property
+    def tells_value(self) -> bool:
+        return len(self.words) == 1
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return self.words
+
+    @property
+    def size(self) -> int:
+        """Each word of a group counts as a condition."""
+        return len(self.words) // self.n_texts
 
     def group(self, model: Model) -> tuple[list[str], list[str]]:
-        """Of a condition on words: their columns, and the words."""
-        pairs = [model.features[index].word or ("", "") for index in self.features]
+        """The columns, and the words."""
+        pairs = [model.features[index].word or ("", "") for index in self.words]
         return [column for column, _ in pairs[: self.n_texts]], [word for _, word in pairs[:: self.n_texts]]
 
-    def renumbered(self, position: Mapping[int, int]) -> "Condition":
-        """For a model whose features have moved to these positions."""
-        if self.on_label:
-            return self
-        if self.operator == "any":
-            return replace(self, index=position[self.index], value=tuple(position[word] for word in self.features))
-        return replace(self, index=position[self.index])
+    def shares(self, table: Table) -> np.ndarray:
+        is_mentioned = table.has_any(self.words)
+        return ~is_mentioned if self.negated else is_mentioned
 
-    def check(self, model: Model, may_be_ramp: bool = False) -> None:
-        """Raise ValueError unless this condition makes sense in the model."""
-        n_columns = len(model.labels) if self.on_label else len(model.features)
-        require(0 <= self.index < n_columns, "conditions on known columns")
-        require(self.n_texts == 1 or self.operator == "any", "several texts for groups only")
-        require((self.end is not None) == (self.operator == "ramp"), "an end for ramps only")
-        if self.operator == "any":
-            self._check_group(model)
-        elif self.operator == "missing":
-            require(not self.on_label and self.value == 0, "only features to be missing")
-        else:
-            self._check_values(model)
-        if self.operator == "ramp":
-            foot, top = self.ends
-            require(may_be_ramp and 0 < abs(top - foot) < np.inf, "a ramp with two ends, last in a scored rule")
-        self.text(model)  # Fails for a date outside the calendar.
+    def text(self, model: Model, negated: bool = False) -> str:
+        columns, words = self.group(model)
+        subject = " or ".join(columns)
+        verb = "include" if model.features[self.words[0]].is_item else "mention"
+        listed = ", ".join(f'"{word}"' for word in words)
+        is_negated = self.negated != negated
+        if len(words) > 1:
+            return f"{subject} {verb}s {'none' if is_negated else 'any'} of: {listed}"
+        return f"{subject} does not {verb} {listed}" if is_negated else f"{subject} {verb}s {listed}"
 
-    def _check_group(self, model: Model) -> None:
-        require(isinstance(self.value, tuple) and self.features[:1] == (self.index,), "a group to list its words")
-        require(all(0 <= word < len(model.features) for word in self.features), "conditions on known columns")
-        words = [model.features[word] for word in self.features]
-        require(all(word.word for word in words) and 0 < self.n_texts <= len(words), "a group of words")
-        columns, listed = self.group(model)
-        is_complete = [word.word for word in words] == [(column, word) for word in listed for column in columns]
-        require(is_complete, "each word of a group in each of its columns")
+    def renumbered(self, moves: Moves) -> Self:
+        return replace(self, words=tuple(moves.features[word] for word in self.words))
 
-    def _check_values(self, model: Model) -> None:
-        if isinstance(self.value, tuple):
-            values: tuple[float, ...] = self.value
-            fits_operator = self.operator == "in" and not self.on_label
-        else:
-            values = (self.value,)
-            fits_operator = self.operator != "in"
-        require(fits_operator, "a list of values only after 'in'")
-        feature = _LABEL_AS_FEATURE if self.on_label else model.features[self.index]
-        if feature.kind == "nominal":
-            are_declared = all(value in range(len(feature.values)) for value in values)
-            require(self.operator in ("=", "in") and are_declared, "declared values")
+    def check(self, model: Model) -> None:
+        super().check(model)
+        features = [model.features[word] for word in self.words]
+        require(all(feature.word for feature in features) and 0 < self.n_texts <= len(features), "a group of words")
+        columns, words = self.group(model)
+        expected = [(column, word) for word in words for column in columns]
+        require([feature.word for feature in features] == expected, "each word of a group in each of its columns")
 
 
-def any_of(words: Sequence[int]) -> Condition:
-    """The test that one of the words with these features is mentioned."""
-    if len(words) == 1:
-        return Condition(words[0], "=", 1.0)
-    return Condition(words[0], "any", tuple(words))
+class HasLabel(Condition, frozen=True, tag="label"):
+    """The label is known to be present (`value` 1) or absent (0). Only the model knows that, not the table."""
+
+    label: int
+    value: Literal[0, 1]
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return ()
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        name = model.labels[self.label]
+        return f"[{name}]" if bool(self.value) != negated else f"[not {name}]"
+
+    def renumbered(self, moves: Moves) -> Self:
+        return self
+
+    def check(self, model: Model) -> None:
+        require(0 <= self.label < len(model.labels), "conditions on known labels")
 
 
-def one_of(index: int, values: Sequence[int]) -> Condition:
-    """The test that a nominal feature has one of these values."""
-    if len(values) == 1:
-        return Condition(index, "=", float(values[0]))
-    return Condition(index, "in", tuple(values))
+AnyCondition = Threshold | Ramp | Missing | Categories | Words | HasLabel
+Body = tuple[AnyCondition, ...]
+
+
+def one_of(features: Sequence[Feature], index: int, values: Sequence[int]) -> Categories | Words:
+    """The test that a nominal feature has one of these values. A word's feature has the two values no and yes."""
+    if features[index].word:
+        return Words((index,), negated=not values[0])
+    return Categories(index, tuple(values))
+
+
+def label_tests(body: Body) -> list[HasLabel]:
+    return [condition for condition in body if isinstance(condition, HasLabel)]

@@ -1,8 +1,10 @@
 """Multi-label decision lists (Figure 7 of the rules paper)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
 from mlrules.models.model import Section, require
@@ -17,6 +19,9 @@ class MultiLabelDecisionList(DecidingModel, frozen=True, tag="decision_list"):
 
     def all_rules(self) -> tuple[Rule, ...]:
         return self.rules + self.defaults
+
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        return replace(self, rules=tuple(rules[: len(self.rules)]), defaults=tuple(rules[len(self.rules) :]))
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:
         """Figure 7, for all rows at once. There is only one round."""
@@ -42,7 +47,7 @@ class MultiLabelDecisionList(DecidingModel, frozen=True, tag="decision_list"):
         require(default_labels == list(range(len(self.labels))), "a default for each label")
         require(not any(rule.body for rule in self.defaults), "defaults without conditions")
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         return (
             "Go through the whole list from the top. A rule that fits sets its label unless that "
             "is set already; [label] tests what is set so far, and stop ends the list."

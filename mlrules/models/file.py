@@ -9,14 +9,14 @@ import numpy as np
 
 from mlrules import __version__
 from mlrules.base.errors import InputError, place
-from mlrules.base.files import write_atomically
+from mlrules.base.files import remove_partial_files, write_atomically
 from mlrules.base.versions import check_format
 from mlrules.data.schema import STYLES, Schema
 from mlrules.data.tokenisers import TOKENISERS
 from mlrules.models.cluster_list import ClusteringRuleList
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.gibbs import GibbsModel
-from mlrules.models.migration import Format1Origin, schema_of_format_1
+from mlrules.models.migration import upgraded, without_untested
 from mlrules.models.model import Model, require
 from mlrules.models.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.prior import PriorModel
@@ -24,7 +24,7 @@ from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.tree import TreeModel
 from mlrules.reading.content import read_bytes
 
-FORMAT, VERSION = "mlrules-model", 2
+FORMAT, VERSION = "mlrules-model", 3
 _TOO_LARGE_TO_READ = 2**17  # In bytes. Smaller files are indented, for reading and comparing.
 AnyModel = (
     PriorModel
@@ -56,12 +56,8 @@ class ModelFile(msgspec.Struct, kw_only=True):
     format_version: int = VERSION
     mlrules: str = __version__
     origin: Origin
-    schema: Schema = Schema()  # Format 1 has none.
+    schema: Schema
     model: AnyModel
-
-
-class _Format1(msgspec.Struct):
-    origin: Format1Origin
 
 
 def encode_model(model: Model, origin: Origin, schema: Schema | None = None, release: str = __version__) -> bytes:
@@ -69,22 +65,24 @@ def encode_model(model: Model, origin: Origin, schema: Schema | None = None, rel
     if not isinstance(model, AnyModel):
         raise InputError("a model made of other classifiers cannot be saved, as that would need a pickle")
     schema = schema or Schema.of(model.features)
-    if isinstance(model, Scoreboard):
-        model = model.without_unused_words()
     file = ModelFile(mlrules=release, origin=origin, schema=schema, model=model)
     return msgspec.json.encode(file, enc_hook=_to_json)
 
 
 def decode_model(data: bytes) -> ModelFile:
-    check_format(data, FORMAT, VERSION)
+    is_current = check_format(data, FORMAT, VERSION) == VERSION
     try:
-        file = msgspec.json.decode(data, type=ModelFile, dec_hook=_to_array)
-        if file.format_version == 1:
-            file.schema = schema_of_format_1(msgspec.json.decode(data, type=_Format1).origin, file.model.features)
+        if is_current:
+            file = msgspec.json.decode(data, type=ModelFile, dec_hook=_to_array)
+        else:
+            file = msgspec.convert(upgraded(msgspec.json.decode(data)), ModelFile, dec_hook=_to_array)
         file.model.check()
         _check_schema(file.schema, file.model)
-    except (ValueError, OverflowError) as error:  # Those of msgspec are among these.
+    # Those of msgspec are ValueErrors. The last three come from upgrading what is not laid out as it should be.
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"the model is damaged ({error}); fit it again") from None
+    if not is_current:
+        file.model, file.schema = without_untested(file.model, file.schema)
     return file
 
 
@@ -98,7 +96,7 @@ def _check_schema(schema: Schema, model: Model) -> None:
             require(feature.is_item == (column.kind == "list"), "items from lists")
         else:
             require(column.feature == feature, "features that agree with the schema")
-        if column.style or column.is_style_fixed:
+        if column.style:
             require(column.style in STYLES.get(column.kind, ()), "known styles")
 
 
@@ -108,6 +106,7 @@ def write_model(
     data = encode_model(model, origin, schema, release)
     if len(data) < _TOO_LARGE_TO_READ:
         data = msgspec.json.format(data, indent=1) + b"\n"
+    remove_partial_files(path)
     write_atomically(path, data)
 
 

@@ -1,14 +1,17 @@
 """Stacked rule lists that predict by Gibbs sampling (section 3.2.1 of the rules paper)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
-from mlrules.models.model import Prediction, Section, require
+from mlrules.models.condition import label_tests
+from mlrules.models.model import Prediction, Reason, Section, cells_of, require
 from mlrules.models.per_label import MOST_ITERATIONS, check_lists, first_matches, list_sections
-from mlrules.models.rule import Matcher, Rule, RuleList, RuleModel
+from mlrules.models.rule import Matcher, Rule, RuleList, RuleModel, refilled, rows_decided
 
 MOST_SAMPLES = 100_000
 
@@ -26,6 +29,14 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in self.stacked for rule in rule_list]
 
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        return replace(self, stacked=refilled(self.stacked, iter(rules)))
+
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        """The samples differ, so the rules are held against their vote."""
+        voted = self._predict(table).labels
+        return rows_decided(self.all_rules(), first_matches(self.stacked, Matcher(table), voted.T))
+
     def starts(self) -> np.ndarray:
         """The first guesses, labels × samples.
 
@@ -36,7 +47,7 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         draws = rng.random_sample((len(self.labels), self.n_samples))
         return draws < np.array(self.priors)[:, None]
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         votes = self._votes(table)
         has_majority = 2 * votes > self.n_samples
         return Prediction(has_majority.astype(np.uint8), (votes + 1) / (self.n_samples + 2))
@@ -54,9 +65,7 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         first_condition = [0]
         for position, rule in enumerate(rules):
             passes_features[matcher.by_features(rule.body), position] = True
-            for condition in rule.body:
-                if condition.on_label:
-                    label_conditions.append((condition.index, condition.value))
+            label_conditions += [(test.label, test.value) for test in label_tests(rule.body)]
             first_condition.append(len(label_conditions))
         label_rules = LabelRules(
             first_rule=np.cumsum([0, *map(len, self.stacked)]),
@@ -68,22 +77,16 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         every_sample = _pack_samples(np.ones((1, self.n_samples), bool)).ravel()
         return count_votes(label_rules, passes_features, starts, every_sample, self.iterations, self.in_place)
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        labels, scores = self.predict(table)
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        labels, scores = self._predict(table)
         rules = self.all_rules()
         matches = first_matches(self.stacked, Matcher(table), labels.T)
-
-        def reason(row: int, label: int) -> str:
+        for row, label in cells_of(wanted):
             text = f"{scores[row, label]:.0%} of the samples vote for it"
-            position = matches[label, row]
-            if rules[position].value == 1:
+            position, verdict = int(matches[label, row]), int(labels[row, label])
+            if rules[position].value == verdict:
                 text += f"; the result fits {self.cite(position, rules[position])}"
-            return text
-
-        def reasons(row: int) -> dict[int, str]:
-            return {label: reason(row, label) for label in np.flatnonzero(labels[row]).tolist()}
-
-        return map(reasons, range(len(table)))
+            yield Reason(row, label, None, None, verdict, text)
 
     def check(self) -> None:
         super().check()
@@ -94,7 +97,7 @@ class GibbsModel(RuleModel, frozen=True, tag="gibbs"):
         require(0 < self.n_samples <= MOST_SAMPLES, "a sane amount of sampling")
         require(0 <= self.iterations <= MOST_ITERATIONS, "a sane amount of sampling")
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         order = "label by label, " if self.in_place else ""
         return (
             "In each list the first rule that fits decides, with [label] testing the latest guess. "

@@ -1,7 +1,8 @@
-"""What every fitted model is: immutable data that can predict and describe itself."""
+"""What every fitted model is: immutable data that can predict, give its reasons and describe itself."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -9,7 +10,11 @@ import numpy as np
 from mlrules.base.text import printable
 from mlrules.data.table import Feature, Table
 
+if TYPE_CHECKING:
+    from mlrules.models.condition import Body, Moves
+
 MOST_ROWS = 2**53  # Beyond this, a float no longer holds every count exactly.
+NARROW = 2  # A miss is narrow if the label would be predicted at this many times its odds.
 
 
 class Prediction(NamedTuple):
@@ -18,16 +23,55 @@ class Prediction(NamedTuple):
     labels: np.ndarray  # uint8, rows × labels
     scores: np.ndarray  # float64, rows × labels; higher means more likely present
 
+    def cut_at(self, threshold: float) -> "Prediction":
+        """The same scores, with the labels that reach the threshold."""
+        return Prediction((self.scores >= threshold).astype(np.uint8), self.scores)
+
 
 class Reason(NamedTuple):
-    """One reason why a row gets a label."""
+    """One reason why a row gets a label, or does not."""
 
     row: int
     label: int
     rule: int | None  # Its number in the printed model.
-    points: float | None  # What a scored rule adds.
-    verdict: int | None  # 1 where this reason alone gives the label.
+    points: int | None  # What it adds, in a model that adds up points.
+    verdict: int | None  # 1 where this reason alone gives the label, and 0 where it alone denies it.
     text: str
+    body: "Body" = ()  # The conditions that the row has met.
+
+
+class Claim(NamedTuple):
+    """What a rule says about one label, and how often it was right in training."""
+
+    label: int | None  # None for a rule that gives no label at all.
+    says_present: bool
+    correct: int | None
+
+    def is_borne_out(self, Y: np.ndarray) -> np.ndarray:
+        if self.label is None:
+            return Y.sum(axis=1) == 0
+        return Y[:, self.label] == self.says_present
+
+
+class Record(NamedTuple):
+    """How one rule does on some rows."""
+
+    number: int
+    text: str
+    features: list[int]  # Those that it tests.
+    rows: np.ndarray  # Those that it covers; in a list, those that it decides.
+    claims: list[Claim]
+    is_right: np.ndarray  # claims × covered rows
+    covered_in_training: int
+
+
+class Points(NamedTuple):
+    """The parts of a scored rule's line, from which a page draws it."""
+
+    premise: str
+    amount: int
+    ramp: tuple[str, str] | None = None  # Its lower and its upper end.
+    faces_up: bool = True
 
 
 class Line(NamedTuple):
@@ -37,6 +81,8 @@ class Line(NamedTuple):
     note: str = ""  # Its record on the training data.
     number: int | None = None  # By which explanations refer to it.
     depth: int = 0
+    share: float | None = None  # The percentage in its note, from 0 to 1.
+    points: Points | None = None
 
 
 class Section(NamedTuple):
@@ -44,41 +90,97 @@ class Section(NamedTuple):
 
     title: str
     lines: list[Line]
+    label: str | None = None  # If it is about only one, with whose name the title then starts.
+    needed: int | None = None  # The points that this label needs.
 
 
 class Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A part of a model. Field names are those of the model file format."""
 
 
-class Model(Plain, frozen=True, tag_field="kind"):
-    """A fitted model. Each kind has a tag, which names it in model files."""
+class _WithCut(Plain, frozen=True, kw_only=True):
+    cut: float | None = None  # If set, a label is predicted from this score on, however the model would decide.
+
+
+class Model(_WithCut, frozen=True, tag_field="kind"):
+    """A fitted model. Each kind has a tag, which names it in model files.
+
+    Every `table` must have exactly this model's features.
+    """
 
     features: tuple[Feature, ...]
     labels: tuple[str, ...]
 
+    def _predict(self, table: Table) -> Prediction:
+        raise NotImplementedError
+
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        raise NotImplementedError
+
     def predict(self, table: Table) -> Prediction:
-        """`table` must have exactly this model's features."""
-        raise NotImplementedError
+        prediction = self._predict(table)
+        return prediction if self.cut is None else prediction.cut_at(self.cut)
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        """For each row, why each of its predicted labels is predicted."""
-        raise NotImplementedError
+    def reasons(self, table: Table, wanted: np.ndarray | None = None) -> Iterator[Reason]:
+        """Row by row, why each `wanted` label (rows × labels) is given or not. By default, those that are given."""
+        if self.cut is None:
+            yield from self._reasons(table, self.predict(table).labels > 0 if wanted is None else wanted)
+            return
+        labels, scores = self.predict(table)
+        for reason in self._reasons(table, labels > 0 if wanted is None else wanted):
+            cell = reason.row, reason.label
+            text = f"score {scores[cell]:.3g}, needs {self.cut:.3g}, by {reason.text}"
+            yield reason._replace(verdict=int(labels[cell]), text=text)
 
-    def reasons(self, table: Table) -> Iterator[Reason]:
-        """What `explain` says, in parts that a program can use."""
-        deciders = self.deciders(table)
-        for row, explanations in enumerate(self.explain(table)):
-            for label, text in explanations.items():
-                rule = None if deciders is None else int(deciders[row, label]) + 1
-                yield Reason(row, label, rule, points=None, verdict=1, text=text)
+    def leads(self, table: Table) -> tuple[np.ndarray, np.ndarray] | None:
+        """Rows × labels: a figure that is higher for a clearer label, and which labels are narrowly missed.
 
-    def deciders(self, table: Table) -> np.ndarray | None:
-        """For each row and label, the position of the rule that decides it; None if no single rule does."""
+        None for a model that only says yes or no.
+        """
         return None
 
+    def points_needed(self, label: int) -> int | None:
+        """What the points of the label's reasons must add up to. None for a model without points."""
+        return None
+
+    def record(self, table: Table, Y: np.ndarray) -> list[Record]:
+        """How each numbered rule does on these rows, counted as its record in training was."""
+        return []
+
+    def gives_scores(self) -> bool:
+        """Whether its scores say more than its predictions."""
+        return True
+
+    def score_for(self, probability: float) -> float:
+        """The score that stands for this probability."""
+        return probability
+
+    def deciding_at(self, threshold: float) -> Self:
+        """The model that predicts every label from this score on, and by nothing else."""
+        return msgspec.structs.replace(self, cut=threshold)
+
+    def with_thresholds(self, thresholds: Mapping[int, float]) -> Self | None:
+        """The model with these labels' thresholds changed, or None if it has no threshold for each label."""
+        return None
+
+    def feature_uses(self) -> Counter[int]:
+        """For each feature that prediction may look at, how often it is tested."""
+        return Counter(range(len(self.features)))
+
     def used_features(self) -> set[int]:
-        """The positions of the features that prediction may look at."""
-        return set(range(len(self.features)))
+        return set(self.feature_uses())
+
+    def features_of(self, label: int) -> set[int]:
+        """The features on which the reasons for this label depend."""
+        return self.used_features()
+
+    def tested_categories(self) -> dict[int, set[int]]:
+        """By feature, the categories that the model names."""
+        return {}
+
+    def renumbered(self, moves: "Moves") -> Self:
+        """With its tests pointing to where the features and categories have moved."""
+        return self
 
     def check(self) -> None:
         """Raise ValueError unless all parts fit together.
@@ -102,29 +204,39 @@ class Model(Plain, frozen=True, tag_field="kind"):
 
     def how_to_read(self) -> str:
         """A sentence or two that tell a reader how the sections give a prediction."""
+        text = self._how_to_read()
+        if self.cut is not None:
+            text += (
+                " Under a common threshold, that gives only a score: the share of the training rows behind it that "
+                f"have the label. The label is predicted from a score of {self.cut:.3g} on."
+            )
+        return text
+
+    def _how_to_read(self) -> str:
         raise NotImplementedError
 
     def sections(self, label: int | None = None) -> list[Section]:
         """The model in words; with `label`, the part that concerns it."""
         raise NotImplementedError
 
-    def sections_by_rule(self, label: int | None = None) -> list[Section]:
-        """With each rule once, for a model whose `sections` repeat a rule under each of its labels."""
-        return self.sections(label)
-
     def shown_labels(self, label: int | None) -> list[int]:
         """The labels that `sections` is asked for: this one, or with None all."""
         return [index for index in range(len(self.labels)) if label in (None, index)]
 
-    def text(self, label: int | None = None, by_rule: bool = False) -> str:
+    def text(self, label: int | None = None) -> str:
         """The model as plain text; with `label`, the part that concerns it."""
         parts = [printable(self.how_to_read())]
-        for title, lines in self.sections_by_rule(label) if by_rule else self.sections(label):
-            parts.append("\n".join([printable(title), *map(plain_line, lines)]))
+        for section in self.sections(label):
+            parts.append("\n".join([printable(section.title), *map(plain_line, section.lines)]))
         return "\n\n".join(parts)
 
     def __str__(self) -> str:
         return self.text()
+
+
+def cells_of(wanted: np.ndarray) -> list[list[int]]:
+    """The row and the label of each wanted cell, row by row."""
+    return np.argwhere(wanted).tolist()
 
 
 def require(condition: bool | np.bool_, what: str) -> None:

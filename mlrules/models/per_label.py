@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.base.text import count
 from mlrules.data.table import Table
+from mlrules.models.condition import label_tests
 from mlrules.models.model import Line, Section, require
-from mlrules.models.rule import UNKNOWN, DecidingModel, Matcher, Rule, RuleList, RuleModel
+from mlrules.models.rule import UNKNOWN, DecidingModel, Matcher, Rule, RuleList, RuleModel, refilled, rows_decided
 
 MOST_ITERATIONS = 10_000
 _NO_LABELS = np.empty(0)  # The state for lists that test only features.
@@ -41,7 +43,7 @@ def list_sections(
     sections = []
     for shown in model.shown_labels(label):
         lines = model.lines(lists[shown].reachable, first_numbers[shown])
-        sections.append(Section(model.labels[shown] + suffix, lines))
+        sections.append(Section(model.labels[shown] + suffix, lines, model.labels[shown]))
     return sections
 
 
@@ -58,7 +60,7 @@ def check_lists(model: RuleModel, lists: Sequence[RuleList], may_test_labels: bo
 
 def _label_tests(rule: Rule) -> set[tuple[int, object]]:
     """Each label that the rule tests, with the value that it asks for."""
-    return {(condition.index, condition.value) for condition in rule.body if condition.on_label}
+    return {(test.label, test.value) for test in label_tests(rule.body)}
 
 
 class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
@@ -69,6 +71,12 @@ class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in self.lists for rule in rule_list]
 
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        return replace(self, lists=refilled(self.lists, iter(rules)))
+
+    def features_of(self, label: int) -> set[int]:
+        return {feature for rule in self.lists[label] for feature in rule.features}
+
     def rounds(self, table: Table) -> Iterator[np.ndarray]:
         yield first_matches(self.lists, Matcher(table), _NO_LABELS)
 
@@ -76,7 +84,7 @@ class BinaryRelevanceModel(DecidingModel, frozen=True, tag="binary_relevance"):
         super().check()
         check_lists(self, self.lists, may_test_labels=False)
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         return "Each label has its own list. Read it from the top: the first rule that fits decides."
 
     def sections(self, label: int | None = None) -> list[Section]:
@@ -95,13 +103,23 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in (*self.base, *self.stacked) for rule in rule_list]
 
+    def with_rules(self, rules: Sequence[Rule]) -> Self:
+        remaining = iter(rules)
+        return replace(self, base=refilled(self.base, remaining), stacked=refilled(self.stacked, remaining))
+
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        """A first guess counts even if it is revised."""
+        rules, n_base_rules = self.all_rules(), sum(map(len, self.base))
+        yield from rows_decided(rules[:n_base_rules], next(self.rounds(table)))
+        yield from list(super().covered_rows(table))[n_base_rules:]
+
     def check(self) -> None:
         super().check()
         check_lists(self, self.base, may_test_labels=False)
         check_lists(self, self.stacked, may_test_labels=True)
         require(0 <= self.iterations <= MOST_ITERATIONS, "a sane number of iterations")
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         text = (
             "In each list the first rule that fits decides. The first guess is revised up to "
             f"{self.iterations} times, with [label] testing the latest guess"
@@ -133,7 +151,7 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
                 elif keeps_guess[position]:
                     line = line._replace(text=f"if {rules[position].body_text(self)} then keep the guess")
                 lines.append(line)
-            sections += [guess, Section(revision.title, lines)]
+            sections += [guess, revision._replace(lines=lines)]
         return sections
 
     def rounds(self, table: Table) -> Iterator[np.ndarray]:

@@ -1,12 +1,14 @@
 """The model of the baseline."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import repeat
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
-from mlrules.models.model import Line, Model, Prediction, Section, require
+from mlrules.models.model import Line, Model, Prediction, Reason, Section, cells_of, require
 
 
 class PriorModel(Model, frozen=True, tag="prior"):
@@ -15,21 +17,21 @@ class PriorModel(Model, frozen=True, tag="prior"):
     frequencies: tuple[float, ...]
     predicted: tuple[bool, ...]
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         for_each_row = (len(table), 1)
         labels = np.tile(np.array(self.predicted, np.uint8), for_each_row)
         return Prediction(labels, np.tile(self.frequencies, for_each_row))
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        reasons = {
-            label: f"present in {share:.0%} of the training rows"
-            for label, share in enumerate(self.frequencies)
-            if self.predicted[label]
-        }
-        return repeat(reasons, len(table))
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        for row, label in cells_of(wanted):
+            text = f"present in {self.frequencies[label]:.0%} of the training rows"
+            yield Reason(row, label, None, None, int(self.predicted[label]), text)
 
-    def used_features(self) -> set[int]:
-        return set()
+    def deciding_at(self, threshold: float) -> Self:
+        return replace(self, predicted=tuple(share >= threshold for share in self.frequencies))
+
+    def feature_uses(self) -> Counter[int]:
+        return Counter()
 
     def check(self) -> None:
         super().check()
@@ -37,7 +39,7 @@ class PriorModel(Model, frozen=True, tag="prior"):
         require(is_complete, "an entry for each label")
         require(all(0 <= share <= 1 for share in self.frequencies), "frequencies from 0 to 1")
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         return "This baseline ignores the features and predicts the same labels for every row."
 
     def sections(self, label: int | None = None) -> list[Section]:

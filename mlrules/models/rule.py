@@ -1,14 +1,15 @@
 """Rules and rule lists, and applying them to a table."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
-from mlrules.models.condition import Condition
-from mlrules.models.model import MOST_ROWS, Line, Model, Plain, Prediction, require
+from mlrules.models.condition import AnyCondition, Body, HasLabel, Moves, Ramp, label_tests
+from mlrules.models.model import MOST_ROWS, Claim, Line, Model, Plain, Prediction, Reason, Record, cells_of, require
 
 UNKNOWN = -1  # A label that is not decided. Like a missing feature, it fails every condition.
 FEW_ROWS = 30  # On fewer, precision in training can flatter a rule by 20 points and more.
@@ -23,13 +24,15 @@ def marked(note: str, is_added: bool) -> str:
     return f"learned; {note}" if is_added else note
 
 
-Body = tuple[Condition, ...]
-
-
 class AnyRule(Plain, frozen=True):
     """What rules with different kinds of head have in common."""
 
     body: Body
+
+    @property
+    def ramp(self) -> Ramp | None:
+        """Only a scored rule can have one."""
+        return None
 
     def head_labels(self, n_labels: int) -> Sequence[int]:
         """The labels on which this rule has any effect."""
@@ -47,19 +50,36 @@ class AnyRule(Plain, frozen=True):
         """The rule's record on the training rows."""
         raise NotImplementedError
 
+    def line(self, model: Model, number: int) -> Line:
+        return Line(self.text(model), self.note(), number)
+
+    def claims(self) -> list[Claim]:
+        raise NotImplementedError
+
+    def recounted(self, Y: np.ndarray) -> Self:
+        """With the record that it has if it covers rows with these labels."""
+        raise NotImplementedError
+
+    @property
+    def n_conditions(self) -> int:
+        """Those that a reader meets in the printed model."""
+        return sum(condition.size for condition in self.body)
+
+    @property
+    def features(self) -> list[int]:
+        return [feature for condition in self.body for feature in condition.features]
+
     def tests_labels(self) -> bool:
         """Whether any condition is on a label."""
-        return any(condition.on_label for condition in self.body)
+        return bool(label_tests(self.body))
 
     def check(self, model: Model) -> None:
         """Raise ValueError unless this rule makes sense in the model."""
-        self.check_labels(model)
-        for condition in self.body:
-            condition.check(model)
-
-    def check_labels(self, model: Model) -> None:
         n_labels = len(model.labels)
         require(all(0 <= label < n_labels for label in self.head_labels(n_labels)), "known labels")
+        for condition in self.body:
+            condition.check(model)
+            require(not isinstance(condition, Ramp) or condition is self.ramp, "ramps only last in a scored rule")
 
     def text(self, model: Model) -> str:
         """The whole rule in words."""
@@ -74,9 +94,9 @@ class AnyRule(Plain, frozen=True):
         """
         return " and ".join(condition.text(model) for condition in self.shown_conditions())
 
-    def shown_conditions(self) -> list[Condition]:
+    def shown_conditions(self) -> list[AnyCondition]:
         """The body without the conditions that a like one implies, and with those on labels last."""
-        shown: list[Condition] = []
+        shown: list[AnyCondition] = []
         for condition in self.body:
             if any(earlier.implies(condition) for earlier in shown):
                 continue
@@ -85,7 +105,7 @@ class AnyRule(Plain, frozen=True):
                 shown[looser[0]] = condition
             else:
                 shown.append(condition)
-        return sorted(shown, key=lambda condition: condition.on_label)
+        return sorted(shown, key=lambda condition: isinstance(condition, HasLabel))
 
 
 class Rule(AnyRule, frozen=True):
@@ -125,6 +145,15 @@ class Rule(AnyRule, frozen=True):
         record = f"covers {self.covered}, precision {precision:.0%}{few_rows_remark(self.covered)}"
         return marked(record, self.is_added)
 
+    def line(self, model: Model, number: int) -> Line:
+        return super().line(model, number)._replace(share=self.correct / self.covered if self.covered else None)
+
+    def claims(self) -> list[Claim]:
+        return [Claim(self.label, bool(self.value), self.correct)]
+
+    def recounted(self, Y: np.ndarray) -> Self:
+        return replace(self, covered=len(Y), correct=int((Y[:, self.label] == self.value).sum()))
+
 
 class RuleList(Plain, frozen=True):
     """The rules of one label. The first that fires decides; if none does, the default."""
@@ -158,7 +187,7 @@ class Matcher:
         if body not in self._by_features:
             passing = np.ones(len(self.table), bool)
             for condition in body:
-                if not condition.on_label:
+                if not isinstance(condition, HasLabel):
                     passing &= condition.shares(self.table) > 0
             self._by_features[body] = np.flatnonzero(passing)
         return self._by_features[body]
@@ -166,9 +195,8 @@ class Matcher:
     def covered(self, body: Body, state: np.ndarray) -> np.ndarray:
         """The rows that pass all conditions, given each label's `state` (labels × rows)."""
         rows = self.by_features(body)
-        for condition in body:
-            if condition.on_label and len(rows):
-                rows = rows[state[condition.index][rows] == condition.value]
+        for test in label_tests(body):
+            rows = rows[state[test.label][rows] == test.value]
         return rows
 
 
@@ -176,8 +204,20 @@ class RuleModel(Model, frozen=True):
     """A model made of numbered rules."""
 
     def all_rules(self) -> Sequence[AnyRule]:
-        """Every rule, defaults included. A rule's number is its position here plus one."""
+        """Every rule, defaults included."""
         raise NotImplementedError
+
+    def with_rules(self, rules: Sequence[Any]) -> Self:
+        """With these in place of `all_rules`, one for one."""
+        raise NotImplementedError
+
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        """For each of `all_rules`, the rows that it covers; in a list, those that it decides."""
+        raise NotImplementedError
+
+    def number(self, position: int) -> int:
+        """That of the rule at this position in `all_rules`."""
+        return position + 1
 
     def idle_rules(self) -> set[int]:
         """The positions of the rules that were learned, but can change no prediction."""
@@ -188,15 +228,43 @@ class RuleModel(Model, frozen=True):
         idle = self.idle_rules()
         return {position: rule for position, rule in enumerate(self.all_rules()) if position not in idle}
 
+    def record(self, table: Table, Y: np.ndarray) -> list[Record]:
+        working = self.working_rules()
+        records = []
+        for position, rows in enumerate(self.covered_rows(table)):
+            if rule := working.get(position):
+                claims = rule.claims()
+                is_right = np.array([claim.is_borne_out(Y[rows]) for claim in claims])
+                number, covered = self.number(position), rule.covered  # type: ignore[attr-defined]
+                records.append(Record(number, rule.text(self), rule.features, rows, claims, is_right, covered))
+        return records
+
+    def recounted(self, table: Table, Y: np.ndarray) -> Self:
+        """With each rule's record on these rows as its record in training."""
+        pairs = zip(self.all_rules(), self.covered_rows(table), strict=True)
+        return self.with_rules([rule.recounted(Y[rows]) for rule, rows in pairs])
+
     def size(self) -> dict[str, int]:
-        lengths = [
-            sum(condition.size for condition in rule.body) for rule in self.working_rules().values() if rule.body
-        ]
+        lengths = [rule.n_conditions for rule in self.working_rules().values() if rule.body]
         return {"n_rules": len(lengths), "n_conditions": sum(lengths)}
 
-    def used_features(self) -> set[int]:
-        conditions = (condition for rule in self.all_rules() for condition in rule.body)
-        return {feature for condition in conditions for feature in condition.features}
+    def feature_uses(self) -> Counter[int]:
+        return Counter(feature for rule in self.all_rules() for feature in rule.features)
+
+    def tested_categories(self) -> dict[int, set[int]]:
+        tested: dict[int, set[int]] = {}
+        for rule in self.all_rules():
+            for condition in rule.body:
+                for feature, values in condition.categories.items():
+                    tested.setdefault(feature, set()).update(values)
+        return tested
+
+    def renumbered(self, moves: Moves) -> Self:
+        rules = []
+        for rule in self.all_rules():
+            body = tuple(condition.renumbered(moves) for condition in rule.body)
+            rules.append(replace(rule, body=body))
+        return self.with_rules(rules)
 
     def check(self) -> None:
         super().check()
@@ -205,12 +273,12 @@ class RuleModel(Model, frozen=True):
 
     def cite(self, position: int, rule: AnyRule) -> str:
         """How an explanation names the rule at this position."""
-        return f"rule {position + 1} ({rule.text(self)})"
+        return f"rule {self.number(position)} ({rule.text(self)})"
 
     def lines(self, rules: Iterable[AnyRule], first: int = 1, label: int | None = None) -> list[Line]:
         """The rules, numbered from `first`; with `label`, only those that predict it."""
         return [
-            Line(rule.text(self), rule.note(), number)
+            rule.line(self, number)
             for number, rule in enumerate(rules, first)
             if label is None or label in rule.predicted_labels()
         ]
@@ -227,25 +295,27 @@ class DecidingModel(RuleModel, frozen=True):
         raise NotImplementedError
 
     def deciders(self, table: Table) -> np.ndarray:
+        """For each row and label, the position of the rule that decides it."""
         last_round = deque(self.rounds(table), maxlen=1).pop()
         return np.ascontiguousarray(last_round.T)
 
-    def predict(self, table: Table) -> Prediction:
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        return rows_decided(self.all_rules(), self.deciders(table).T)
+
+    def _predict(self, table: Table) -> Prediction:
         deciders = self.deciders(table)
         rules = self.all_rules()
         values = np.array([rule.value for rule in rules], np.uint8)
         scores = np.array([rule.score for rule in rules])
         return Prediction(values[deciders], scores[deciders])
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
         rules = self.all_rules()
         rounds = np.stack(list(self.rounds(table)))  # rounds × labels × rows
-        values = np.array([rule.value for rule in rules])
-        is_present = values[rounds[-1]]
-        for row in range(len(table)):
-            history = rounds[:, :, row]
-            predicted = np.flatnonzero(is_present[:, row]).tolist()
-            yield {label: self._chain(rules, history, label) for label in predicted}
+        for row, label in cells_of(wanted):
+            position = int(rounds[-1, label, row])
+            rule, text = rules[position], self._chain(rules, rounds[:, :, row], label)
+            yield Reason(row, label, self.number(position), None, rule.value, text, rule.body)
 
     def _chain(self, rules: Sequence[Rule], history: np.ndarray, label: int) -> str:
         """The rule that set the label, then those that set the labels which it tests, and so on.
@@ -268,7 +338,16 @@ class DecidingModel(RuleModel, frozen=True):
             while when > 0 and history[when - 1, to_explain] == position:
                 when -= 1
             round_before = max(when - 1, 0)
-            for condition in rules[position].body:
-                if condition.on_label:
-                    waiting.append((f"{condition.text(self)} by ", condition.index, round_before))
+            for test in label_tests(rules[position].body):
+                waiting.append((f"{test.text(self)} by ", test.label, round_before))
         return "; ".join(parts)
+
+
+def rows_decided(rules: Sequence[Rule], deciders: np.ndarray) -> Iterator[np.ndarray]:
+    """For each rule, the rows in which `deciders` (labels × rows) has its position."""
+    return (np.flatnonzero(deciders[rule.label] == position) for position, rule in enumerate(rules))
+
+
+def refilled(lists: Sequence[RuleList], rules: Iterator[Rule]) -> tuple[RuleList, ...]:
+    """Lists of the same lengths, with the next of these rules in them."""
+    return tuple(RuleList(tuple(next(rules) for _ in old.rules), next(rules)) for old in lists)

@@ -1,25 +1,31 @@
 """Scored rules: each adds points to labels, and a label is predicted once it has enough."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from mlrules.base.errors import listing
 from mlrules.base.text import count
 from mlrules.data.table import Table
-from mlrules.models.model import MOST_ROWS, Line, Prediction, Reason, Section, require
+from mlrules.models.condition import HasLabel, label_tests
+from mlrules.models.model import MOST_ROWS, NARROW, Prediction, Reason, Section, cells_of, require
 from mlrules.models.rule import FEW_ROWS, UNKNOWN, Matcher, RuleModel
 from mlrules.models.scored_rule import Override, ScoredRule, earned
 
-AnyKind = TypeVar("AnyKind", ScoredRule, Override)
+# From this probability on, a label needs no rule to speak for it. A half costs up to 3 points of micro F1.
+LIKELY_ENOUGH = 1 / 3
+_MOST_NAMED = 50  # Labels in one sentence.
 
 
 class Tally(NamedTuple):
-    """Both are labels × rows."""
+    """All are labels × rows."""
 
     points: np.ndarray
+    is_spoken_for: np.ndarray  # Whether some rule has given the label points.
     state: np.ndarray  # What the later rules' conditions on labels see.
 
 
@@ -34,14 +40,15 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     """A row's labels follow in five steps.
 
     1. `rules` add their points. A label "holds" for the later rules if it now has its `provisional` points.
-    2. `later_rules` add theirs. A label is given if its points are at least `needed`.
+    2. `later_rules` add theirs. A label is given if its points are at least `needed`, and it has a reason: one in
+       `needs_reason` must have got points from some rule, or be `LIKELY_ENOUGH` without.
     3. A label is given, whatever its points, if one of the `overrides` with "always" fits.
     4. A label is denied, whatever steps 2 and 3 say, if one with "never" fits.
-    5. With `at_least_one`, a row that has no label by now gets the one with the highest points − needed (on a tie,
-       the first) among those that are neither `strict` nor denied in step 4. If there is none, it stays without.
+    5. With `at_least_one`, a row that has no label by now gets the closest, unless that is `strict`. It is the one
+       with the highest points − needed (on a tie, the first) among those that have a reason and are not denied.
+       A strict label takes part only if it is in `usually_needed`, and then with that figure.
 
     A score is expit(point × points + intercept), but 1 after step 3 and 0 after step 4, each to within 1e-12.
-    Rules are numbered in the order `rules`, `later_rules`, `overrides`.
     """
 
     rules: tuple[ScoredRule, ...]
@@ -54,6 +61,9 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     at_least_one: bool = False  # Whether a row with too few points for any label gets the one that it is closest to.
     frequencies: tuple[float, ...] = ()  # Of the labels in training, for the reader.
     strict: tuple[int, ...] = ()  # The labels that `at_least_one` never gives.
+    # Strict labels, with what they needed before. Without it, the rows that they lose would go to other labels.
+    usually_needed: tuple[tuple[int, int], ...] = ()
+    needs_reason: tuple[int, ...] = ()
     overrides: tuple[Override, ...] = ()
 
     def scored_rules(self) -> tuple[ScoredRule, ...]:
@@ -63,56 +73,133 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     def all_rules(self) -> tuple[ScoredRule | Override, ...]:
         return self.scored_rules() + self.overrides
 
-    def overriders(self, matcher: Matcher) -> np.ndarray:
-        """Rows × labels: the position in `all_rules` of the override that decides, or UNKNOWN."""
-        positions = np.full((len(matcher.table), len(self.labels)), UNKNOWN, np.int32)
-        numbered = list(enumerate(self.overrides, len(self.scored_rules())))
+    def with_rules(self, rules: Sequence[Any]) -> Self:
+        n_first, n_scored = len(self.rules), len(self.scored_rules())
+        first, later, overrides = rules[:n_first], rules[n_first:n_scored], rules[n_scored:]
+        return replace(self, rules=tuple(first), later_rules=tuple(later), overrides=tuple(overrides))
+
+    def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
+        state = self.tally(table).state if self.later_rules else np.empty(0)
+        for rule in self.scored_rules():
+            yield rule.covered_rows(Matcher(table), state)
+        for override in self.overrides:
+            yield Matcher(table).by_features(override.body)
+
+    def overriders(self, table: Table) -> np.ndarray:
+        """Rows × labels: the position in `overrides` of the one that decides, or UNKNOWN."""
+        positions = np.full((len(table), len(self.labels)), UNKNOWN, np.int32)
         # The last to write wins: "never" over "always", and then the first in the list.
-        for position, rule in sorted(numbered, key=lambda entry: (entry[1].value, entry[0]), reverse=True):
-            positions[matcher.by_features(rule.body), rule.label] = position
+        numbered = sorted(enumerate(self.overrides), key=lambda entry: (entry[1].value, entry[0]), reverse=True)
+        for position, rule in numbered:
+            positions[Matcher(table).by_features(rule.body), rule.label] = position
         return positions
 
-    def verdicts(self, matcher: Matcher) -> np.ndarray:
+    def verdicts(self, table: Table) -> np.ndarray:
         """Rows × labels: 1 where an override gives the label, 0 where one denies it, and otherwise UNKNOWN."""
-        verdicts = np.full((len(matcher.table), len(self.labels)), UNKNOWN, np.int8)
-        for rule in sorted(self.overrides, key=lambda rule: rule.value, reverse=True):
-            verdicts[matcher.by_features(rule.body), rule.label] = rule.value
-        return verdicts
+        if not self.overrides:
+            return np.broadcast_to(np.int8(UNKNOWN), (len(table), len(self.labels)))
+        values = np.array([*(rule.value for rule in self.overrides), UNKNOWN], np.int8)
+        return values[self.overriders(table)]
 
-    def tally(self, matcher: Matcher) -> Tally:
+    def tally(self, table: Table) -> Tally:
         """Steps 1 and 2, up to the points."""
-        points = np.zeros((len(self.labels), len(matcher.table)), np.int64)
-        _add_points(self.rules, matcher, np.empty(0), points)
-        state = points >= np.array(self.provisional or self.needed)[:, None]
-        _add_points(self.later_rules, matcher, state, points)
-        return Tally(points, state)
+        shape = (len(self.labels), len(table))
+        tally = Tally(np.zeros(shape, np.int64), np.zeros(shape, bool), state=np.empty(0))
+        _add_points(self.rules, table, tally)
+        tally = tally._replace(state=tally.points >= np.array(self.provisional or self.needed)[:, None])
+        _add_points(self.later_rules, table, tally)
+        return tally
 
-    def decide(self, points: np.ndarray, verdicts: np.ndarray | None = None) -> np.ndarray:
-        """From the points and the `verdicts` of the overrides (both rows × labels) to the labels."""
-        leads = points - np.array(self.needed)
-        labels = (leads >= 0).astype(np.uint8)
-        is_open = np.ones(leads.shape, bool)  # To the fallback.
-        is_open[:, list(self.strict)] = False
-        if verdicts is not None:
-            labels[verdicts == 1] = 1
-            labels[verdicts == 0] = 0
-            is_open &= verdicts != 0
+    def needed_without_rule(self) -> dict[int, int]:
+        """For each label that needs a reason, the points that make it likely enough. With no rule it has at most 0."""
+        lacking = (logit(LIKELY_ENOUGH) - np.array(self.intercepts)) / self.point
+        return {label: min(math.ceil(lacking[label]), 1) for label in self.needs_reason}
+
+    def has_reason(self, tally: Tally) -> np.ndarray:
+        """Rows × labels."""
+        least = np.full(len(self.labels), -MOST_ROWS)
+        least[list(self.needs_reason)] = list(self.needed_without_rule().values())
+        return (tally.is_spoken_for | (tally.points >= least[:, None])).T
+
+    def _decide(self, tally: Tally, verdicts: np.ndarray) -> np.ndarray:
+        """From the points and the `verdicts` of the overrides to the labels."""
+        is_open = self.has_reason(tally)
+        is_given = is_open & (np.array(self.needed) <= tally.points.T)
+        if self.overrides:
+            is_given = np.where(verdicts == UNKNOWN, is_given, verdicts == 1)
+            is_open = is_open & (verdicts != 0)
         if self.at_least_one:
-            rows = np.flatnonzero(~labels.any(axis=1) & is_open.any(axis=1))
-            labels[rows, np.where(is_open[rows], leads[rows], -np.inf).argmax(axis=1)] = 1
-        return labels
+            rows = np.flatnonzero(~is_given.any(axis=1))
+            closest = self._closest(tally.points.T[rows], is_open[rows])
+            is_given[rows[closest >= 0], closest[closest >= 0]] = True
+        return np.ascontiguousarray(is_given, np.uint8)
 
-    def predict(self, table: Table) -> Prediction:
-        matcher = Matcher(table)
-        points = np.ascontiguousarray(self.tally(matcher).points.T)
-        verdicts = self.verdicts(matcher)
-        scores = np.where(verdicts == UNKNOWN, expit(self.point * points + self.intercepts), verdicts)
-        return Prediction(self.decide(points, verdicts), scores.clip(1e-12, 1 - 1e-12))
+    def contenders(self) -> dict[int, int]:
+        """The labels that can be the closest, each with the points from which its distance is measured."""
+        usual = dict(self.usually_needed)
+        contending = [label for label in range(len(self.labels)) if label in usual or label not in self.strict]
+        return {label: usual.get(label, self.needed[label]) for label in contending}
 
-    def awards(self, matcher: Matcher, state: np.ndarray, wanted: np.ndarray) -> dict[tuple[int, int], list[Award]]:
+    def _closest(self, points: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+        """For each row, the label that step 5 gives, or -1."""
+        contenders = self.contenders()
+        needs = np.full(len(self.labels), np.inf)
+        needs[list(contenders)] = list(contenders.values())
+        leads = np.where(is_open, points - needs, -np.inf)
+        closest = leads.argmax(axis=1)
+        return np.where(np.isfinite(leads.max(axis=1)) & ~np.isin(closest, self.strict), closest, -1)
+
+    def _predict(self, table: Table) -> Prediction:
+        tally, verdicts = self.tally(table), self.verdicts(table)
+        scores = expit(self.point * np.ascontiguousarray(tally.points.T) + self.intercepts)
+        if self.overrides:
+            scores = np.where(verdicts == UNKNOWN, scores, verdicts)
+        return Prediction(self._decide(tally, verdicts), scores.clip(1e-12, 1 - 1e-12))
+
+    def points_for(self, label: int, threshold: float, point_range: tuple[int, int]) -> int:
+        """The fewest points whose score reaches the threshold; if none do, one more than the label can get."""
+        least, most = point_range
+        scores = expit(self.point * np.arange(least, most + 1) + self.intercepts[label])
+        return least + int(np.searchsorted(scores, threshold))
+
+    def deciding_at(self, threshold: float) -> Self:
+        needed = [self.points_for(label, threshold, ends) for label, ends in enumerate(self.point_ranges())]
+        return replace(self, needed=tuple(needed), at_least_one=False, needs_reason=())
+
+    def with_thresholds(self, thresholds: Mapping[int, float]) -> Self:
+        """These labels become strict. The others are predicted for the same rows as before, or for fewer."""
+        needed, ranges = list(self.needed), self.point_ranges()
+        usual = dict(self.usually_needed)
+        for label, threshold in thresholds.items():
+            if self.at_least_one and label not in self.strict:
+                usual[label] = needed[label]
+            needed[label] = self.points_for(label, threshold, ranges[label])
+        strict = tuple(sorted({*self.strict, *thresholds}))
+        return replace(self, needed=tuple(needed), strict=strict, usually_needed=tuple(sorted(usual.items())))
+
+    def leads(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        tally = self.tally(table)
+        leads = tally.points.T - np.array(self.needed)
+        margin = max(math.log(NARROW) / self.point, 1)
+        is_given = self._decide(tally, self.verdicts(table)) > 0
+        # A label that no rule speaks for is as near for most rows, which tells a reviewer nothing.
+        is_telling = tally.is_spoken_for.T | ((leads >= 0) & self.has_reason(tally))
+        return leads, ~is_given & (leads >= -margin) & is_telling
+
+    def points_needed(self, label: int) -> int:
+        return self.needed[label] + head_start(self.needed[label])
+
+    def features_of(self, label: int) -> set[int]:
+        if self.later_rules:
+            return self.used_features()
+        rules = (rule for rule in self.all_rules() if label in rule.predicted_labels())
+        return {feature for rule in rules for feature in rule.features}
+
+    def _awards(self, table: Table, state: np.ndarray, wanted: np.ndarray) -> dict[tuple[int, int], list[Award]]:
         """For each row and label that is `wanted` (rows × labels), the rules that give it points, strongest first."""
-        awards: dict[tuple[int, int], list[Award]] = {(row, label): [] for row, label in np.argwhere(wanted).tolist()}
+        awards: dict[tuple[int, int], list[Award]] = {(row, label): [] for row, label in cells_of(wanted)}
         for position, rule in enumerate(self.scored_rules()):
+            matcher = Matcher(table)
             rows = rule.rows(matcher, state)
             shares = rule.shares(matcher, rows)
             for label, full_points in rule.points:
@@ -124,72 +211,53 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             of_label.sort(key=lambda award: -abs(award.points))
         return awards
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        matcher = Matcher(table)
-        points, state = self.tally(matcher)
-        predicted = self.decide(points.T, self.verdicts(matcher)) > 0
-        overriders, rules = self.overriders(matcher), self.all_rules()
-        awards = self.awards(matcher, state, np.ones_like(predicted) if self.later_rules else predicted)
-        for row in range(len(table)):
-            explanations = {}
-            for label in np.flatnonzero(predicted[row]).tolist():
-                position = int(overriders[row, label])
-                if position == UNKNOWN:
-                    explanations[label] = self._explain_label(awards, state, row, label)
-                else:
-                    explanations[label] = self.cite(position, rules[position])
-            yield explanations
-
-    def _explain_label(
-        self, awards: dict[tuple[int, int], list[Award]], state: np.ndarray, row: int, label: int
-    ) -> str:
-        """The sum of its points, and then the sum of each label that its rules test."""
-        rules = self.scored_rules()
-        parts = [self._sum_up(awards[row, label], self.needed[label], is_given=True)]
-        bodies = (rules[award.position].body for award in awards[row, label])
-        for test in dict.fromkeys(condition for body in bodies for condition in body if condition.on_label):
-            early = [award for award in awards[row, test.index] if award.position < len(self.rules)]
-            outcome = test.text(self, negated=test.value != state[test.index, row])
-            parts.append(f"{outcome} as it had {self._sum_up(early, self.provisional[test.index], is_given=False)}")
-        return "; ".join(parts)
-
-    def _sum_up(self, awards: Sequence[Award], needed: int, is_given: bool) -> str:
-        rules, start = self.scored_rules(), head_start(needed)
-        total = sum(award.points for award in awards)
-        terms = [f"{start:+} to start with"] if start else []
-        for award in awards:
-            terms.append(f"{award.points:+} by rule {award.position + 1} ({rules[award.position].premise(self)})")
-        text = f"{count(start + total, 'point')}, needs {start + needed}"
-        if is_given and total < needed:
-            text += ", but no label is closer"
-        return f"{text}: {', '.join(terms)}" if terms else text
-
-    def reasons(self, table: Table) -> Iterator[Reason]:
-        """A reason for each rule that gives points to a predicted label, so that they add up to its total."""
-        matcher, rules = Matcher(table), self.scored_rules()
-        points, state = self.tally(matcher)
-        predicted = self.decide(points.T, self.verdicts(matcher)) > 0
-        overriders = self.overriders(matcher)
-        for (row, label), awards in self.awards(matcher, state, predicted).items():
-            position = int(overriders[row, label])
-            if position != UNKNOWN:
-                yield Reason(row, label, position + 1, None, 1, self.all_rules()[position].text(self))
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        """A reason for each rule that gives the label points, so that they add up to its total."""
+        rules, tally, overriders = self.scored_rules(), self.tally(table), self.overriders(table)
+        premises = [rule.premise(self) for rule in rules]
+        is_given = self._decide(tally, self.verdicts(table))
+        awards = self._awards(table, tally.state, np.ones_like(wanted) if self.later_rules else wanted)
+        for row, label in cells_of(wanted):
+            if (position := int(overriders[row, label])) != UNKNOWN:
+                override, number = self.overrides[position], self.number(len(rules) + position)
+                yield Reason(row, label, number, None, override.value, override.text(self), override.body)
                 continue
             if start := head_start(self.needed[label]):
                 yield Reason(row, label, None, start, None, "to start with")
-            for award in awards:
-                yield Reason(row, label, award.position + 1, award.points, None, rules[award.position].premise(self))
-            if points[label, row] < self.needed[label]:
-                yield Reason(row, label, None, None, 1, "no label has its points, and this one is closest")
+            for position, points in awards[row, label]:
+                yield Reason(row, label, self.number(position), points, None, premises[position], rules[position].body)
+            has_points = tally.points[label, row] >= self.needed[label]
+            if is_given[row, label] and not has_points:
+                yield Reason(row, label, None, None, 1, "no label is closer")
+            elif has_points and not is_given[row, label]:
+                yield Reason(row, label, None, None, 0, "no rule speaks for it")
+            if self.later_rules:
+                tests = (test for award in awards[row, label] for test in label_tests(rules[award.position].body))
+                for test in dict.fromkeys(tests):
+                    yield Reason(row, label, None, None, None, self._why_it_holds(test, awards[row, test.label]))
+
+    def _why_it_holds(self, test: HasLabel, awards: Sequence[Award]) -> str:
+        """How the first rules have settled what a later one asks of a label."""
+        early = [award for award in awards if award.position < len(self.rules)]
+        total, needed = sum(award.points for award in early), self.provisional[test.label]
+        start = head_start(self.needed[test.label])
+        outcome = test.text(self, negated=test.value != (total >= needed))
+        text = f"{outcome} as it had {count(start + total, 'point')}, needs {start + needed}"
+        terms = [f"{award.points:+} by rule {self.number(award.position)}" for award in early]
+        return f"{text}: {', '.join(terms)}" if terms else text
 
     def check(self) -> None:
         super().check()
         n_labels = len(self.labels)
         require(len(self.needed) == len(self.intercepts) == n_labels, "figures for each label")
+        require(0 < self.point < math.inf and self.cut is None, "points that count for something")
         require(len(self.provisional) == (n_labels if self.later_rules else 0), "provisional points for each label")
         require(len(self.frequencies) in (0, n_labels), "a frequency for each label")
-        require(all(abs(points) < MOST_ROWS for points in self.needed + self.provisional), "sane thresholds")
-        require(all(0 <= label < n_labels for label in self.strict), "known labels")
+        needs = (*self.needed, *self.provisional, *dict(self.usually_needed).values())
+        require(all(abs(points) < MOST_ROWS for points in needs), "sane thresholds")
+        require(all(abs(intercept) < MOST_ROWS * self.point for intercept in self.intercepts), "sane log-odds")
+        require(all(0 <= label < n_labels for label in self.strict + self.needs_reason), "known labels")
+        require(set(dict(self.usually_needed)) <= set(self.strict), "usual needs for strict labels only")
         require(not any(rule.tests_labels() for rule in self.rules), "label conditions in later rules only")
 
     def point_ranges(self) -> list[tuple[int, int]]:
@@ -201,31 +269,16 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
                 most[label] += max(points, 0)
         return list(zip(least, most, strict=True))
 
-    def without_unused_words(self) -> "Scoreboard":
-        """The same model without the words that no rule tests. They would only give the training texts away."""
-        used = self.used_features()
-        kept = [index for index, feature in enumerate(self.features) if not feature.word or index in used]
-        position = {old: new for new, old in enumerate(kept)}
-
-        def renumbered(rules: tuple[AnyKind, ...]) -> tuple[AnyKind, ...]:
-            return tuple(replace(rule, body=tuple(c.renumbered(position) for c in rule.body)) for rule in rules)
-
-        features = tuple(self.features[index] for index in kept)
-        return replace(
-            self,
-            features=features,
-            rules=renumbered(self.rules),
-            later_rules=renumbered(self.later_rules),
-            overrides=renumbered(self.overrides),
-        )
-
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         rules = self.scored_rules()
         sentences = ["Add up the points of the rules that fit a row. A label is predicted if it gets what it needs."]
         if self.at_least_one:
             sentences.append("If no label does, the row gets the one that lacks the fewest; on a tie, the first.")
         if self.at_least_one and self.strict:
-            sentences.append(f"Never given in that way: {', '.join(self.labels[label] for label in self.strict)}.")
+            names = listing((self.labels[label] for label in self.strict), _MOST_NAMED)
+            sentences.append(f"Never given in that way: {names}.")
+        if self.needs_reason and (self.at_least_one or min(self.needed) <= 0):
+            sentences.append("A label is given only if a rule gives it points, or if it is at least a third likely.")
         if self.overrides:
             sentences.append("A rule with 'always' or 'never' decides whatever the points; if both fit, 'never' wins.")
         if any(rule.ramp for rule in rules):
@@ -252,40 +305,45 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     def sections(self, label: int | None = None) -> list[Section]:
         """Label by label: first the rules that speak for it and then those against, the strongest first."""
         entries: list[list[tuple[int, int, ScoredRule]]] = [[] for _ in self.labels]  # Points, number and rule.
-        for number, rule in enumerate(self.scored_rules(), 1):
+        for position, rule in enumerate(self.scored_rules()):
             for head_label, points in rule.points:
-                entries[head_label].append((points, number, rule))
-        ranges = self.point_ranges()
+                entries[head_label].append((points, self.number(position), rule))
+        ranges, without_rule = self.point_ranges(), self.needed_without_rule()
         sections = []
         for shown in self.shown_labels(label):
-            ordered = sorted(entries[shown], key=_strongest_first)
-            overrides = enumerate(self.overrides, len(self.scored_rules()) + 1)
-            lines = [Line(rule.text_for(self), rule.note(), n) for n, rule in overrides if rule.label == shown]
-            lines += [Line(rule.text_for(self, shown), rule.note(shown), number) for _, number, rule in ordered]
-            need = self._need(shown, *ranges[shown])
-            sections.append(Section(f"{need.text}  ({need.note})" if need.note else need.text, lines))
+            overrides = enumerate(self.overrides, len(self.scored_rules()))
+            lines = [rule.line(self, self.number(position)) for position, rule in overrides if rule.label == shown]
+            for _, number, rule in sorted(entries[shown], key=_strongest_first):
+                lines.append(rule.line_for(self, shown, number))
+            title = self._need(shown)
+            if remark := self._remark(shown, ranges[shown], without_rule.get(shown, -MOST_ROWS)):
+                title += f"  ({remark})"
+            sections.append(Section(title, lines, self.labels[shown], self.points_needed(shown)))
         return sections
 
-    def sections_by_rule(self, label: int | None = None) -> list[Section]:
-        ranges = self.point_ranges()
-        needs = [self._need(shown, *ranges[shown]) for shown in self.shown_labels(label)]
-        return [Section("Points needed", needs), Section("Rules", self.lines(self.all_rules(), 1, label))]
-
-    def _need(self, label: int, least: int, most: int) -> Line:
-        needed = self.needed[label]
-        start = head_start(needed)
-        text = f"{self.labels[label]} needs {start + needed}"
+    def _need(self, label: int) -> str:
+        start = head_start(self.needed[label])
+        text = self.labels[label]
         if start:
-            text = f"{self.labels[label]} starts with {count(start, 'point')} and needs {start + needed}"
+            text += f" starts with {count(start, 'point')} and"
+        text += f" needs {self.points_needed(label)}"
         if self.later_rules:
             text += f", provisionally {start + self.provisional[label]}"
+        if (usual := dict(self.usually_needed).get(label)) is not None:
+            text += f", or {start + usual} to count as the closest"
+        return text
+
+    def _remark(self, label: int, point_range: tuple[int, int], without_rule: int) -> str:
+        least, most = point_range
+        needed = self.needed[label]
         verdicts = {rule.value for rule in self.overrides if rule.label == label}
-        if needed <= least and 0 not in verdicts:
-            return Line(text, "so it is always predicted")
-        if needed > most:
-            has_other_way = 1 in verdicts or (self.at_least_one and label not in self.strict)
-            return Line(text, "out of its reach" if has_other_way else "so it is never predicted")
-        return Line(text, f"present in {self.frequencies[label]:.1%} of the training rows" if self.frequencies else "")
+        if max(needed, without_rule) <= least and 0 not in verdicts:
+            return "so it is always predicted"
+        can_have_reason = most > 0 or without_rule <= 0
+        if needed > most or not can_have_reason:
+            can_be_closest = self.at_least_one and label not in self.strict and can_have_reason
+            return "out of its reach" if can_be_closest or 1 in verdicts else "so it is never predicted"
+        return f"present in {self.frequencies[label]:.1%} of the training rows" if self.frequencies else ""
 
 
 def head_start(needed: int) -> int:
@@ -298,11 +356,14 @@ def _strongest_first(entry: tuple[int, int, ScoredRule]) -> tuple[bool, int, int
     return points < 0, -abs(points), number
 
 
-def _add_points(rules: Sequence[ScoredRule], matcher: Matcher, state: np.ndarray, points: np.ndarray) -> None:
-    """`points` and `state` are labels × rows."""
+def _add_points(rules: Sequence[ScoredRule], table: Table, tally: Tally) -> None:
     for rule in rules:
         # A matcher keeps the rows of every body, which for thousands of ramps would be most of the memory.
-        rows = rule.rows(Matcher(matcher.table), state)
+        matcher = Matcher(table)
+        rows = rule.rows(matcher, tally.state)
         shares = rule.shares(matcher, rows)
         for label, full_points in rule.points:
-            points[label, rows] += earned(full_points, shares) if rule.ramp else full_points
+            points = earned(full_points, shares) if rule.ramp else full_points
+            tally.points[label, rows] += points
+            if full_points > 0:
+                tally.is_spoken_for[label, rows] |= points > 0

@@ -1,30 +1,39 @@
 """A rule that adds points to labels."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
-from mlrules.models.condition import Condition
-from mlrules.models.model import MOST_ROWS, Model, require
+from mlrules.models.condition import Ramp
+from mlrules.models.model import MOST_ROWS, Claim, Line, Model, Points, require
 from mlrules.models.rule import AnyRule, Matcher, Rule, few_rows_remark, marked
 
 MOST_POINTS = 10**6
 # Added before rounding down: a half goes up, also where floats make it a hair less.
 ROUNDING = 0.500000001
+_HALFWAY = 1 - ROUNDING  # From here on, a ramp covers a row.
 
 
 class ScoredRule(AnyRule, frozen=True):
     points: tuple[tuple[int, int], ...]  # Labels, and what each gets.
-    covered: int  # Training rows; under a ramp, those that get at least half of the points.
-    present: tuple[int, ...]  # How many of those have each of the labels.
-    # Only in models of release 0.1: the rule fits the rows that its body does not cover, and reads with "or".
+    covered: int = 0  # Training rows; under a ramp, those that get at least half of the points.
+    present: tuple[int, ...] = ()  # How many of those have each of the labels.
+    # The rule fits the rows that its body does not cover, and reads with "or".
     negated: bool = False
     is_added: bool = False  # Whether it was learned beside the rules of a rules file.
 
     @property
-    def ramp(self) -> Condition | None:
+    def ramp(self) -> Ramp | None:
         """A body has at most one, as its last condition."""
-        return self.body[-1] if self.body and self.body[-1].operator == "ramp" else None
+        last = self.body[-1] if self.body else None
+        return last if isinstance(last, Ramp) and not self.negated else None
+
+    @property
+    def n_conditions(self) -> int:
+        """It is printed under each of its labels."""
+        return super().n_conditions * len(self.points)
 
     def rows(self, matcher: Matcher, state: np.ndarray) -> np.ndarray:
         """Those that the rule fits."""
@@ -35,13 +44,25 @@ class ScoredRule(AnyRule, frozen=True):
         """How much of the points each of the `rows` that it fits gets."""
         return self.ramp.shares(matcher.table)[rows] if self.ramp else np.ones(len(rows))
 
+    def covered_rows(self, matcher: Matcher, state: np.ndarray) -> np.ndarray:
+        """Those that count for its record."""
+        rows = self.rows(matcher, state)
+        return rows[self.shares(matcher, rows) >= _HALFWAY] if self.ramp else rows
+
+    def claims(self) -> list[Claim]:
+        claims = []
+        for (label, points), n_present in zip(self.points, self.present, strict=True):
+            claims.append(Claim(label, points > 0, n_present if points > 0 else self.covered - n_present))
+        return claims
+
+    def recounted(self, Y: np.ndarray) -> Self:
+        return replace(self, covered=len(Y), present=tuple(int(Y[:, label].sum()) for label, _ in self.points))
+
     def predicted_labels(self) -> Sequence[int]:
         return [label for label, _ in self.points]
 
     def check(self, model: Model) -> None:
-        self.check_labels(model)
-        for condition in self.body:
-            condition.check(model, may_be_ramp=condition is self.body[-1] and not self.negated)
+        super().check(model)
         require(bool(self.body) and len(self.present) == len(self.points), "a count for each label of a rule")
         require(len(dict(self.points)) == len(self.points), "each label once in a rule")
         require(0 <= self.covered < MOST_ROWS, "a sane number of rows")
@@ -69,6 +90,16 @@ class ScoredRule(AnyRule, frozen=True):
     def text_for(self, model: Model, label: int) -> str:
         """The rule as it stands under one label's heading."""
         return f"{self.premise(model)}: {self._amount(dict(self.points)[label])}"
+
+    def line_for(self, model: Model, label: int, number: int) -> Line:
+        place = self.predicted_labels().index(label)
+        _, amount = self.points[place]
+        points = Points(self.premise(model), amount)
+        if ramp := self.ramp:
+            low, high = map(model.features[ramp.index].show, sorted((ramp.foot, ramp.top)))
+            points = points._replace(ramp=(low, high), faces_up=ramp.faces_up)
+        share = self.present[place] / self.covered if self.covered else None
+        return Line(self.text_for(model, label), self.note(label), number, share=share, points=points)
 
     def _amount(self, points: int) -> str:
         return f"up to {points:+}" if self.ramp else f"{points:+}"
@@ -112,9 +143,10 @@ class Override(Rule, frozen=True):
     def text(self, model: Model) -> str:
         return super().text(model) if self.body else self.head_text(model)
 
-    def text_for(self, model: Model) -> str:
+    def line(self, model: Model, number: int) -> Line:
         """The rule as it stands under its label's heading."""
-        return f"if {self.body_text(model)}: {self.adverb}" if self.body else self.adverb
+        text = f"if {self.body_text(model)}: {self.adverb}" if self.body else self.adverb
+        return super().line(model, number)._replace(text=text)
 
 
 def earned(points: int, shares: np.ndarray) -> np.ndarray:

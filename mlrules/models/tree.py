@@ -1,14 +1,17 @@
 """Fitted trees and forests."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from mlrules.data.table import Table
-from mlrules.models.condition import Condition, one_of
+from mlrules.models.condition import AnyCondition, Categories, Moves, Threshold, one_of
 from mlrules.models.hierarchy import Hierarchy
-from mlrules.models.model import Line, Model, Plain, Prediction, Section, require
+from mlrules.models.model import NARROW, Line, Model, Plain, Prediction, Reason, Section, cells_of, require
 
 _CELLS_AT_ONCE = 2**18  # Rows go through the trees in dense blocks that stay in the cache.
 
@@ -71,7 +74,7 @@ class Tree(Plain, frozen=True):
         owner = np.repeat(np.arange(len(self.feature)), np.diff(self.start))
         is_known = (self.item >= 0) & (self.item < n_choices[owner])
         require(is_known.all(), "known labels and declared values")
-        is_nominal = ~is_leaf & (n_choices > 0)
+        is_nominal = ~is_leaf & (n_choices > 0) & (np.diff(self.start) == 0)
         cuts = self.threshold[is_nominal]
         is_between = (cuts >= 0) & (cuts < n_choices[is_nominal] - 1)
         require(is_between.all(), "thresholds between declared values")
@@ -98,6 +101,21 @@ class Tree(Plain, frozen=True):
         shares = self.amount[entries] / self.weight[leaf]
         return dict(zip(labels.tolist(), shares.tolist(), strict=True))
 
+    def tested_in_items(self) -> np.ndarray:
+        """For each entry of `item`, the feature that it is a value of; -1 for a leaf's label."""
+        return np.repeat(self.feature, np.diff(self.start))
+
+    def renumbered(self, moves: Moves) -> "Tree":
+        item, tested = self.item.copy(), self.tested_in_items()
+        threshold = self.threshold.copy()
+        for feature, position in moves.categories.items():
+            is_value = tested == feature
+            item[is_value] = [position[value] for value in item[is_value].tolist()]
+            threshold[self.feature == feature] = 0  # Such a test goes by its items.
+        features, codes = np.unique(self.feature, return_inverse=True)
+        moved = np.array([moves.features.get(feature, -1) for feature in features.tolist()])
+        return Tree(moved[codes], threshold, self.child, self.weight, self.start, item, self.amount)
+
 
 class TreeModel(Model, frozen=True, tag="trees"):
     """A tree or a forest. A label's score is its mean frequency in the leaves a row reaches."""
@@ -106,25 +124,37 @@ class TreeModel(Model, frozen=True, tag="trees"):
     thresholds: tuple[float, ...]  # A label is predicted from this score on.
     hierarchy: Hierarchy | None = None
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         scores = frequencies(self.trees, table, len(self.labels))
         labels = (scores >= self.thresholds).astype(np.uint8)
         if self.hierarchy:
             labels = np.ascontiguousarray(self.hierarchy.close(labels)[:, : len(self.labels)])
         return Prediction(labels, scores)
 
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        labels, scores = self.predict(table)
-        for row in range(len(table)):
-            if len(self.trees) > 1:
-                source = f"the mean of {len(self.trees)} trees"
-            else:
-                source = self._path(table.take(np.array([row])))
-            reasons = {}
-            for label in np.flatnonzero(labels[row]).tolist():
-                score, needed = scores[row, label], self.thresholds[label]
-                reasons[label] = f"score {score:.2f}, needs {needed:.3g}, from {source}"
-            yield reasons
+    def _reasons(self, table: Table, wanted: np.ndarray) -> Iterator[Reason]:
+        labels, scores = self._predict(table)
+        for row, label in cells_of(wanted):
+            text = f"score {scores[row, label]:.3g}, needs {self.thresholds[label]:.3g}"
+            if labels[row, label]:
+                is_forest = len(self.trees) > 1
+                source = (
+                    f"the mean of {len(self.trees)} trees" if is_forest else self._path(table.take(np.array([row])))
+                )
+                text = f"score {scores[row, label]:.2f}, needs {self.thresholds[label]:.3g}, from {source}"
+            yield Reason(row, label, None, None, int(labels[row, label]), text)
+
+    def leads(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        labels, scores = self._predict(table)
+        needed = np.array(self.thresholds)
+        with_better_odds = NARROW * scores / (NARROW * scores + 1 - scores)
+        return scores - needed, (labels == 0) & (scores < needed) & (with_better_odds >= needed)
+
+    def deciding_at(self, threshold: float) -> Self:
+        return replace(self, thresholds=(threshold,) * len(self.labels))
+
+    def with_thresholds(self, thresholds: Mapping[int, float]) -> Self:
+        changed = tuple(thresholds.get(label, usual) for label, usual in enumerate(self.thresholds))
+        return replace(self, thresholds=changed)
 
     def _path(self, row: Table) -> str:
         """Where one row ends up in the first tree, in words."""
@@ -137,15 +167,33 @@ class TreeModel(Model, frozen=True, tag="trees"):
             if np.isnan(values[feature]):
                 steps.append(f"{self.features[feature].name} is missing")
                 return "the leaves where " + " and ".join(steps)
-            passed = bool(self.test(tree, node, passed=True).holds(values[feature]))
+            passed = bool(self.test(tree, node, passed=True).shares(row)[0])
             steps.append(self.test(tree, node, passed).text(self))
             node = tree.branch(node, passed)
         if not steps:
             return "the only leaf"
         return "the leaf where " + " and ".join(steps)
 
-    def used_features(self) -> set[int]:
-        return {feature for tree in self.trees for feature in tree.feature.tolist() if feature >= 0}
+    def feature_uses(self) -> Counter[int]:
+        features, counts = np.unique(np.concatenate([tree.feature for tree in self.trees]), return_counts=True)
+        uses = Counter(dict(zip(features.tolist(), counts.tolist(), strict=True)))
+        del uses[-1]  # The leaves.
+        return uses
+
+    def tested_categories(self) -> dict[int, set[int]]:
+        tested: dict[int, set[int]] = {}
+        for tree in self.trees:
+            features = tree.tested_in_items()
+            for feature, value in zip(features[features >= 0].tolist(), tree.item[features >= 0].tolist(), strict=True):
+                tested.setdefault(feature, set()).add(value)
+        # A test without items cuts the values by position, and so names them all.
+        cutting = np.concatenate([tree.feature[np.diff(tree.start) == 0] for tree in self.trees])
+        for feature in np.unique(cutting[cutting >= 0]).tolist():
+            tested[feature] = set(range(len(self.features[feature].values)))
+        return tested
+
+    def renumbered(self, moves: Moves) -> Self:
+        return replace(self, trees=tuple(tree.renumbered(moves) for tree in self.trees))
 
     def check(self) -> None:
         super().check()
@@ -167,21 +215,18 @@ class TreeModel(Model, frozen=True, tag="trees"):
             return super().label_order()
         return [node for node in self.hierarchy.walk if node < len(self.labels)]
 
-    def test(self, tree: Tree, node: int, passed: bool) -> Condition:
+    def test(self, tree: Tree, node: int, passed: bool) -> AnyCondition:
         """The condition on the way to a node's yes or no branch."""
         feature = int(tree.feature[node])
         threshold = float(tree.threshold[node])
         if self.features[feature].kind != "nominal":
-            return Condition(feature, ">" if passed else "<=", threshold)
+            return Threshold(feature, ">" if passed else "<=", threshold)
+        if passing := tree.item[tree.owned(node)].tolist():
+            return Categories(feature, tuple(sorted(passing)), negated=not passed)
         values = range(len(self.features[feature].values))
-        passing = tree.item[tree.owned(node)].tolist()
-        if not passing:  # The node lists no values, so it cuts them by position.
-            passing = [value for value in values if value > threshold]
-        if passed:
-            return one_of(feature, [value for value in values if value in passing])
-        return one_of(feature, [value for value in values if value not in passing])
+        return one_of(self.features, feature, [value for value in values if (value > threshold) == passed])
 
-    def how_to_read(self) -> str:
+    def _how_to_read(self) -> str:
         text = (
             "Follow the conditions that fit down to a leaf, which gives the labels' scores. "
             "A label is predicted if it gets the score it needs. "

@@ -6,71 +6,84 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from mlrules.base.errors import InputError, listing
-from mlrules.base.progress import log
-from mlrules.base.text import count
+from mlrules.base.errors import InputError
+from mlrules.base.notices import Notice, note, place_of, tell
+from mlrules.base.remedies import how_to_read
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
-from mlrules.reading.duplicates import count_duplicates
-from mlrules.reading.giveaways import label_summaries
-from mlrules.reading.grouping import columns_aside, group_column, group_numbers
-from mlrules.reading.kinds import as_list_notice, type_columns
+from mlrules.data.table import Table
+from mlrules.reading.grouping import group_column, with_groups
 from mlrules.reading.label_words import frequent_labels
 from mlrules.reading.labels import read_labels, setting_for_test_file
-from mlrules.reading.options import ReadingOptions, how_to_set, set_column
-from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, copied_labels, count_blanks, unusable_columns
+from mlrules.reading.leakage import label_summaries
+from mlrules.reading.new_rows import read_as_trained
+from mlrules.reading.options import ReadingOptions, set_column
+from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, unusable_columns
 from mlrules.reading.source import Source
-from mlrules.reading.values import check_unit, leading_zeros_notice
+from mlrules.reading.typed import Typing, all_columns, parse_columns, settle_columns, type_leniently
+
+_SETTINGS = {"numeric": "numeric", "nominal": "nominal", "date": "date", "text": "words", "list": "list"}
 
 
 def build_dataset(name: str, source: Source, options: ReadingOptions, first_part: Dataset | None = None) -> Dataset:
     """The labels, and all other columns typed; those of a test file as in its `first_part`. `finish` comes next."""
     if first_part:
-        options = replace(options, labels=setting_for_test_file(options.labels or {}, first_part.schema.labels))
+        setting = setting_for_test_file(options.labels or {}, first_part.schema.labels)
+        options = replace(options, labels=setting, blank_tags=first_part.schema.blank_tags)
     labels = read_labels(source, options)
-    source, label_columns = labels.source, labels.columns
-    expected = _set_columns(source, options)
-    if both := set(expected).intersection(label_columns):
+    source, is_label = labels.source, set(labels.columns)
+    wishes = _set_columns(source, options)
+    if both := is_label.intersection(wishes) - {labels.setting.get("answer_column")}:
         raise InputError(f"{min(both)!r} is a label, so it cannot be given a kind of column")
-    trained = {column.name: column for column in first_part.schema.columns} if first_part else {}
-    is_label = set(label_columns)
-    columns, table = type_columns(
-        source, [other for other in source.names if other not in is_label], expected | trained
-    )
-    position = {feature: index for index, feature in enumerate(table.names)}
-    for column in columns:
-        if column.name in trained and column.name in source.written and column.name in position:
-            check_unit(trained[column.name], column, table.column(position[column.name]), source.notices)
-    schema = Schema(tuple(columns), labels.setting)
+    names = [other for other in source.names if other not in is_label]
+    if first_part:
+        columns, table = _type_like(first_part.schema, source, names)
+    else:
+        typing = settle_columns(source, names, wishes)
+        columns, table = all_columns(typing), parse_columns(source, typing, wishes)
+    if source.titles:
+        columns = [msgspec.structs.replace(c, title=source.titles.get(c.part_of or c.name, "")) for c in columns]
+    schema = Schema(tuple(columns), labels.setting, labels.blank_tags)
     return Dataset(name, table, labels.Y, labels.names, labels.parents or source.parents, schema, tuple(source.notices))
+
+
+def _type_like(trained: Schema, source: Source, names: Sequence[str]) -> tuple[list[Column], Table]:
+    """A test file's columns are read as in training, but it may have further categories."""
+    by_input: Typing = {}
+    for column in trained.columns:
+        by_input.setdefault(column.part_of or column.name, []).append(column)
+    nominal = {name: columns[0] for name, columns in by_input.items() if columns[0].kind == "nominal"}
+    anew = settle_columns(source, [name for name in names if name in nominal or name not in by_input], nominal)
+    typing = {name: anew.get(name) or by_input[name] for name in names}
+    return all_columns(typing), read_as_trained(source, typing, {})
 
 
 def without_rare_labels(data: Dataset, min_rows: int) -> Dataset:
     """Leave out the labels that fewer than `min_rows` rows have. The test rows of a given split do not count."""
     if not min_rows:
         return data
-    notices = list(data.notices)
+    notices = list(data.noticed)
     counts = data.Y[: data.n_train].sum(axis=0)
     rows = "rows" if data.n_train is None else "training rows"
     kept = frequent_labels(data.label_names, counts, min_rows, notices, rows)
     names = tuple(data.label_names[index] for index in kept)
     dropped = set(data.label_names).difference(names)
     parents = {child: parent for child, parent in data.parents.items() if dropped.isdisjoint((child, parent))}
-    return replace(data, Y=data.Y.take(kept, axis=1), label_names=names, parents=parents, notices=tuple(notices))
+    return replace(data, Y=data.Y.take(kept, axis=1), label_names=names, parents=parents, noticed=tuple(notices))
 
 
 def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str]) -> Dataset:
-    """For `fit(X, Y)`, which takes no options. So it uses free text, and takes doubtful cells as words."""
-    columns, table = type_columns(source, source.names, {}, is_lenient=True)
-    schema = Schema(tuple(columns), {"names": list(label_names)})
-    data = Dataset("", table, Y, tuple(label_names), schema=schema, notices=tuple(source.notices))
-    return finish(data, ReadingOptions(text="words"))
+    """For `fit(X, Y)`, which takes no options."""
+    typing = settle_columns(source, source.names, {})
+    table = parse_columns(source, typing, {})
+    schema = Schema(tuple(all_columns(typing)), {"names": list(label_names)})
+    return finish(Dataset("", table, Y, tuple(label_names), {}, schema, tuple(source.notices)), ReadingOptions())
 
 
 def dataset_without_labels(name: str, source: Source, options: ReadingOptions) -> Dataset:
     """For `describe`, before the user has said which columns are labels."""
-    columns, table = type_columns(source, source.names, _set_columns(source, options), is_lenient=True)
+    columns, table = type_leniently(source, source.names, _set_columns(source, options))
     no_labels = np.zeros((len(source), 0), np.uint8)
     return finish(Dataset(name, table, no_labels, (), {}, Schema(tuple(columns)), tuple(source.notices)), options)
 
@@ -86,60 +99,41 @@ def _set_columns(source: Source, options: ReadingOptions) -> dict[str, Column]:
     return columns
 
 
-def finish(data: Dataset, options: ReadingOptions) -> Dataset:
-    """Leave out the columns that are no features, and tell the user all that was noticed."""
-    settled = {column.name: column for column in data.schema.columns if column.is_set}
-    left_out = {name: column for name, column in settled.items() if column.role != "feature"}
+def finish(data: Dataset, options: ReadingOptions, is_published: bool = False) -> Dataset:
+    """Set aside the columns that are no features, find the rows that belong together, and tell the user.
+
+    A published data set keeps the features and the splits that others have used.
+    """
+    notices = list(data.noticed)
+    data = data.with_roles(column for column in data.schema.columns if column.role != "feature")
+    settled = {column.name for column in data.schema.columns if column.is_set}
     if (name := data.schema.labels.get("example_column")) in data.table.names and name not in settled:
-        left_out[name] = settled[name] = Column(name, "text", "identifier", IDENTIFIER)
-    notices = list(data.notices)
-    for name, reason in unusable_columns(data.table, settled).items():
-        if reason == FREE_TEXT and options.text == "words":
-            continue
-        left_out[name] = Column(name, "text", "identifier" if reason == IDENTIFIER else "left_out", reason)
-        notices = [notice for notice in notices if notice not in (leading_zeros_notice(name), as_list_notice(name))]
-        remedy = _how_to_use_text(name, data.schema) if reason == FREE_TEXT else ""
-        notices.append(f"column {name!r} was left out: it is {reason}{remedy}")
-    identifiers = {name for name, column in left_out.items() if column.role == "identifier"}
-    if n_duplicates := count_duplicates(data, identifiers):
-        notices.append(
-            f"warning: {count(n_duplicates, 'duplicate row')} among {len(data):,}: the same as an earlier row, "
-            "identifiers aside. A copy among the test rows flatters a model; remove them unless they are separate cases"
+        column = next(column for column in data.schema.columns if column.name == name)
+        data = data.with_roles([msgspec.structs.replace(column, role="identifier", reason=IDENTIFIER)])
+    reasons = unusable_columns(data.table, settled, may_repeat=not is_published)
+    if options.text == "words":
+        reasons = {name: reason for name, reason in reasons.items() if reason != FREE_TEXT}
+    data = _leaving_out(data, reasons, notices)
+    if not is_published:
+        summaries = {name: how for name, how in label_summaries(data).items() if name not in settled}
+        data = _leaving_out(
+            data, {name: f"a summary of the labels: it {how}" for name, how in summaries.items()}, notices
         )
-    aside = columns_aside(data.table, identifiers, options.date_column)
-    data = replace(data, groups=group_numbers(data, notices), aside=aside)
-    if left_out:
-        data = _without(data, left_out)
-    notices += _giveaway_warnings(data)
-    for notice in notices:
-        log.warning("%s: %s", data.name or "X", notice)
-    return replace(data, notices=tuple(notices))
+    data = with_groups(data, is_published, notices)
+    tell(*notices, about=data.name or "X")
+    return replace(data, noticed=tuple(dict.fromkeys(notices)))
 
 
-def _giveaway_warnings(data: Dataset) -> list[str]:
-    warnings = []
-    copies = dict(copied_labels(data))
-    if copies:
-        pairs = listing((f"feature {column!r} copies the label {label!r}" for column, label in copies.items()), 2)
-        warnings.append(f"warning: {pairs}. If new rows will not have it, {how_to_set(next(iter(copies)), 'ignore')}")
-    for column, how in label_summaries(data).items():
-        if column not in copies:
-            warnings.append(
-                f"warning: feature {column!r} gives the labels away: it {how}. "
-                f"If new rows will not have it, {how_to_set(column, 'ignore')}"
-            )
-    return warnings
-
-
-def _how_to_use_text(name: str, schema: Schema) -> str:
-    if any(column.name == name and column.kind == "list" for column in schema.columns):
-        return f". To learn from the items that it lists, {how_to_set(name, 'list')}"
-    return f". To learn from its words, {how_to_set(name, 'words')}"
-
-
-def _without(data: Dataset, left_out: dict[str, Column]) -> Dataset:
-    kept = [index for index, name in enumerate(data.table.names) if name not in left_out]
-    columns = tuple(left_out.get(column.name, column) for column in data.schema.columns)
-    schema = msgspec.structs.replace(data.schema, columns=columns)
-    n_blank = {name: count_blanks(data.table, index) for index, name in enumerate(data.table.names) if name in left_out}
-    return replace(data, table=data.table.select(kept), schema=schema, n_blank=n_blank)
+def _leaving_out(data: Dataset, reasons: dict[str, str], notices: list[Notice]) -> Dataset:
+    """How such a column was typed is of no interest any more, so the notices on that go."""
+    places = set(map(place_of, reasons))
+    notices[:] = [notice for notice in notices if notice.place not in places]
+    left_out = []
+    for column in data.schema.columns:
+        if reason := reasons.get(column.name):
+            is_usable = reason not in (IDENTIFIER, "empty")
+            remedy = f"to learn from it, {how_to_read(column.name, _SETTINGS[column.kind])}" if is_usable else ""
+            notices.append(note(f"was left out: it is {reason}", remedy, column=column.name))
+            role = "identifier" if reason == IDENTIFIER else "left_out"
+            left_out.append(msgspec.structs.replace(column, role=role, reason=reason))
+    return data.with_roles(left_out)

@@ -3,6 +3,7 @@
 `pyarrow.array`, `pyarrow.scalar` and `to_numpy` import pandas, so arrays pass to and from NumPy as buffers.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +29,19 @@ def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
     if not len(array):
         return np.zeros(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
+
+
+def strings(cells: Sequence[str] | Sequence[bytes]) -> pa.Array:
+    encoded = [cell.encode(errors="replace") if isinstance(cell, str) else cell for cell in cells]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(
+        pa.string(), len(cells), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+def from_numpy(numbers: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
@@ -64,12 +78,15 @@ class _BulkCells(Cells):
         self._column = column
         self.is_blank = is_blank
         self.counts = np.broadcast_to(1, len(column))
-        if readings.kind == "numeric":
+        self._readings = readings
+        if "decimal_point" in readings.by_style:
             self.as_numbers = readings
         else:
-            self.as_dates = readings
             unread = np.broadcast_to(np.nan, int(np.count_nonzero(~is_blank)))
-            self.as_numbers = Readings("numeric", {"decimal_point": unread, "decimal_comma": unread})
+            self.as_numbers = Readings({"decimal_point": unread, "decimal_comma": unread})
+
+    def as_dates(self, last_year: int) -> Readings:
+        return self._readings if "day_first" in self._readings.by_style else super().as_dates(last_year)
 
     @cached_property
     def distinct(self) -> np.ndarray:  # type: ignore[override]
@@ -162,7 +179,7 @@ def _read_numbers(cells: pa.Array) -> Readings | None:
         with_comma = _points_as_group_marks(cells, with_point)
     if not np.isfinite(values).all():
         return None
-    return Readings("numeric", {"decimal_point": with_point, "decimal_comma": with_comma})
+    return Readings({"decimal_point": with_point, "decimal_comma": with_comma})
 
 
 def _points_as_group_marks(cells: pa.Array, plain: np.ndarray) -> np.ndarray:
@@ -183,4 +200,4 @@ def _read_dates(cells: pa.Array) -> Readings | None:
         return None
     stamps = pc.ascii_rtrim(cells, "Z").cast(pa.timestamp("us"))
     seconds = to_numpy(stamps, np.int64) / 1e6
-    return Readings("date", {"day_first": seconds, "month_first": seconds})
+    return Readings({"day_first": seconds, "month_first": seconds})

@@ -32,9 +32,8 @@ def is_blank(cell: str) -> bool:
 class Readings(NamedTuple):
     """The cells that are not blank, read in each of two styles. NaN stands where a style gives no value."""
 
-    kind: str  # "numeric" or "date"
     by_style: dict[str, np.ndarray]
-    units: frozenset[str] = frozenset()
+    units: np.ndarray | None = None  # Of each number, with "" for none. None if no number has one.
 
     @property
     def fitting(self) -> list[str]:
@@ -98,13 +97,21 @@ class Cells:
         plain = read_plain_numbers(self.filled)
         if plain is None:
             by_mark, units = read_numbers(self.filled.tolist())
-            return Readings("numeric", {"decimal_point": by_mark["."], "decimal_comma": by_mark[","]}, frozenset(units))
+            return Readings(
+                {"decimal_point": by_mark["."], "decimal_comma": by_mark[","]}, units if units.any() else None
+            )
         has_point = np.array(["." in cell for cell in self.filled], bool)
-        return Readings("numeric", {"decimal_point": plain, "decimal_comma": np.where(has_point, np.nan, plain)})
+        return Readings({"decimal_point": plain, "decimal_comma": np.where(has_point, np.nan, plain)})
+
+    def as_dates(self, last_year: int) -> Readings:
+        """`last_year` is the latest that two digits stand for."""
+        if last_year not in self._dates:
+            self._dates[last_year] = Readings(read_dates(self.filled.tolist(), last_year))
+        return self._dates[last_year]
 
     @cached_property
-    def as_dates(self) -> Readings:
-        return Readings("date", read_dates(self.filled.tolist()))
+    def _dates(self) -> dict[int, Readings]:
+        return {}
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """From a value for each cell that is not blank, one for each row."""

@@ -1,23 +1,34 @@
 """A file's bytes, and the way from bytes to text."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+import chardet
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
+from mlrules.base.notices import Notice, note
+from mlrules.base.remedies import how_to
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 
 # With every encoding to choose from, short Western files are misread.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_HOW_TO_NAME = "name it with --encoding NAME (in a config or in Python, encoding)"
-ENCODING_NOTICE = f"the file was read as Windows-1252; if it has another encoding, such as UTF-8, {_HOW_TO_NAME}"
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "big5",
+]
+GUESSED_ENCODING = "the file was read as"
 
 
 @dataclass
@@ -28,7 +39,7 @@ class Content:
     name: str = ""
     part: str | None = None  # The sheet, from a path that ends in #name.
     options: ReadingOptions = field(default_factory=ReadingOptions)
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @cached_property
     def text(self) -> str:
@@ -53,23 +64,23 @@ def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     return data
 
 
-def decode(data: bytes, notices: list[str], encoding: str | None = None) -> str:
+def decode(data: bytes, notices: list[Notice], encoding: str | None = None) -> str:
     """The text, with plain line ends."""
-    candidates = [encoding] if encoding else _ENCODINGS
-    # With a finite threshold, a table full of symbols such as ✓ counts as no text at all.
-    best = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=math.inf).best()
-    if best is None and encoding:
-        raise InputError(f"is not text in the encoding {encoding}; correct --encoding, or leave it out")
-    if best is None:
-        raise InputError(f"is not text in UTF-8, UTF-16 or Windows-1252; if it has another encoding, {_HOW_TO_NAME}")
-    if best.encoding == "cp1252" and not encoding and not data.isascii():
-        notices.append(ENCODING_NOTICE)
-    return _plain_lines(str(best))
+    remedy = f"if it has another encoding, {how_to('encoding', 'NAME')}"
+    name = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = data.decode(name or "utf-8")
+    except UnicodeError:
+        raise InputError(f"is not text in the encoding {name or 'utf-8'}; {remedy}") from None
+    if name and not encoding and not name.lower().startswith("utf") and not data.isascii():
+        notices.append(note(f"{GUESSED_ENCODING} {name}", remedy))
+    return _plain_lines(text)
 
 
 def _plain_lines(text: str) -> str:
     if "\0" in text:
-        raise InputError("is not a text file (it contains zero bytes); save it as UTF-8 text")
+        remedy = f"save it as UTF-8 or, if it is UTF-16 without a byte order mark, {how_to('encoding', 'utf-16-le')}"
+        raise InputError(f"is not a text file (it contains zero bytes); {remedy}")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     _check_line_length(text)

@@ -7,8 +7,9 @@ such as "Mon, 3 May 21 4:05 PM", goes to pandas, which takes long to import.
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,10 +47,10 @@ _START = re.compile(r"\d{1,4}(?:[-/. ]|st|nd|rd|th)|[a-z]{3,9}[.,]? (?:\d|[a-z]{
 _ONE_DIGIT_HOUR = re.compile(r" \d:\d\d(?::\d\d)?")
 
 
-def read_dates(cells: Sequence[str]) -> dict[str, np.ndarray]:
+def read_dates(cells: Sequence[str], last_year: int) -> dict[str, np.ndarray]:
     """Seconds since 1970 for each cell, read "day_first" and "month_first"; NaN for no date.
 
-    A time with a zone is converted to UTC.
+    A time with a zone is converted to UTC. Two digits stand for a year up to `last_year`.
     """
     day_first = []
     month_first = []
@@ -57,9 +58,9 @@ def read_dates(cells: Sequence[str]) -> dict[str, np.ndarray]:
         if not _START.match(cell):
             as_day_first = as_month_first = None
         elif parts := _YEAR_LAST.fullmatch(cell):
-            as_day_first, as_month_first = _both_orders(parts)
+            as_day_first, as_month_first = _both_orders(parts, last_year)
         else:
-            as_day_first = as_month_first = _only_order(cell)
+            as_day_first = as_month_first = _only_order(cell, last_year)
         day_first.append(as_day_first)
         month_first.append(as_month_first)
     seconds = _parse(day_first)
@@ -73,9 +74,33 @@ def to_seconds(stamps: np.ndarray) -> np.ndarray:
     return (stamps.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
-def _both_orders(parts: re.Match[str]) -> tuple[str | None, str | None]:
+def _from_digits(numbers: np.ndarray) -> np.ndarray:
+    """Of dates such as 20241231."""
+    distinct, codes = np.unique(np.nan_to_num(numbers), return_inverse=True)
+    texts = [f"{number // 10000:04.0f}-{number // 100 % 100:02.0f}-{number % 100:02g}" for number in distinct.tolist()]
+    return np.array(list(map(_parse_iso, texts)), float)[codes]
+
+
+class Count(NamedTuple):
+    """A way to write a date as a number."""
+
+    least: float  # With `most`, the numbers by which it is told: about 1920 or 1973 to 2100.
+    most: float
+    to_seconds: Callable[[np.ndarray], np.ndarray]
+
+
+SERIAL_OF_1970, SECONDS_A_DAY = 25569, 86400
+COUNTS = {
+    "serial": Count(7306, 73051, lambda days: (days - SERIAL_OF_1970) * SECONDS_A_DAY),  # As spreadsheets count.
+    "digits": Count(19000101, 21000101, _from_digits),
+    "seconds": Count(1e8, 4.1e9, lambda seconds: seconds),
+    "milliseconds": Count(1e11, 4.1e12, lambda milliseconds: milliseconds / 1000),
+}
+
+
+def _both_orders(parts: re.Match[str], last_year: int) -> tuple[str | None, str | None]:
     """Rewrite a date that ends in its year: first with the day in front, then with the month."""
-    year = _full_year(parts["year"])
+    year = _full_year(parts["year"], last_year)
     first, second = int(parts["first"]), int(parts["second"])
     day_first = _year_month_day(year, second, first, parts["time"])
     if parts["mark"] == ".":  # Nobody who writes points puts the month first.
@@ -83,23 +108,19 @@ def _both_orders(parts: re.Match[str]) -> tuple[str | None, str | None]:
     return day_first, _year_month_day(year, first, second, parts["time"])
 
 
-def _only_order(cell: str) -> str | None:
+def _only_order(cell: str, last_year: int) -> str | None:
     """Rewrite a date that leaves no doubt about day and month; None if the cell is no date."""
     if _ISO.fullmatch(cell):
         return cell
     if parts := _YEAR_FIRST.fullmatch(cell):
         return _year_month_day(int(parts["year"]), int(parts["month"]), int(parts["day"]), parts["time"])
     if parts := _NAMED.fullmatch(cell):
-        return _from_month_name(parts)
+        return _from_month_name(parts, last_year)
     return None
 
 
-def _full_year(digits: str) -> int:
-    """Two digits stand for 1969 to 2068, as in POSIX."""
-    year = int(digits)
-    if len(digits) == 4:
-        return year
-    return year + (2000 if year < 69 else 1900)
+def _full_year(digits: str, last_year: int) -> int:
+    return int(digits) if len(digits) == 4 else last_year - (last_year - int(digits)) % 100
 
 
 def _year_month_day(year: int, month: int, day: int, time: str) -> str | None:
@@ -110,12 +131,13 @@ def _year_month_day(year: int, month: int, day: int, time: str) -> str | None:
     return f"{year:04}-{month:02}-{day:02}{time}"
 
 
-def _from_month_name(parts: re.Match[str]) -> str | None:
-    """Rewrite a plain date such as "September 25, 2021". Others stay as they are, for pandas."""
+def _from_month_name(parts: re.Match[str], last_year: int) -> str | None:
+    """Rewrite a plain date such as "September 25, 2021". Others are left to pandas, with their year in full."""
     month = _MONTH_NUMBERS.get((parts["month_before"] or parts["month_after"]).lower())
-    year = int(parts["year"])
+    year = _full_year(parts["year"], last_year)
     if month is None or year < 1700 or parts["weekday"] or parts["time"]:
-        return parts.string
+        start, end = parts.span("year")
+        return f"{parts.string[:start]}{year:04}{parts.string[end:]}"
     return _year_month_day(year, month, int(parts["day_before"] or parts["day_after"]), "")
 
 

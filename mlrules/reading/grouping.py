@@ -1,16 +1,24 @@
-"""The columns that decide which fold a row goes to, or that show a leak between folds."""
+"""Which rows belong together, so that no split may part them: those that share an identifier, and copies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from mlrules.base.errors import place
+from mlrules.base.notices import Notice, note
+from mlrules.base.remedies import how_to_read
 from mlrules.base.text import count
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column
-from mlrules.data.table import Table, from_columns
-from mlrules.reading.cells import MISSING
+from mlrules.data.table import Table
+from mlrules.reading.cells import is_blank
+from mlrules.reading.duplicates import find_copies
+
+_TOGETHER = "stay on one side of every split"
 
 
 def group_column(wanted: str, names: Sequence[str]) -> Column:
@@ -20,37 +28,51 @@ def group_column(wanted: str, names: Sequence[str]) -> Column:
     return Column(names[position], "text", "group", "the rows' group", is_set=True)
 
 
-def group_numbers(data: Dataset, notices: list[str]) -> np.ndarray | None:
-    """A number for each row's group, if a column gives groups. The table must still have that column."""
-    columns = data.schema.with_role("group")
-    if not columns:
-        return None
-    name = columns[0].name
-    numbers, n_blank = number_cells(data.table, data.table.names.index(name))
-    if n_blank:
-        notices.append(f"warning: column {name!r} is blank in {count(n_blank, 'row')}; each is a group of its own")
-    return numbers
+def with_groups(data: Dataset, is_published: bool, notices: list[Notice]) -> Dataset:
+    """The column that the user has named takes the place of the identifiers. Published data is split as it was."""
+    columns = data.schema.with_role("group") or ([] if is_published else data.schema.with_role("identifier"))
+    ties = {column.name: _first_alike(data.column(column.name)) for column in columns}
+    ties = {name: firsts for name, firsts in ties.items() if _n_repeats(firsts) or columns[0].role == "group"}
+    if len(ties) > 1 and 2 * np.bincount(_joined(list(ties.values()))).max() > len(data):
+        return replace(data, tangled=tuple(ties))
+    for name in ties if columns and columns[0].role == "identifier" else ():
+        remedy = f"if new rows will have the same values, {how_to_read(name, 'nominal')} to learn from them"
+        notices.append(note(f"repeats, so rows that share a value {_TOGETHER}", remedy, column=name))
+    all_ties = list(ties.values())
+    if not is_published and (copies := copies_in(data)) is not None and _n_repeats(copies):
+        notices.append(note(f"{count(_n_repeats(copies), 'row')} of {len(data):,} copy another; copies {_TOGETHER}"))
+        all_ties.append(copies)
+    return replace(data, groups=_joined(all_ties)) if all_ties else data
 
 
-def number_cells(table: Table, index: int) -> tuple[np.ndarray, int]:
-    """The same number for the same cell, but a new one for each blank; and how many are blank."""
-    cells, codes = table.distinct(index)
-    is_blank = np.array([cell in MISSING for cell in cells])[codes]
-    numbers = np.where(is_blank, len(cells) + np.arange(len(table)), codes)
-    return numbers.astype(np.int64), int(is_blank.sum())
+def copies_in(data: Dataset) -> np.ndarray | None:
+    """For each row, the first of which it is a copy."""
+    dates = set(data.schema.unasked_dates)
+    return find_copies(data.table, [index for index, name in enumerate(data.table.names) if name not in dates])
 
 
-def columns_aside(table: Table, identifiers: Collection[str], date_column: str | None) -> Table | None:
-    """A copy of the identifiers and the date column, which outlasts their being left out."""
-    positions = {index for index, name in enumerate(table.names) if name in identifiers}
-    if date_column is not None:
-        with place("date_column"):
-            positions.update(find_columns([date_column], table.names))
-    if not positions:
-        return None
-    columns = []
-    for index in sorted(positions):
-        feature = table.features[index]
-        cells = table.strings(index) if feature.kind == "text" else table.column(index)
-        columns.append((feature, cells))
-    return from_columns(columns, len(table))
+def _n_repeats(firsts: np.ndarray) -> int:
+    return int(np.count_nonzero(firsts != np.arange(len(firsts))))
+
+
+def _first_alike(column: Table) -> np.ndarray:
+    """For each row, the first with the same cell. A blank ties nothing."""
+    rows = np.arange(len(column))
+    if column.features[0].kind == "numeric":
+        codes, blanks = column.codes(0), np.isnan(column.column(0))
+    else:
+        cells, codes = column.distinct(0)
+        if len(cells) == len(column):
+            return rows
+        blanks = np.array([is_blank(cell) for cell in cells])[codes]
+    _, firsts, codes = np.unique(codes, return_index=True, return_inverse=True)
+    return np.where(blanks, rows, firsts[codes])
+
+
+def _joined(ties: list[np.ndarray]) -> np.ndarray:
+    """A number for each row, which it shares with all that some chain of ties leads to."""
+    n_rows = len(ties[0])
+    rows, others = np.tile(np.arange(n_rows), len(ties)), np.concatenate(ties)
+    links = sparse.coo_array((np.ones(len(rows), bool), (rows, others)), shape=(n_rows, n_rows))
+    _, groups = connected_components(links, directed=False)
+    return groups.astype(np.int64)

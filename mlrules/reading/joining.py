@@ -6,11 +6,12 @@ import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import Notice
 from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
+from mlrules.data.names import usual_spellings
 from mlrules.data.schema import Column
 from mlrules.data.table import Feature, Table, stack_rows
-from mlrules.reading.kinds import usual_spellings
 
 
 def join(first: Dataset, second: Dataset, absent_is_zero: bool) -> Dataset:
@@ -20,17 +21,17 @@ def join(first: Dataset, second: Dataset, absent_is_zero: bool) -> Dataset:
     columns = _all_columns(first, second)
     features = [column.feature for column in columns]
     table = stack_rows(_widened(first.table, features), _widened(second.table, features))
-    notices = list(first.notices + second.notices)
+    notices = list(first.noticed + second.noticed)
     second_names = _spelled_as_in(first, second.label_names, notices)
     labels = {name: index for index, name in enumerate(dict.fromkeys(first.label_names + second_names))}
     Y = np.zeros((len(first) + len(second), len(labels)), np.uint8)
     Y[: len(first), : len(first.label_names)] = first.Y
     Y[len(first) :, [labels[name] for name in second_names]] = second.Y
     schema = msgspec.structs.replace(first.schema, columns=columns)
-    return replace(first, table=table, Y=Y, label_names=tuple(labels), schema=schema, notices=tuple(notices))
+    return replace(first, table=table, Y=Y, label_names=tuple(labels), schema=schema, noticed=tuple(notices))
 
 
-def _spelled_as_in(first: Dataset, names: tuple[str, ...], notices: list[str]) -> tuple[str, ...]:
+def _spelled_as_in(first: Dataset, names: tuple[str, ...], notices: list[Notice]) -> tuple[str, ...]:
     """Tags, in the spelling that the training file has for them."""
     if "tag_column" not in first.schema.labels:
         return names

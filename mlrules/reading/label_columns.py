@@ -7,6 +7,8 @@ import numpy as np
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import note
+from mlrules.base.remedies import how_to
 from mlrules.data.names import fold
 from mlrules.data.table import Table
 from mlrules.reading.cells import MISSING, Cells
@@ -16,7 +18,6 @@ from mlrules.reading.label_words import (
     TICKED,
     UNTICKED,
     excerpt,
-    how_to_select,
     refuse_vectors,
     word_of,
 )
@@ -28,9 +29,12 @@ _MOST_SPELLINGS = 200  # Of yes and no in one column.
 
 
 def read_label_columns(
-    source: Source, columns: Sequence[str], settled_wordings: Mapping[str, str]
+    source: Source, columns: Sequence[str], settled_wordings: Mapping[str, str], has_none: np.ndarray
 ) -> tuple[np.ndarray, dict[str, str]]:
-    """The 0/1 matrix, and the wording of each column that is ticked with words of its own."""
+    """The 0/1 matrix, and the wording of each column that is ticked with words of its own.
+
+    The rows in `has_none` are blank, and known to have no labels.
+    """
     limits.check_labels(len(source), len(columns))
     Y = np.zeros((len(source), len(columns)), np.uint8)
     worded: dict[str, Cells] = {}
@@ -54,7 +58,7 @@ def read_label_columns(
     wordings = _wordings(source, worded, has_flags, settled_wordings)
     for index, name in enumerate(columns):
         if name in worded:
-            Y[:, index] = _read_column(source, name, worded[name], wordings.get(name))
+            Y[:, index] = _read_column(source, name, worded[name], wordings.get(name), has_none)
     return Y, wordings
 
 
@@ -106,11 +110,11 @@ def _wordings(
             wordings[name] = by_word[word]
             unnamed.append(f"{by_word[word]!r} in {name!r}")
     if unnamed:
-        source.notices.append(f"these were read as yes, and blanks as no: {listing(unnamed, 3)}")
+        source.notices.append(note(f"these were read as yes, and blanks as no: {listing(unnamed, 3)}"))
     return wordings
 
 
-def _read_column(source: Source, name: str, cells: Cells, wording: str | None) -> np.ndarray:
+def _read_column(source: Source, name: str, cells: Cells, wording: str | None, has_none: np.ndarray) -> np.ndarray:
     meaning = dict.fromkeys(TICKED, 1) | dict.fromkeys(UNTICKED, 0)
     if wording is not None:
         meaning[word_of(wording)] = 1
@@ -120,6 +124,7 @@ def _read_column(source: Source, name: str, cells: Cells, wording: str | None) -
     if not says_no and not source.blank_is_unknown:
         meaning[""] = 0
     values = np.array([meaning.get(word, -1) for word in words], np.int8)[cells.codes]
+    values[has_none] = 0
     is_unread = values < 0
     if is_unread.any():
         raise _unreadable(source, name, cells, is_unread)
@@ -132,8 +137,10 @@ def _unreadable(source: Source, name: str, cells: Cells, is_unread: np.ndarray) 
     remedy = "write 0/1, yes/no, true/false or x/blank"
     if 2 * np.count_nonzero(is_unread & is_filled) > np.count_nonzero(is_filled):  # More than a slip.
         is_unread = is_unread & is_filled
-        remedy = f"if the column holds tags, {how_to_select('tag_column', [name])}. Otherwise {remedy}"
+        remedy = f"if the column holds tags, {how_to('labels', {'tag_column': name})}. Otherwise {remedy}"
     row = int(is_unread.argmax())
     cell = cells.cell(row)
     found = "is missing" if cell in ("", "?") else f"has the value {excerpt(cell)}"
+    if cell in ("", "?"):
+        remedy += f". To leave out the rows that lack all their labels, {how_to('blank_tags', 'unknown')}"
     return InputError(f"{source.where(row)}: label {name!r} {found}; {remedy}")

@@ -1,14 +1,17 @@
 """Suggesting which columns are labels, from their names and their cells."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlrules.base.errors import InputError
 from mlrules.data.names import fold
 from mlrules.reading.cells import Cells
-from mlrules.reading.label_words import MOST_FLAG_SPELLINGS, are_flags
+from mlrules.reading.label_columns import read_label_columns
+from mlrules.reading.label_words import FLAGS, MOST_FLAG_SPELLINGS, are_flags, word_of
 from mlrules.reading.layouts import hold_one_tag_each, starts_with_number, stem
 from mlrules.reading.source import Source
 from mlrules.reading.tag_columns import sort_cells
@@ -17,11 +20,34 @@ from mlrules.reading.tag_separators import find_divider
 _NAMES_OF_LISTS = ("tags", "labels", "categories", "topics")
 _NAMES_OF_TAGS = ("tag", "label", "genres", "genre", "keywords", "classes", "category", "topic")
 _SAMPLE_ROWS = 2000
+_MOST_SLIPS = 3
 _LEAST_SHARE_OF_LISTS = 0.05  # Of the rows, those that must have several tags.
 
 
-def guess_labels(source: Source) -> dict[str, Any] | None:
-    """A `labels` setting to suggest to the user. It is never applied unasked."""
+class Guess(NamedTuple):
+    """What to suggest to the user. It is never applied unasked."""
+
+    labels: dict[str, Any] | None  # A setting with which the table can be read.
+    faults: dict[str, str]  # For each further column that looks like a label, why it cannot yet be one.
+
+
+def guess_labels(source: Source) -> Guess:
+    setting = _likeliest_setting(source)
+    if setting is None or "names" not in setting or hold_one_tag_each(source, setting["names"]):
+        return Guess(setting, {})
+    columns = [source.cells(name) for name in setting["names"]]
+    has_none = np.logical_and.reduce([(cells.distinct == "")[cells.codes] for cells in columns])
+    names, faults = [], {}
+    for name in setting["names"]:
+        try:
+            read_label_columns(replace(source, notices=[]), [name], {}, has_none)
+            names.append(name)
+        except InputError as error:
+            faults[name] = str(error)
+    return Guess({"names": names} if names else None, faults)
+
+
+def _likeliest_setting(source: Source) -> dict[str, Any] | None:
     flags = [name for name in source.names if _is_label_column(source, name)]
     is_flag = set(flags)
     others = [name for name in source.names if name not in is_flag]
@@ -44,18 +70,20 @@ def _named(names: list[str], wanted: tuple[str, ...]) -> str | None:
 
 
 def _is_label_column(source: Source, name: str) -> bool:
+    """Whether it says yes or no, but for a few slips."""
     feature = source.declared_feature(name)
-    if feature and feature.kind == "numeric" and name not in source.written:
-        values = source.as_table([name]).column(0)
-        if not np.isin(values[~np.isnan(values)], (-1, 0, 1)).all():
-            return False
+    if feature and feature.kind == "numeric" and len(np.unique(source.declared_column(name))) > MOST_FLAG_SPELLINGS:
+        return False
     column = source.cells(name)
     if len(column.counts) > MOST_FLAG_SPELLINGS:  # Asking for `distinct` would turn a long column into text.
         return False
     cells = column.distinct
     if len(cells) == 2 and "" in cells and fold(name).rstrip("])").endswith(fold(max(cells))):
         return True  # The option's own wording.
-    return are_flags(cells)
+    is_slip = np.array([cell != "" and word_of(cell) not in FLAGS for cell in cells])
+    n_slips = column.counts[is_slip].sum()
+    are_few = n_slips <= min(_MOST_SLIPS, len(source) // 8)
+    return are_few and are_flags(cells[~is_slip])
 
 
 def _at_an_edge(names: list[str], flags: set[str]) -> list[str]:

@@ -1,12 +1,13 @@
 """What the cells of labels say, and how messages about labels put their remedies."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import Notice, note
+from mlrules.base.remedies import how_to, option
 from mlrules.data.names import NO, YES, fold
 
 TICKED = YES | {"+1", "checked", "selected", "ticked", "☑", "☒", "✅"}
@@ -50,8 +51,7 @@ def refuse_vectors(column: str, cells: Collection[str]) -> None:
     if are_vectors:
         raise InputError(
             f"column {column!r} holds 0/1 vectors such as {excerpt(vectors[0][0])}, which do not name their labels; "
-            "write the tags' names instead, or give each label a 0/1 column and pass those as --labels "
-            "(in Python or a config, labels: {names: [...]})"
+            "write the tags' names instead, or give each label a 0/1 column"
         )
 
 
@@ -60,33 +60,22 @@ def excerpt(cell: str) -> str:
     return repr(cell if len(cell) <= 50 else cell[:47] + "...")
 
 
-def how_to_select(way: str, columns: Sequence[str]) -> str:
-    """The remedy for a message, where `way` is "names" or "tag_column"."""
-    flag = "--labels" if way == "names" else "--tag-column"
-    argument = ",".join(columns)
-    if not re.fullmatch(r"[\w.,-]+", argument):
-        argument = f'"{argument}"'
-    setting = json.dumps({way: list(columns) if way == "names" else columns[0]}, ensure_ascii=False)
-    return f"pass {flag} {argument} (in Python or a config, labels: {setting})"
-
-
-def how_to_divide(separator: str = "S") -> str:
-    shown = separator if separator.isalpha() else f"'{separator}'"
-    return f"pass --tag-separator {shown} (in Python or a config, tag_separator)"
+def how_to_divide(separator: str | None = None) -> str:
+    return how_to("tag_separator", separator)
 
 
 def frequent_labels(
-    names: Sequence[str], counts: np.ndarray, min_rows: int, notices: list[str], rows: str = "rows"
+    names: Sequence[str], counts: np.ndarray, min_rows: int, notices: list[Notice], rows: str = "rows"
 ) -> np.ndarray:
     """The positions of the labels that at least `min_rows` rows have. The others get a notice."""
     is_kept = counts >= min_rows
     if not is_kept.any():
         raise InputError(
             f"no label is in {min_rows} {rows}, and the commonest is in {counts.max()}; "
-            "lower --min-label-rows (in Python or a config, min_label_rows)"
+            f"lower {option('min_label_rows')}"
         )
     if rare := [names[index] for index in np.flatnonzero(~is_kept).tolist()]:
         notices.append(
-            f"labels in fewer than {min_rows} {rows} were left out, {len(rare)} of {len(names)}: {listing(rare)}"
+            note(f"labels in fewer than {min_rows} {rows} were left out, {len(rare)} of {len(names)}: {listing(rare)}")
         )
     return np.flatnonzero(is_kept)

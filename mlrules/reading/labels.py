@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from mlrules.base.errors import InputError, place, unknown
 from mlrules.data.names import find_columns, match_names
+from mlrules.reading.blanks import blank_rows, settle_blanks
 from mlrules.reading.formats.mulan_xml import read_label_xml
 from mlrules.reading.label_columns import read_label_columns
 from mlrules.reading.label_guessing import guess_labels
@@ -36,6 +37,7 @@ _SETTLED = {
     "tag_separator": str,  # The text between two tags.
     "tag_marks": str,  # Or characters of which each divides tags.
     "example_column": str,  # The identifier that the rows of one example share.
+    "answer_column": str,  # The column that says whether such a row's tag applies.
     "wordings": dict,  # For a label column, the words that tick it.
 }
 
@@ -55,6 +57,7 @@ class Labels(NamedTuple):
     names: tuple[str, ...]
     setting: dict[str, Any]  # For `Schema.labels`.
     parents: Mapping[str, str] = {}
+    blank_tags: Literal["none", "unknown"] | None = None  # What rows with only blanks were taken for.
 
 
 def check_setting(setting: Any) -> tuple[str, Any]:
@@ -118,17 +121,22 @@ def read_labels(source: Source, options: ReadingOptions) -> Labels:
     selection = select_labels(setting, source.names)
     chosen = [source.names[index] for index in selection.columns]
     columns = with_repeats(source, chosen)
+    is_blank = blank_rows(source, columns, options.blank_tags)
+    meaning = settle_blanks(source, is_blank, options.blank_tags)
+    if meaning == "unknown" and is_blank.any():
+        source = source.take(np.flatnonzero(~is_blank))
     if way == "tag_column" or hold_one_tag_each(source, columns):
-        if isinstance(value, str) and "*" in value:  # Another file may have more such columns, or fewer.
-            return _read_tag_columns(source, columns, value, options)
-        return _read_tag_columns(source, columns, chosen[0] if len(chosen) == 1 else chosen, options)
+        is_pattern = isinstance(value, str) and "*" in value  # Another file may have more such columns, or fewer.
+        called = value if is_pattern else chosen[0] if len(chosen) == 1 else chosen
+        return _read_tag_columns(source, columns, called, options)._replace(blank_tags=meaning)
     if twice := source.repeated.intersection(columns):
         raise InputError(f"several columns have the label's name {min(twice)!r}; rename or remove all but one")
-    Y, wordings = read_label_columns(source, columns, setting.get("wordings", {}))
+    has_none = is_blank if options.blank_tags == "none" else np.zeros(len(source), bool)
+    Y, wordings = read_label_columns(source, columns, setting.get("wordings", {}), has_none)
     settled: dict[str, Any] = {"names": columns}
     if wordings:
         settled["wordings"] = wordings
-    return Labels(source, columns, Y, tuple(columns), settled, selection.parents)
+    return Labels(source, columns, Y, tuple(columns), settled, selection.parents, meaning)
 
 
 def _read_tag_columns(source: Source, columns: list[str], called: str | list[str], options: ReadingOptions) -> Labels:
@@ -140,7 +148,15 @@ def _read_tag_columns(source: Source, columns: list[str], called: str | list[str
     tags = read_tags(source, columns, divider)
     settled = {"tag_column": called, **tags.divider.as_setting()}
     if len(columns) == 1 and (examples := find_examples(source, columns[0], tags, options)):
-        tags = replace(tags, examples=examples.of_row[tags.examples], n_examples=len(examples.first_rows))
+        applies = np.ones(len(source), bool)
+        if examples.answer:
+            answers, _ = read_label_columns(source, [examples.answer], {}, has_none=~applies)
+            applies = answers[:, 0] > 0
+            settled["answer_column"] = examples.answer
+            columns = [*columns, examples.answer]
+        tags = replace(
+            tags, cells=tags.cells[applies], examples=examples.of_row[applies], n_examples=len(examples.first_rows)
+        )
         source = source.take(examples.first_rows)
         settled["example_column"] = examples.column
     Y, names = tag_matrix(tags, columns[0], options.min_label_rows, source.notices)

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlrules.base.errors import InputError
+from mlrules.base.notices import note, warning
+from mlrules.base.remedies import how_to_read, option
 from mlrules.data.names import NAMED_ID, fold, match_names
 from mlrules.data.table import factorize
 from mlrules.reading.cells import Cells
-from mlrules.reading.kinds import type_columns
-from mlrules.reading.label_words import FLAGS, word_of
-from mlrules.reading.options import ReadingOptions, how_to_set
+from mlrules.reading.label_words import FLAGS, are_flags, word_of
+from mlrules.reading.options import ReadingOptions
 from mlrules.reading.screening import IDENTIFIER, unusable_columns
 from mlrules.reading.source import Source
 from mlrules.reading.tag_columns import Tags
+from mlrules.reading.typed import type_leniently
 
 _NUMBER_OR_DATE = re.compile(r"[-+]?[0-9][-+0-9.,:/ eTZ]*")
 # Of the rows, how many may repeat a tag by a slip.
@@ -31,6 +34,8 @@ class Examples(NamedTuple):
     column: str
     of_row: np.ndarray  # Each row's example. These are numbered as they first appear.
     first_rows: np.ndarray
+    is_grid: bool  # Whether each example has one row for every tag.
+    answer: str | None = None  # The column that says whether a row's tag applies.
 
 
 def with_repeats(source: Source, columns: Sequence[str]) -> list[str]:
@@ -87,7 +92,8 @@ def find_examples(source: Source, tag_column: str, tags: Tags, options: ReadingO
         return None
     settings = _column_settings(source, options)
     others = [name for name in source.names if name != tag_column]
-    features = [name for name in others if settings.get(name) not in ("ignore", "identifier")]
+    features = [name for name in others if settings.get(name) not in ("ignore", "identifier", "answer")]
+    answer = next((name for name in others if settings.get(name) == "answer"), None)
     named = [name for name in others if settings.get(name) == "identifier"]
     named += [name for name in others if name not in settings and NAMED_ID.search(name)]
     doubts = []
@@ -100,22 +106,56 @@ def find_examples(source: Source, tag_column: str, tags: Tags, options: ReadingO
             continue
         compared = [other for other in features if other != name]
         differing = _differing(source, compared, examples)
-        start = f"warning: rows repeat {name!r} with different tags, but were read as separate examples"
-        if differing:
-            only_one_differs = len(differing) == 1 and len(compared) > 1
-            if name in named and only_one_differs:
-                remedy = how_to_set(differing[0], "ignore")
-                doubts.append(f"{start}, since {differing[0]!r} differs. To make them one, {remedy}")
-        elif name in named or (name not in settings and _is_identifier(source.take(examples.first_rows), name)):
-            source.notices.append(
-                f"rows that repeat {name!r} and all features, with one tag each, were read as one example: "
-                f"{len(source):,} rows gave {len(examples.first_rows):,} examples"
-            )
-            return examples
-        else:
-            doubts.append(f"{start}. If it names the example, {how_to_set(name, 'identifier')}")
+        is_identifier = name in named or (
+            name not in settings and _is_identifier(source.take(examples.first_rows), name)
+        )
+        flags = [other for other in differing if are_flags(source.cells(other).distinct)]
+        if examples.is_grid and (is_identifier or (len(differing) <= 1 and len(compared) > len(differing))):
+            return _with_notice(source, examples._replace(answer=answer or _answer_in(examples, differing, flags)))
+        start = f"rows repeat {name!r} with different tags, but were read as separate examples"
+        if not differing and (is_identifier or answer):
+            return _with_notice(source, examples._replace(answer=answer))
+        if not differing:
+            doubts.append(warning(start, f"if it names the example, {how_to_read(name, 'identifier')}"))
+        elif name in named and len(differing) == 1 and flags and len(compared) > 1:
+            raise _which_answer(examples, "with different tags", flags)
+        elif name in named and len(differing) == 1 and len(compared) > 1:
+            remedy = f"to make them one, {how_to_read(differing[0], 'ignore')}"
+            doubts.append(warning(f"{start}, since {differing[0]!r} differs", remedy))
+    if answer:
+        raise InputError(
+            f"{answer!r} is the answer, but no column names the example that a row asks about; {_how_to_name()}"
+        )
     source.notices.extend(doubts[:1])
     return None
+
+
+def _how_to_name() -> str:
+    return how_to_read("NAME", "identifier")
+
+
+def _answer_in(examples: Examples, differing: list[str], flags: list[str]) -> str:
+    """Where every example has a row for every tag, the tags alone say nothing."""
+    if len(differing) == 1 and flags:
+        return flags[0]
+    raise _which_answer(examples, "once for every tag", flags or differing)
+
+
+def _which_answer(examples: Examples, how: str, candidates: list[str]) -> InputError:
+    name = candidates[0] if candidates else "NAME"
+    return InputError(
+        f"rows repeat {examples.column!r} {how}, and it is not plain which of the tags apply. "
+        f"If a column says so with yes or no, {how_to_read(name, 'answer')}; "
+        f"any other column that differs among an example's rows needs {option('columns', {name: 'ignore'})}"
+    )
+
+
+def _with_notice(source: Source, examples: Examples) -> Examples:
+    text = f"rows that repeat {examples.column!r} and all features, with one tag each, were read as one example"
+    if examples.answer:
+        text += f", with the tags that {examples.answer!r} says yes to"
+    source.notices.append(note(f"{text}: {len(source):,} rows gave {len(examples.first_rows):,} examples"))
+    return examples
 
 
 def starts_with_number(source: Source, name: str) -> bool:
@@ -134,6 +174,8 @@ def _column_settings(source: Source, options: ReadingOptions) -> dict[str, str]:
     given = dict(source.settings)
     if trained := (options.labels or {}).get("example_column"):
         given[trained] = "identifier"
+    if trained := (options.labels or {}).get("answer_column"):
+        given[trained] = "answer"
     given |= options.columns
     found = zip(match_names(list(given), source.names), given.values(), strict=True)
     return {source.names[index]: setting for index, setting in found if index is not None}
@@ -144,7 +186,13 @@ def _grouped(source: Source, name: str, tags: Tags, is_named: bool) -> Examples 
     codes, is_blank = _codes(source, name)
     n_values = np.count_nonzero(np.bincount(codes))
     is_category = n_values * _MOST_ROWS_OF_EXAMPLE < len(source)
-    if n_values == len(source) or (is_category and not is_named):
+    n_tags = np.count_nonzero(np.bincount(tags.cells))
+    may_be_grid = (
+        n_values * n_tags == len(source)
+        and n_values > 1
+        and all(tags.of_cell[cell] for cell in set(tags.cells.tolist()))
+    )
+    if n_values == len(source) or (is_category and not is_named and not may_be_grid):
         return None
     rows = np.arange(len(source))
     codes = np.where(is_blank, codes.max() + 1 + rows, codes)  # A blank identifies nothing.
@@ -154,7 +202,7 @@ def _grouped(source: Source, name: str, tags: Tags, is_named: bool) -> Examples 
     if n_pairs == len(first_rows) or n_repeats > _SLIPS * len(source):
         return None
     first_rows, of_row = np.unique(first_rows[groups], return_inverse=True)
-    return Examples(name, of_row, first_rows)
+    return Examples(name, of_row, first_rows, is_grid=bool(may_be_grid and not n_repeats))
 
 
 def _codes(source: Source, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -169,7 +217,7 @@ def _codes(source: Source, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _differing(source: Source, columns: Sequence[str], examples: Examples) -> list[str]:
-    """The first two columns that vary within an example, other than those that only number the rows."""
+    """The first three columns that vary within an example, other than those that only number the rows."""
     found = []
     for name in columns:
         codes, _ = _codes(source, name)
@@ -177,11 +225,11 @@ def _differing(source: Source, columns: Sequence[str], examples: Examples) -> li
             continue
         if np.bincount(codes).max() > 1 or not _is_identifier(source, name):
             found.append(name)
-        if len(found) == 2:
+        if len(found) == 3:
             break
     return found
 
 
 def _is_identifier(source: Source, name: str) -> bool:
-    _, table = type_columns(replace(source, notices=[]), [name], {}, is_lenient=True)
+    _, table = type_leniently(replace(source, notices=[]), [name], {})
     return unusable_columns(table).get(name) == IDENTIFIER

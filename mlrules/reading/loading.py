@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mlrules.base.errors import InputError, listing, place, unknown
-from mlrules.base.progress import log
+from mlrules.base.errors import InputError, place, unknown
+from mlrules.base.notices import tell
+from mlrules.base.remedies import how_to, option
 from mlrules.data.dataset import Dataset
 from mlrules.reading import catalog
 from mlrules.reading.building import build_dataset, dataset_without_labels, finish, without_rare_labels
 from mlrules.reading.builtin import BUILTIN
-from mlrules.reading.content import ENCODING_NOTICE
+from mlrules.reading.content import GUESSED_ENCODING
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.joining import join
-from mlrules.reading.label_guessing import guess_labels
-from mlrules.reading.label_words import how_to_select
+from mlrules.reading.label_guessing import Guess, guess_labels
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 
@@ -38,21 +38,26 @@ def load(
     separator: str | None = None,
     tag_separator: str | None = None,
     min_label_rows: int | None = None,
-    text: str = "ignore",
+    text: str = "words",
+    blank_tags: str | None = None,
+    groups: str | None = None,
 ) -> Dataset:
     """Read a data set.
 
     Parameters
     ----------
-    data : a catalog name, a path, or a pandas frame with both features and labels.
+    data : a catalog name, a path, or a frame (of pandas, Polars or Arrow) with both features and labels.
     labels : which columns are labels, where the file does not say. One of ``{"names": [...]}``,
         ``{"first": n}``, ``{"last": n}``, ``{"pattern": "tag_*"}``, ``{"tag_column": c}``, ``{"xml": path}``.
     columns : how to treat single columns, such as ``{"subject": "words", "zip": "nominal", "note": "ignore"}``.
     data_dir : where to look for catalog data before ``MLRULES_DATA`` and the download cache.
-    encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
+    encoding : that of a text file, where it is not recognised.
     separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
     min_label_rows : leave out the labels that fewer rows have.
     text : "words" to learn from all free text, or "ignore" to leave out what `columns` does not name.
+    blank_tags : what a row with only blanks for labels means: "none" if it has no tags, or "unknown" if it is not
+        yet tagged, which leaves it out. Needed where over a fifth of the rows are such.
+    groups : a column in which rows with the same cell stay on one side of every split. By default, any identifier.
 
     Examples
     --------
@@ -67,6 +72,8 @@ def load(
         tag_separator=tag_separator,
         min_label_rows=min_label_rows,
         text=text,
+        blank_tags=blank_tags,
+        groups=groups,
     )
     return load_with(data, options, data_dir)
 
@@ -99,7 +106,7 @@ def load_named(
     options = options or ReadingOptions()
     if name in catalog.CATALOG:
         paths, labels = catalog.fetch(name, data_dir, given_split)
-        return load_files(name, paths, replace(options, labels=labels), given_split)
+        return load_files(name, paths, replace(options, labels=labels), given_split, is_published=True)
     places = [folder / name / f"{name}.arff" for folder in catalog.folders(data_dir)]
     paths = [path for path in places if path.is_file()]
     if name not in BUILTIN and not paths:
@@ -107,17 +114,20 @@ def load_named(
     if given_split:
         raise catalog.no_given_split(name)
     if name not in BUILTIN:
-        return load_files(name, paths[:1], options)
+        return load_files(name, paths[:1], options, is_published=True)
     if options.columns or options.groups or options.date_column:
         raise InputError(f"{name} is built in, and takes no choice of columns")
     data = without_rare_labels(BUILTIN[name].make(), options.min_label_rows)
-    for notice in data.notices:
-        log.warning("%s: %s", name, notice)
+    tell(*data.noticed, about=name)
     return data
 
 
 def load_files(
-    name: str, paths: Sequence[Path], options: ReadingOptions | None = None, given_split: bool = False
+    name: str,
+    paths: Sequence[Path],
+    options: ReadingOptions | None = None,
+    given_split: bool = False,
+    is_published: bool = False,
 ) -> Dataset:
     """The rows of one file, or of a training and a test file."""
     options = options or ReadingOptions()
@@ -134,7 +144,7 @@ def load_files(
                 n_train = len(data) if given_split else None
                 data = replace(join(data, part, source.absent_is_zero), n_train=n_train)
     assert data is not None
-    return finish(without_rare_labels(data, options.min_label_rows), options)
+    return finish(without_rare_labels(data, options.min_label_rows), options, is_published)
 
 
 def _build(name: str, path: Path, source: Source, options: ReadingOptions, first_part: Dataset | None) -> Dataset:
@@ -142,37 +152,33 @@ def _build(name: str, path: Path, source: Source, options: ReadingOptions, first
         labels = _labels_of_file(path, source) if options.labels is None else options.labels
         return build_dataset(name, source, replace(options, labels=labels), first_part)
     except InputError as error:
-        if ENCODING_NOTICE in source.notices and not str(error).isascii():  # That may be the cause.
-            raise type(error)(f"{error}. Note that {ENCODING_NOTICE}") from None
+        guesses = [notice for notice in source.notices if notice.text.startswith(GUESSED_ENCODING)]
+        if guesses and not str(error).isascii():  # That may be the cause.
+            raise type(error)(f"{error}. Note that {guesses[0]}") from None
         raise
 
 
-def load_without_labels(path: Path, options: ReadingOptions) -> tuple[Dataset, str]:
-    """All of a file's columns as features, and a sentence on which of them look like labels."""
+def load_without_labels(path: Path, options: ReadingOptions) -> tuple[Dataset, Guess]:
+    """All of a file's columns as features, and a `labels` setting for those that look like labels."""
     with place(path):
         source = read_source(path, options)
-        data = dataset_without_labels(default_name(path), source, options)
-    guess = guess_labels(source)
-    if guess and "names" in guess:
-        return data, f"These columns look like labels: {how_to_select('names', guess['names'])}."
-    return data, _hint(guess).strip() or "Name them with --labels A,B,C or --tag-column C."
+        return dataset_without_labels(default_name(path), source, options), guess_labels(source)
 
 
 def _load_frame(frame: Any, options: ReadingOptions) -> Dataset:
     import pandas as pd
 
+    from mlrules.data.frames import as_pandas
     from mlrules.reading.formats.frame import read_frame
 
+    frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"load takes a name, a path or a pandas frame, not a {type(frame).__name__}")
+        raise InputError(f"load takes a name, a path or a frame, not a {type(frame).__name__}")
     if not len(frame):
         raise InputError("the frame has no rows")
     source = read_frame(frame)
     if options.labels is None:
-        hint = _hint(guess_labels(source))
-        raise UnnamedLabelsError(
-            "say which columns are labels, as labels={'names': [...]} or labels={'tag_column': ...}." + hint
-        )
+        raise _unnamed_labels("say which columns are labels", source)
     data = build_dataset("frame", source, options)
     return finish(without_rare_labels(data, options.min_label_rows), options)
 
@@ -188,18 +194,28 @@ def _labels_of_file(path: Path, source: Source) -> dict[str, Any]:
         return source.labels
     if shared_stem in beside:
         return {"xml": beside[shared_stem]}
-    hint = _hint(guess_labels(source))
-    raise UnnamedLabelsError(
-        "the file does not say which columns are labels. Name them (--labels A,B,C or --tag-column C; "
-        "in a config, labels: {names: [A, B, C]}), or put a Mulan XML file of the same name beside it." + hint
-    )
+    raise _unnamed_labels("the file does not say which columns are labels, nor a Mulan XML file of its name", source)
 
 
-def _hint(guess: Mapping[str, Any] | None) -> str:
-    """A sentence to append to a message, with its leading space."""
-    if not guess:
-        return ""
-    if "tag_column" in guess:
-        column = guess["tag_column"]
-        return f" Column {column!r} looks like tags: {how_to_select('tag_column', [column])}."
-    return f" These look like labels: {listing(guess['names'], 20)}."
+def _unnamed_labels(cause: str, source: Source) -> UnnamedLabelsError:
+    guess = guess_labels(source)
+    return UnnamedLabelsError(f"{cause}. {what_looks_like_labels(guess)}")
+
+
+def what_looks_like_labels(guess: Guess, also: str = "") -> str:
+    """`also` follows the suggested setting."""
+    if guess.labels and guess.faults:
+        also = f" {option('columns', dict.fromkeys(guess.faults, 'ignore'))}{also}"
+    if not guess.labels:
+        advice = f"You can {how_to_name_labels()}{also}"
+    elif "tag_column" in guess.labels:
+        advice = f"Column {guess.labels['tag_column']!r} looks like tags: {how_to('labels', guess.labels)}{also}"
+    else:
+        advice = f"These columns look like labels: {how_to('labels', guess.labels)}{also}"
+    if guess.faults:
+        advice += f". To have the rest as labels too, correct them: {'. '.join(list(guess.faults.values())[:3])}"
+    return advice
+
+
+def how_to_name_labels() -> str:
+    return f"name them, as in {option('labels', {'names': ['A', 'B']})} or {option('labels', {'tag_column': 'C'})}"

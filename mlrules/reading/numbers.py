@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mlrules.reading.units import is_known
+
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 # A sign, a currency, the digits, a unit; or the same in an accountant's brackets.
 _PARTS = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<inner>-?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
-    r"(?P<trailing>-?)(?P<after> ?[%$€£¥]| [^\W\d_][^\s\d()]{0,7}| ?°[CF]?|)(?(open)\))"
+    r"(?P<trailing>-?)(?P<after> ?[%$€£¥]| ?°[CF]?| [^\W\d_][^\s\d()]{0,19}|[^\W\d_]{1,20}\.?|)(?(open)\))"
 )
 WHOLE_OR_THOUSANDS = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})")
 LONGEST_NUMBER = 99
@@ -27,11 +29,8 @@ def _style(decimal_mark: str, group_mark: str) -> re.Pattern[str]:
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}
 
 
-def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]:
-    """The cells read with "." and with "," as the decimal mark; NaN where that gives no number.
-
-    Also returns the units and currencies found. They are dropped if the cells agree on one.
-    """
+def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The cells read with "." and with "," as the decimal mark, NaN where that gives no number; and their units."""
     readings = {mark: np.full(len(cells), np.nan) for mark in _STYLES}
     units = np.full(len(cells), "", dtype=object)
     for index, cell in enumerate(cells):
@@ -40,16 +39,14 @@ def read_numbers(cells: Sequence[str]) -> tuple[dict[str, np.ndarray], set[str]]
         parts = _PARTS.fullmatch(unicodedata.normalize("NFKC", cell).translate(_SIGNS))
         if not parts:
             continue
-        units[index] = parts["before"] + parts["after"].strip()
+        unit = parts["after"].strip().removesuffix(".")
+        if parts["after"][:1].isalpha() and not is_known(unit):  # Without a gap it is a code, such as 4K.
+            continue
+        units[index] = parts["before"] + unit
         for mark, style in _STYLES.items():
             if style.fullmatch(parts["digits"]):
                 readings[mark][index] = _value(parts, mark)
-    is_number = ~np.isnan(readings["."]) | ~np.isnan(readings[","])
-    found = set(units[is_number])
-    if not _units_agree(found):
-        for values in readings.values():
-            values[units != ""] = np.nan
-    return readings, found - {""}
+    return readings, units
 
 
 def _value(parts: re.Match[str], decimal_mark: str) -> float:
@@ -57,17 +54,6 @@ def _value(parts: re.Match[str], decimal_mark: str) -> float:
     size = float(ungrouped.replace(",", "."))
     has_minus = "-" in (parts["sign"], parts["inner"], parts["trailing"])
     return -size if has_minus or parts["open"] else size
-
-
-def _units_agree(units: set[str]) -> bool:
-    """Whether the numbers have one unit, where "" stands for none.
-
-    A currency may be left off some. A word after some only, as in "5 or more", is no unit.
-    """
-    if len(units) <= 1:
-        return True
-    written = units - {""}
-    return len(written) == 1 and written.pop() in "$€£¥"
 
 
 def read_plain_numbers(cells: np.ndarray) -> np.ndarray | None:

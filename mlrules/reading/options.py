@@ -1,7 +1,6 @@
 """What a user can say about how to read a table. `load`, a config's data set and the commands all take these."""
 
 import codecs
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
@@ -21,10 +20,13 @@ COLUMN_SETTINGS = {
     "list": Column("", "list"),
     "identifier": Column("", "text", "identifier", "an identifier"),
     "ignore": Column("", "text", "left_out", "set to be ignored"),
-    "decimal_point": Column("", "numeric", style="decimal_point", is_style_fixed=True),
-    "decimal_comma": Column("", "numeric", style="decimal_comma", is_style_fixed=True),
-    "day_first": Column("", "date", style="day_first", is_style_fixed=True),
-    "month_first": Column("", "date", style="month_first", is_style_fixed=True),
+    "answer": Column("", "text", "left_out", "the answer to whether a row's tag applies"),
+    "decimal_point": Column("", "numeric", style="decimal_point"),
+    "decimal_comma": Column("", "numeric", style="decimal_comma"),
+    "day_first": Column("", "date", style="day_first"),
+    "month_first": Column("", "date", style="month_first"),
+    "date_day_first": Column("", "date", style="day_first"),
+    "date_month_first": Column("", "date", style="month_first"),
 }
 _NAMED_SEPARATORS = {
     "tab": "\t",
@@ -45,7 +47,8 @@ class ReadingOptions:
     separator: str | None = None  # Between a row's cells.
     tag_separator: str | None = None  # Between a cell's tags.
     min_label_rows: int = 0
-    text: Literal["words", "ignore"] = "ignore"  # What becomes of free text that `columns` does not name.
+    text: Literal["words", "ignore"] = "words"  # What becomes of free text that `columns` does not name.
+    blank_tags: Literal["none", "unknown"] | None = None  # What a row with only blanks for labels means.
     groups: str | None = None  # The column in which rows with the same cell must stay in one fold.
     date_column: str | None = None  # The column by which the splitter date orders the rows.
 
@@ -62,6 +65,8 @@ class ReadingOptions:
             _check_encoding(checked("encoding", self.encoding, str))
         checked("min_label_rows", self.min_label_rows, Count)
         checked("text", self.text, Literal["words", "ignore"])
+        if self.blank_tags is not None:
+            checked("blank_tags", self.blank_tags, Literal["none", "unknown"])
         for key in ("groups", "date_column"):
             checked(key, getattr(self, key), str | None)
         for key in ("separator", "tag_separator"):
@@ -76,13 +81,8 @@ READING_KEYS = tuple(option.name for option in fields(ReadingOptions))
 
 
 def set_column(name: str, setting: str) -> Column:
-    return replace(COLUMN_SETTINGS[setting], name=name, is_set=True)
-
-
-def how_to_set(column: str, setting: str) -> str:
-    """The remedy, for a message."""
-    name = column if re.fullmatch(r"[\w.-]+", column) else f'"{column}"'
-    return f"pass --column {name}={setting} (in a config, columns: {{{name}: {setting}}})"
+    """To say that the day comes first is only to say how a date is written, and not to ask for it."""
+    return replace(COLUMN_SETTINGS[setting], name=name, is_set=setting not in ("day_first", "month_first"))
 
 
 def _separator(key: str, given: str | None) -> str | None:

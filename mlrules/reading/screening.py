@@ -1,34 +1,42 @@
-"""Columns that must not become features, or that deserve a warning."""
+"""Identifiers, and the other columns that cannot be features."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
-from mlrules.data.dataset import Dataset
-from mlrules.data.names import NAMED_ID
+from mlrules.data.names import NAMED_ID, name_words
 from mlrules.data.table import Table
 from mlrules.data.tokenisers import count_unspaced
-from mlrules.reading.cells import MISSING
+from mlrules.reading.cells import MISSING, is_blank
 
 _NAMED_COUNTER = re.compile(r"(^|[\W_])(key|no|nr|num|number|#)\.?$|^(index|row|column \d+|unnamed.*)$", re.IGNORECASE)
 # In fewer rows, a category may well be different each time by chance.
 _ROWS_TO_TELL = 20
 _MANY_ROWS = 100
-_ROWS_TO_COPY = 5  # With fewer rows that have a label, or that lack it, a feature may match it by chance.
+_FEWEST_IDENTITIES = 10  # A column with fewer values is a category, even if it is called region_id.
+# Someone who has several rows, and whom new rows will not be about.
+_NAMED_PERSON = re.compile(
+    r"(customer|cust|client|patient|user|member|account|respondent|participant|person|employee|student|household)"
+    r" ?(no|nr|num|number|#|key|code|ref|name|id)?"
+)
+_CODE = re.compile(r"[\w.+-]*[0-9@][\w.@+-]*", re.ASCII)
 _NAMED_VARIABLE = re.compile(r"[a-hj-mo-z]\d*")  # As in a formula, such as x or t; but i and n count.
 
 IDENTIFIER = "an identifier"
 FREE_TEXT = "free text"
 
 
-def unusable_columns(table: Table, settled: Collection[str] = ()) -> dict[str, str]:
-    """The reason for each column that is left out, other than those that the user has `settled`."""
+def unusable_columns(table: Table, settled: Collection[str] = (), may_repeat: bool = False) -> dict[str, str]:
+    """The reason for each column that is left out, other than those that the user has `settled`.
+
+    With `may_repeat`, an identifier may be that of someone with many rows.
+    """
     reasons = {}
     for index, feature in enumerate(table.features):
         if feature.name in settled:
             continue
-        if _is_identifier(table, index):
+        if _is_identifier(table, index) or (may_repeat and _is_shared_identifier(table, index)):
             reasons[feature.name] = IDENTIFIER
         elif feature.kind == "text":
             reasons[feature.name] = FREE_TEXT
@@ -64,6 +72,23 @@ def _is_identifier(table: Table, index: int) -> bool:
     return n_rows >= _ROWS_TO_TELL and not any(_is_wording(cell) for cell in distinct)
 
 
+def _is_shared_identifier(table: Table, index: int) -> bool:
+    """Named like one and with many values, or made of too many codes to be categories."""
+    feature = table.features[index]
+    if feature.kind == "date" or (feature.kind == "nominal" and len(feature.values) < _FEWEST_IDENTITIES):
+        return False
+    if feature.kind == "text" and len(table) >= _ROWS_TO_TELL:
+        codes = (cell for cell in table.strings(index) if not is_blank(cell))
+        if next(codes, None) and all(map(_CODE.fullmatch, codes)):
+            return True
+    if not NAMED_ID.search(feature.name) and not _NAMED_PERSON.fullmatch(" ".join(name_words(feature.name))):
+        return False
+    # In a sparse table, "id" is a word that is counted.
+    if feature.kind == "numeric" and (table.is_sparse or np.nan_to_num(table.column(index) % 1).any()):
+        return False
+    return table.codes(index).max() + 1 >= _FEWEST_IDENTITIES
+
+
 def _is_wording(cell: str) -> bool:
     return " " in cell or cell.startswith("[") or count_unspaced(cell) > 1
 
@@ -76,47 +101,13 @@ def _counts_rows(table: Table, index: int) -> bool:
     if table.is_sparse and index > 0:
         return False
     values = table.column(index)
-    if values[0] in (0, 1) and values[-1] == values[0] + n_rows - 1 and (np.diff(values) == 1).all():
-        return index == 0 or n_rows >= _MANY_ROWS
-    if index > 0 or n_rows < _MANY_ROWS:
+    if values[0] % 1 or values[-1] != values[0] + n_rows - 1 or (np.diff(values) != 1).any():
         return False
-    # A first column that keeps rising in small whole steps: the counter of a table that rows were taken from.
-    steps = np.diff(values)
-    return bool((steps >= 1).all() and not (values % 1).any() and steps.mean() <= 10)
+    signs = [index == 0, n_rows >= _MANY_ROWS, values[0] in (0, 1)]
+    return sum(signs) >= 2
 
 
 def count_blanks(table: Table, index: int) -> int:
     if table.features[index].kind == "text":
         return sum(1 for cell in table.strings(index) if cell in MISSING)
     return int(np.isnan(table.column(index)).sum())
-
-
-def copied_labels(data: Dataset) -> Iterator[tuple[str, str]]:
-    """Each two-valued feature that tells a label exactly, with that label."""
-    table, n_rows = data.table, len(data)
-    # Each row gets a random weight, and the sum over a set of rows is that set's fingerprint.
-    weights = np.random.default_rng(0).integers(1, 2**24, n_rows).astype(float)
-
-    def fingerprints(sums: np.ndarray) -> list[float]:
-        """Taking the lesser sum makes a set and its complement alike."""
-        return np.minimum(sums, weights.sum() - sums).tolist()
-
-    counts = data.Y.sum(axis=0)
-    label_sums = np.einsum("r,rl->l", weights, data.Y)
-    label_with = {
-        fingerprint: label
-        for label, fingerprint in enumerate(fingerprints(label_sums))
-        if _ROWS_TO_COPY <= counts[label] <= n_rows - _ROWS_TO_COPY
-    }
-    if table.is_sparse:
-        feature_sums = weights @ (table.X != 0)
-    else:
-        is_highest = np.fmax.reduce(table.X, axis=0) == table.X
-        feature_sums = np.einsum("r,rf->f", weights, is_highest)
-    for index, fingerprint in enumerate(fingerprints(feature_sums)):
-        if fingerprint not in label_with:
-            continue
-        label = label_with[fingerprint]
-        combinations = set(zip(table.strings(index), data.Y[:, label], strict=True))
-        if len(combinations) == 2:
-            yield table.features[index].name, data.label_names[label]

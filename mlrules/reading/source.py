@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from mlrules.base.notices import Notice
+from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, from_columns, side_by_side
 from mlrules.reading.cells import Cells
 
@@ -24,11 +26,15 @@ class Source:
     settings: dict[str, str] = field(default_factory=dict)  # Likewise of `columns`; the user's come first.
     parents: dict[str, str] = field(default_factory=dict)  # Its own label hierarchy.
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
-    has_skipped_rows: bool = False  # Between the header and the last row.
+    titles: dict[str, str] = field(default_factory=dict)  # The file's own spelling of the names that were tidied.
+    units: dict[str, str] = field(default_factory=dict)  # Of declared numbers.
+    blank_lines: list[int] = field(default_factory=list)  # Rows without any value, which are not among the `lines`.
+    has_skipped_rows: bool = False  # Others, between the header and the last row.
+    stores_numbers: bool = False  # Whether it writes its own numbers with a point, whatever style its text cells have.
     absent_is_zero: bool = False  # Whether the format leaves out columns that are all zero.
     blank_is_unknown: bool = False  # Whether a missing cell was marked so on purpose, as ARFF's ? is.
     line_word: str = "line"
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: Table, lines: Sequence[Any] | np.ndarray | None = None, **details: Any) -> "Source":
@@ -36,6 +42,14 @@ class Source:
         if lines is None:
             return cls(table.names, range(len(table)), table, line_word="row", **details)
         return cls(table.names, lines, table, **details)
+
+    @classmethod
+    def of_dataset(cls, data: Dataset) -> "Source":
+        source = cls.of(data.table, range(1, len(data) + 1), line_word="row", units=data.schema.units)
+        if data.aside is not None:
+            source.names = data.table.names + data.aside.names
+            source.written = {name: Cells.of(data.aside.strings(at)) for at, name in enumerate(data.aside.names)}
+        return source
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -48,7 +62,7 @@ class Source:
         return {} if self.declared is None else {name: index for index, name in enumerate(self.declared.names)}
 
     def declared_feature(self, name: str) -> Feature | None:
-        if self.declared is None or name not in self._declared_at:
+        if self.declared is None or name not in self._declared_at or name in self.written:
             return None
         return self.declared.features[self._declared_at[name]]
 
@@ -65,6 +79,22 @@ class Source:
             declared=None if self.declared is None else self.declared.take(rows),
             written={name: cells.take(rows) for name, cells in self.written.items()},
         )
+
+    def with_blank_rows(self) -> "Source":
+        """The formats that have any write all their columns."""
+        if not self.blank_lines:
+            return self
+        lines = np.concatenate([self.lines, self.blank_lines])
+        order = lines.argsort()
+        written = {}
+        for name, cells in self.written.items():
+            codes = np.concatenate([cells.codes, np.full(len(self.blank_lines), len(cells.distinct))])
+            written[name] = Cells(np.append(cells.distinct, ""), codes[order])
+        return replace(self, lines=lines[order], written=written, blank_lines=[])
+
+    def declared_column(self, name: str) -> np.ndarray:
+        assert self.declared is not None
+        return self.declared.column(self._declared_at[name])
 
     def as_table(self, names: Sequence[str] | None = None) -> Table:
         """The named columns, by default all, with the written ones as text."""

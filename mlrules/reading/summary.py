@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from mlrules.base.errors import listing
+from mlrules.base.remedies import option
 from mlrules.data.dataset import Dataset
-from mlrules.reading.giveaways import label_summaries
-from mlrules.reading.screening import copied_labels, count_blanks
+from mlrules.reading.leakage import deciding_columns, label_summaries
+from mlrules.reading.screening import count_blanks
 
 _ROWS_TO_LEARN = 10
 # The usual table of multi-label data sets: each column's title, its key in a summary, and its format.
@@ -59,7 +60,10 @@ def statistics_row(summary: Mapping[str, Any]) -> list[str]:
 def describe_columns(data: Dataset) -> list[dict[str, Any]]:
     """How each column was understood."""
     table, missing = data.table, data.table.count_missing().tolist()
-    giveaways = label_summaries(data) | {name: f"copies the label {label}" for name, label in copied_labels(data)}
+    giveaways = {name: f"decides {listing(labels, 3)}" for name, labels in deciding_columns(data).items()}
+    giveaways |= label_summaries(data) | dict.fromkeys(
+        data.schema.unasked_dates, "a date, which no learner tests unasked"
+    )
     lists = {column.name for column in data.schema.columns if column.kind == "list"}
 
     def content(index: int) -> str:
@@ -86,7 +90,7 @@ def describe_columns(data: Dataset) -> list[dict[str, Any]]:
         remark = {0: ": constant, never present", len(data): ": constant, always present"}.get(n_present, "")
         columns.append(_column(name, "label", f"present in {n_present}{remark}", kind="0/1", missing=0))
     for name, reason in data.left_out.items():
-        columns.append(_column(name, "left out", reason, kind="", missing=data.n_blank.get(name, 0)))
+        columns.append(_column(name, "left out", reason, kind="", missing=count_blanks(data.column(name), 0)))
     return columns
 
 
@@ -101,7 +105,7 @@ def advise_on_labels(data: Dataset) -> list[str]:
     if rare and max(counts.values()) >= 2 * _ROWS_TO_LEARN:
         advice.append(
             f"Fewer than {_ROWS_TO_LEARN} rows have {len(rare)} of the {len(counts)} labels, which is too few to learn "
-            f"from: {listing(rare, 5)}. --min-label-rows {_ROWS_TO_LEARN} leaves them out."
+            f"from: {listing(rare, 5)}. {option('min_label_rows', _ROWS_TO_LEARN)} leaves them out."
         )
     return advice
 

@@ -10,16 +10,16 @@ from scipy import sparse
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
-from mlrules.data.names import alphabetical, fold
+from mlrules.base.notices import Notice, note
+from mlrules.base.remedies import how_to
+from mlrules.data.names import alphabetical, fold, usual_spellings
 from mlrules.data.table import factorize
-from mlrules.reading.kinds import usual_spellings
 from mlrules.reading.label_words import (
     NO_TAGS,
     are_flags,
     excerpt,
     frequent_labels,
     how_to_divide,
-    how_to_select,
     refuse_vectors,
 )
 from mlrules.reading.source import Source
@@ -47,7 +47,8 @@ def refuse_flags(source: Source, columns: Sequence[str]) -> None:
     if all(are_flags(source.cells(name).distinct) for name in columns):
         shown = listing(sorted(filter(None, source.cells(columns[0]).distinct)))
         raise InputError(
-            f"column {columns[0]!r} holds no tags, but says yes or no ({shown}); {how_to_select('names', columns)}"
+            f"column {columns[0]!r} holds no tags, but says yes or no ({shown}); "
+            + how_to("labels", {"names": list(columns)})
         )
 
 
@@ -64,7 +65,7 @@ def read_tags(source: Source, columns: Sequence[str], divider: Divider | None) -
     distinct = list(position)
     refuse_vectors(columns[0], distinct)
     if len(columns) > 1:
-        source.notices.append(f"tags were gathered from {len(columns)} columns: {listing(columns, 4)}")
+        source.notices.append(note(f"tags were gathered from {len(columns)} columns: {listing(columns, 4)}"))
         divider = divider or Divider()
     listed, plain = sort_cells(distinct, columns[0], source.notices)
     for cell in plain:
@@ -75,7 +76,7 @@ def read_tags(source: Source, columns: Sequence[str], divider: Divider | None) -
     return Tags(of_cell, codes, examples, len(source), divider)
 
 
-def sort_cells(cells: Sequence[str], column: str, notices: list[str]) -> tuple[dict[str, list[str]], dict[str, str]]:
+def sort_cells(cells: Sequence[str], column: str, notices: list[Notice]) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The tags of the cells that are lists or empty, and for each other cell the text that remains to be divided."""
     placeholders = [cell for cell in cells if len(cell) <= _LONGEST_PLACEHOLDER and fold(cell) in NO_TAGS]
     listed: dict[str, list[str]] = {cell: [] for cell in ["", *placeholders]}
@@ -95,7 +96,7 @@ def sort_cells(cells: Sequence[str], column: str, notices: list[str]) -> tuple[d
         placeholders.append(plain.pop("NA"))
         listed["NA"] = []
     if placeholders:
-        notices.append(f"in column {column!r}, these were read as no tags: {listing(sorted(placeholders))}")
+        notices.append(note(f"has cells that were read as no tags: {listing(sorted(placeholders))}", column=column))
     # One bare item in brackets, as in [ui], is a list among lists, and a tag among plain tags.
     has_plain_tags = bool(plain)
     for cell, item in lone.items():
@@ -108,7 +109,7 @@ def sort_cells(cells: Sequence[str], column: str, notices: list[str]) -> tuple[d
 
 def _why_unreadable(cell: str, divider: Divider | None) -> str:
     if cell == "?":
-        return "the tags are unknown; fill them in or remove the row"
+        return f"the tags are unknown; fill them in or, to leave such rows out, {how_to('blank_tags', 'unknown')}"
     is_settled_by_user = divider is not None and bool(divider.separator)
     if _STARTS_AS_DATA.match(cell) and not is_settled_by_user:
         return (
@@ -118,7 +119,7 @@ def _why_unreadable(cell: str, divider: Divider | None) -> str:
     return ""
 
 
-def tag_matrix(tags: Tags, column: str, min_rows: int, notices: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+def tag_matrix(tags: Tags, column: str, min_rows: int, notices: list[Notice]) -> tuple[np.ndarray, tuple[str, ...]]:
     """The 0/1 matrix and the names of the tags that at least `min_rows` examples have."""
     written, codes = factorize(chain.from_iterable(tags.of_cell))
     if not len(written):
@@ -141,7 +142,7 @@ def tag_matrix(tags: Tags, column: str, min_rows: int, notices: list[str]) -> tu
     try:
         limits.check_labels(tags.n_examples, len(names))
     except InputError as error:
-        raise InputError(f"{error}. See that column {column!r} holds tags, or pass --min-label-rows") from None
+        raise InputError(f"{error}. See that column {column!r} holds tags, or {how_to('min_label_rows')}") from None
     warn_of_counts(Y, names, column, notices)
     return Y.toarray(order="C").view(np.uint8), tuple(names)
 

@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mlrules.base.errors import listing
+from mlrules.base.notices import Notice, warning
+from mlrules.base.remedies import how_to
 from mlrules.reading.label_words import excerpt, how_to_divide
 from mlrules.reading.tags import BRACKETS
 
@@ -18,12 +20,14 @@ _FEWEST_LABELS = 5  # Among fewer, most may well occur once.
 _FEWEST_ROWS = 3  # In fewer, two tags may well meet by chance.
 
 
-def warn_of_names(names: Sequence[str], column: str, notices: list[str]) -> None:
+def warn_of_names(names: Sequence[str], column: str, notices: list[Notice]) -> None:
     """Warn of labels that look like pieces of a tag, or like several tags."""
     if broken := [excerpt(name) for name in names if _is_unbalanced(name)]:
         notices.append(
-            f"warning: in column {column!r}, labels hold unbalanced brackets or quotes: {listing(broken, 4)}. "
-            f"If they were cut wrongly, correct the cells or {how_to_divide()}"
+            warning(
+                f"in column {column!r}, labels hold unbalanced brackets or quotes: {listing(broken, 4)}. "
+                f"If they were cut wrongly, correct the cells or {how_to_divide()}"
+            )
         )
     known = set(names)
     joined = defaultdict(list)
@@ -37,8 +41,10 @@ def warn_of_names(names: Sequence[str], column: str, notices: list[str]) -> None
     # Among many tags, a few such as "data science" are made of others by chance.
     if 5 * len(compounds) >= len(names):
         notices.append(
-            f"warning: in column {column!r}, labels seem to be made of other labels: {listing(compounds, 3)}. "
-            f"If they are several tags, {how_to_divide(separator)}"
+            warning(
+                f"in column {column!r}, labels seem to be made of other labels: {listing(compounds, 3)}. "
+                f"If they are several tags, {how_to_divide(separator)}"
+            )
         )
 
 
@@ -49,19 +55,23 @@ def _is_unbalanced(name: str) -> bool:
     return counts['"'] % 2 == 1 or bool(_LONE_QUOTE.fullmatch(name))
 
 
-def warn_of_counts(Y: sparse.csc_matrix, names: Sequence[str], column: str, notices: list[str]) -> None:
+def warn_of_counts(Y: sparse.csc_matrix, names: Sequence[str], column: str, notices: list[Notice]) -> None:
     """Warn where cells seem to have been divided too little, or too much."""
     counts = np.diff(Y.indptr)
     once = [excerpt(names[index]) for index in np.flatnonzero(counts == 1).tolist()]
     if len(names) >= _FEWEST_LABELS and 2 * len(once) > len(names):
         notices.append(
-            f"warning: in column {column!r}, {len(once)} of {len(names)} labels occur only once: {listing(once, 3)}. "
-            f"If each is several tags, {how_to_divide()}; to leave rare labels out, pass --min-label-rows 2"
+            warning(
+                f"in column {column!r}, {len(once)} of {len(names)} labels occur only once: {listing(once, 3)}. "
+                f"If each is several tags, {how_to_divide()}; to leave rare labels out, {how_to('min_label_rows', 2)}"
+            )
         )
     if groups := [" with ".join(repr(names[index]) for index in group[:4]) for group in _inseparable(Y)]:
         notices.append(
-            f"warning: in column {column!r}, some labels only ever occur together: {listing(groups, 3)}. "
-            f"If they are parts of one tag, put another separator between the tags and {how_to_divide()}"
+            warning(
+                f"in column {column!r}, some labels only ever occur together: {listing(groups, 3)}. "
+                f"If they are parts of one tag, put another separator between the tags and {how_to_divide()}"
+            )
         )
 
 

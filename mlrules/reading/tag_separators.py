@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from mlrules.base.notices import Notice, note
 from mlrules.reading.label_words import how_to_divide
 from mlrules.reading.tags import any_of, bracketed_spans, quoted_spans, split_outside, unquoted
 
@@ -52,7 +53,7 @@ class Divider:
         return parts
 
 
-def find_divider(cells: Collection[str], column: str, notices: list[str]) -> Divider:
+def find_divider(cells: Collection[str], column: str, notices: list[Notice]) -> Divider:
     """From the distinct cells of a column that are no lists."""
     marks = _STRONG_MARKS + _COMMAS + _ENUMERATION_COMMA
     outlines = [re.sub(r"\([^()]*\)", "", cell) if "(" in cell else cell for cell in cells]
@@ -62,16 +63,18 @@ def find_divider(cells: Collection[str], column: str, notices: list[str]) -> Div
     )
     if separator := _unusual_separator(cells, has_marks=n_marked > 0):
         name = "spaces" if separator == " " else repr(separator)
-        notices.append(f"in column {column!r}, tags were divided at {name}; if that is wrong, {how_to_divide()}")
+        notices.append(note(f"in column {column!r}, tags were divided at {name}; if that is wrong, {how_to_divide()}"))
         return Divider(separator)
     # A comma is part of a tag if most cells with several tags are divided by something else.
     if n_strong and n_strong >= max(n_commas, n_enumerating):
         if n_commas:
             used = "".join(mark for mark in _STRONG_MARKS if any(mark in cell for cell in outlines))
-            notices.append(f"in column {column!r}, tags are divided by {used!r}, so a comma counts as part of a tag")
+            notices.append(
+                note(f"in column {column!r}, tags are divided by {used!r}, so a comma counts as part of a tag")
+            )
         return Divider(marks=_STRONG_MARKS)
     if n_enumerating and n_commas > n_enumerating:
-        notices.append(f"in column {column!r}, tags are divided by commas, so '、' counts as part of a tag")
+        notices.append(note(f"in column {column!r}, tags are divided by commas, so '、' counts as part of a tag"))
         return Divider(marks=_STRONG_MARKS + _COMMAS)
     return Divider(marks=marks)
 

@@ -23,7 +23,8 @@ _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 _NUMBERS = re.compile(r"(?:(?:-?[0-9]+(?:\.[0-9]*)?|True|False)(?:\s+|$))+")
 _NULLS = {"NULL", "null", "None", "NA", "nan"}
 _NAME_KEYS = ("name", "label", "tag", "tag_name", "display_name", "title", "value", "text")
-_LIST_KEYS = ("choices", "labels", "tags", "value")
+PATH_KEYS = ("choices", "taxonomy")  # Label Studio's, under which a tag may be the path to a node.
+_LIST_KEYS = (*PATH_KEYS, "labels", "tags", "value")
 
 
 def parse_list(cell: str) -> list[str] | None:
@@ -190,9 +191,16 @@ def _items_of_mapping(mapping: dict[Any, Any]) -> list[str] | None:
     is_short_name = bool(names) and names[0].isalpha() and len(names[0]) == 1  # {"name": "x"} ticks nothing.
     if set(flags.values()) <= YES | NO and not is_short_name:
         return [key for key, flag in flags.items() if flag in YES]
+    for key in PATH_KEYS:
+        if isinstance(by_key.get(key), list) and any(isinstance(path, list) for path in by_key[key]):
+            return list(map(tag_of_path, by_key[key]))
     for key in _LIST_KEYS:
         if isinstance(by_key.get(key), list | dict):
             return _items_of(by_key[key])
     if names and not re.fullmatch(r"[01]\.[0-9]+", names[0]):  # That would be a score.
         return names[:1]
     return None
+
+
+def tag_of_path(path: Any) -> str:
+    return "/".join(map(str, path)) if isinstance(path, list) else str(path)

@@ -42,5 +42,5 @@ def _ticket(number: int, rng: np.random.Generator) -> dict[str, object]:
         "plan": plan,
         "hours_waiting": waited if rng.random() > 0.03 else None,
         "subject": ", ".join(filter(None, [greeting, matter, request if wants_refund else "", closing])),
-        "tags": ", ".join(tag for tag, applies in tags.items() if applies != (rng.random() < 0.02)),
+        "tags": ", ".join(tag for tag, applies in tags.items() if applies != (rng.random() < 0.02)) or "none",
     }

@@ -9,7 +9,6 @@ from mlrules.report.document import MISMATCH_MARK
 from mlrules.report.published import PUBLISHED_LEGEND
 from mlrules.report.study import Study
 
-_MACRO_MEASURES = ("macro_precision", "macro_recall", "macro_f1")
 _RAN_ELSEWHERE = "Elsewhere"  # What a run records as the estimator of a learner with `predictions`.
 _THRESHOLD_RULES = {
     "tuned": "The learners' thresholds are tuned in the same way, on the training rows alone.",
@@ -47,22 +46,7 @@ def metric_caveats(study: Study, metric: str) -> list[str]:
         return [f"This metric is the study's own, and its name gives its direction: {DIRECTION_RULE}."]
     if metric in study.own_figures:
         return ["The learners recorded this figure themselves. It is ranked as a size is, with the lowest first."]
-    if metric in _MACRO_MEASURES and study.manifest.evaluation.get("zero_division") == "zero":
-        return _absent_labels(study)
     return []
-
-
-def _absent_labels(study: Study) -> list[str]:
-    """A perfect predictor scores 1 on the labels that a fold has and 0 on the others, by each macro measure."""
-    ceilings = [
-        f"{100 * share:.2f} on {dataset}" for dataset, share in study.shares_of_labels_present.items() if share < 1
-    ]
-    if not ceilings:
-        return []
-    return [
-        f"Labels that a test fold lacks score 0, so even a perfect predictor would get only {', '.join(ceilings)}.",
-        "With zero_division: skip, such a label counts only where it is wrongly predicted.",
-    ]
 
 
 def threshold_caveats(study: Study) -> Iterator[str]:
@@ -87,9 +71,8 @@ def _unequal_tuning(study: Study) -> Iterator[str]:
     tuning, others = _by_tuning(study)
     if tuning and others:
         yield (
-            f"The threshold is tuned for {listing(tuning, 30)}, but not for {listing(others, 30)}. "
-            "That alone can decide a comparison of predicted label sets; "
-            "threshold: tuned, under evaluation, treats all alike."
+            f"Each learner decides in its own way: the threshold is tuned for {listing(tuning, 30)}, "
+            f"but not for {listing(others, 30)}."
         )
 
 
@@ -98,7 +81,7 @@ def threshold_remark(study: Study, metrics: Iterable[Metric]) -> Iterator[str]:
     if any(metric.is_share and not metric.uses_scores for metric in metrics):
         tuning, others = _by_tuning(study)
         if tuning and others:
-            yield f"Of the learners run here, the threshold is tuned only for {listing(tuning, 4)}."
+            yield f"The threshold is tuned for {listing(tuning, 4)}, but not for {listing(others, 4)}."
 
 
 def _by_tuning(study: Study) -> tuple[list[str], list[str]]:
@@ -112,6 +95,12 @@ def _by_tuning(study: Study) -> tuple[list[str], list[str]]:
         if unit is None or info.estimator == _RAN_ELSEWHERE:
             continue
         provenance = unit.record.provenance
+        if (
+            "estimator" in info.params
+            or info.params.get("base_estimator")
+            or "." in info.params.get("tune", {}).get("learner", "")
+        ):
+            continue  # What someone else's estimator does inside is not known.
         # Units of release 0.1.0 do not say, but there the parameter `optimize` decided it.
         if provenance.get("tunes_threshold", provenance.get("params", {}).get("optimize")):
             tuning.append(study.title(learner))

@@ -10,7 +10,6 @@ from mlrules.report.pairs import pair_results
 from mlrules.report.study import Study
 from mlrules.report.verdicts import NO_FOLDS, leaders, no_pair, surely, without_scores
 
-OPENING = "In short: "  # By which our reports are recognised, too.
 _MOST_NAMED = 5
 
 
@@ -23,7 +22,7 @@ def conclusion(study: Study, comparisons: Sequence[Comparison]) -> list[str]:
         sentences = _by_metric(study, comparison) + without_scores(study, comparison)
         paragraphs.append(" ".join(sentences))
     first, *others = paragraphs or ["This run has no test folds, so it compares no learners."]
-    return [OPENING + first, *others, *merge_caveats(study)]
+    return [f"In short: {first}", *others, *merge_caveats(study)]
 
 
 def _overall(study: Study, comparisons: Sequence[Comparison]) -> list[str]:

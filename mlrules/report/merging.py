@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlrules.base.errors import listing
 from mlrules.report.study import Study
-from mlrules.store import SCORE_COLUMNS, LearnerInfo, Manifest, Slot, Store
+from mlrules.store import SCORE_COLUMNS, LearnerInfo, Manifest, Slot, Store, joined_versions
 
 # Settings that change scores without changing the folds, and their values where a run does not store them.
 _SCORING = {"zero_division": "zero", "threshold": "own"}
@@ -53,7 +53,7 @@ def _merged_manifest(manifests: list[Manifest], metrics: list[str], store: Store
     slots: list[Slot] = []
     for manifest in manifests:
         merged.evaluation = merged.evaluation or manifest.evaluation
-        merged.versions = merged.versions or manifest.versions
+        merged.versions = joined_versions([merged.versions, manifest.versions])
         for name, summary in manifest.datasets.items():
             merged.datasets[name] = merged.datasets.get(name) or summary
         merged.learners |= manifest.learners

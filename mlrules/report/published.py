@@ -61,8 +61,14 @@ def _find_columns(source: Source) -> dict[str, str]:
 def _read_values(source: Source, column: str) -> np.ndarray:
     cells = source.cells(column)
     readings = cells.as_numbers
-    if readings.units:
-        raise InputError(f"the values are given in {listing(sorted(readings.units))}; write 65.3% as 0.653")
+    if readings.units is not None:
+        units = listing(sorted(set(readings.units) - {""}))
+        raise InputError(f"the values are given in {units}; write 65.3% as 0.653")
+    for row, cell in enumerate(cells.strings()):
+        if cell.startswith("#"):
+            raise InputError(
+                f"{source.where(row)}: {cell!r} is a spreadsheet's error; give the value, or leave it blank"
+            )
     if not readings.is_readable.all():
         row = cells.first_row(~readings.is_readable)
         raise InputError(f"{source.where(row)}: {cells.cell(row)!r} is not a number; give the mean alone")

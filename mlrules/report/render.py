@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mlrules.base.errors import InputError
-from mlrules.base.files import OutputKind, check_output, write_atomically
+from mlrules.base.outputs import check_output, write_output
 from mlrules.base.progress import log
 from mlrules.base.text import count, file_name
 from mlrules.report.caveats import merge_caveats
@@ -16,7 +16,6 @@ from mlrules.report.document import COLUMN, PAGE, Block, Grid, Picture, Size
 from mlrules.report.formats.as_json import to_json
 from mlrules.report.formats.latex import figure_fragment, table_fragment, to_latex
 from mlrules.report.formats.plain import to_markdown, to_text
-from mlrules.report.formats.recognition import FIGURE, FRAGMENT
 from mlrules.report.merging import merge, with_distinct_names
 from mlrules.report.naming import Names
 from mlrules.report.published import read_published, with_published
@@ -176,7 +175,7 @@ def _write_parts(blocks: Sequence[Block], outputs: Outputs, inputs: list[Path]) 
     pictures = [block for block in blocks if isinstance(block, Picture)] if outputs.figures else []
     grids = [block for block in blocks if isinstance(block, Grid) and block.name] if outputs.tables else []
     fragments = {}
-    kinds: dict[Path, OutputKind] = {}
+    figures: list[Path] = []
     if outputs.tables:
         for grid in grids:
             fragments[outputs.tables / f"{file_name(grid.name)}.tex"] = table_fragment(
@@ -186,15 +185,15 @@ def _write_parts(blocks: Sequence[Block], outputs: Outputs, inputs: list[Path]) 
         from mlrules.report.figures.drawing import figure_files, save
 
         for picture in pictures:
-            kinds |= dict.fromkeys(figure_files(picture, outputs.figures).values(), FIGURE)
+            figures += figure_files(picture, outputs.figures).values()
             if outputs.tables:
                 path = outputs.figures / f"{file_name(picture.name)}-figure.tex"
                 fragments[path] = figure_fragment(picture, is_wide=outputs.column.width >= outputs.page.width)
-    for path, kind in (kinds | dict.fromkeys(fragments, FRAGMENT)).items():
-        check_output(path, kind, inputs, outputs.force)
+    for path in [*figures, *fragments]:
+        check_output(path, inputs, outputs.force)
 
     for path, text in fragments.items():
-        write_atomically(path, text)
+        write_output(path, text)
     if outputs.tables:
         log.info("Wrote %s to %s, each ready for \\input.", count(len(grids), "table"), outputs.tables)
     if outputs.figures:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from mlrules.base.errors import InputError, listing, place, unknown
-from mlrules.base.files import write_atomically
+from mlrules.base.outputs import write_output
 from mlrules.models.file import decode_model
 from mlrules.models.model import Model
 from mlrules.report.comparison import cell_means
@@ -94,7 +94,7 @@ class Results:
         """Write that model's file, for `load_model` and the commands that take a model."""
         with place(f"{learner} on {dataset}"):
             content = self._model_file(dataset, learner, fold, repeat)
-        write_atomically(Path(path), content)
+        write_output(Path(path), content)
 
     def _model_file(self, dataset: str, learner: str, fold: int | str, repeat: int) -> bytes:
         slots = {(slot.repeat, slot.fold): slot for slot in self._slots(dataset, learner)}

@@ -90,17 +90,6 @@ class Study:
         return {fold: self.first_unit(slots) for fold, slots in slots_by_fold.items()}
 
     @cached_property
-    def shares_of_labels_present(self) -> dict[str, float]:
-        """For each data set whose folds are all stored, the mean share of the labels that occur in a test fold."""
-        shares = {}
-        for dataset in self.manifest.datasets:
-            units = self.unit_of_each_fold(dataset).values()
-            of_folds = [unit.arrays["truth"].any(axis=0).mean() for unit in units if unit]
-            if units and len(of_folds) == len(units):
-                shares[dataset] = float(np.mean(of_folds))
-        return shares
-
-    @cached_property
     def choices(self) -> list[Choice]:
         """All that the stored fits chose: tuned settings and thresholds."""
         choices = []
@@ -244,6 +233,8 @@ def _open(store: Store) -> Study:
     manifest = store.read_manifest() if store.manifest_path.is_file() else None
     with place(store.scores_path):
         scores, is_missing = _read_scores(store.scores_path)
+        if _is_cut_short(store.scores_path, scores, manifest):
+            raise InputError("was cut short; copy it again, or have `mlrules run` write it anew")
     if manifest is None:
         manifest = _implied_manifest(store.folder.resolve().name, scores)
         is_missing |= scores.value.isna() & ~_is_undefined(scores)
@@ -273,6 +264,19 @@ def _read_scores(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     if len(infinite):
         raise InputError(f"the row {','.join(infinite.iloc[0])} has no finite value; give one, or leave it blank")
     return scores, is_blank
+
+
+def _is_cut_short(path: Path, scores: pd.DataFrame, manifest: Manifest | None) -> bool:
+    """A run ends the file with a line break. A person may not, but gives the last learner as many folds as the rest."""
+    if manifest is not None and len(scores) < manifest.n_scores:
+        return True
+    if not len(scores) or path.read_bytes().endswith((b"\n", b"\r")):
+        return False
+    if manifest is not None and manifest.versions:
+        return True
+    last = scores.iloc[-1]
+    n_folds = scores[(scores.metric == last.metric) & (scores.dataset == last.dataset)].learner.value_counts()
+    return bool(n_folds[last.learner] < n_folds.max())
 
 
 def _is_undefined(scores: pd.DataFrame) -> pd.Series:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 import mlrules
 from mlrules.applying.explaining import short_explanations
 from mlrules.data.table import Feature, Table
-from mlrules.models.condition import Condition, any_of
+from mlrules.learners.training import Training
+from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
 from mlrules.reading.cells import Cells
@@ -26,13 +27,13 @@ MODEL = Scoreboard(
     FEATURES,
     ("claim", "delay"),
     rules=(
-        rule(30, any_of([2, 3])),
-        rule(20, Condition(0, "ramp", 10, end=20)),
-        rule(5, Condition(0, ">", 12)),
-        rule(-12, any_of([5])),
-        rule(3, any_of([4])),
-        rule(2, any_of([6])),
-        rule(9, Condition(1, "missing", 0), label=1),
+        rule(30, Words((2, 3))),
+        rule(20, Ramp(0, 10, 20)),
+        rule(5, Threshold(0, ">", 12)),
+        rule(-12, Words((5,))),
+        rule(3, Words((4,))),
+        rule(2, Words((6,))),
+        rule(9, Missing(1), label=1),
     ),
     needed=(35, 9),
     intercepts=(0, 0),
@@ -69,7 +70,7 @@ def test_an_unknown_category_is_named():
 
 
 def test_always_and_never():
-    by_sea = (Condition(1, "=", 1),)
+    by_sea = (Categories(1, (1,)),)
     model = replace(MODEL, overrides=(Override(by_sea, 0, 0), Override(by_sea, 1, 1)))
     assert explain(model, 20, 1, 1, 0, 0, 0, 0) == (
         "delay: always where route = sea (rule 9) | nearly claim (never where route = sea (rule 8))"
@@ -77,13 +78,13 @@ def test_always_and_never():
 
 
 def test_label_conditions_are_followed_back():
-    later = (rule(9, Condition(0, "=", 1, on_label=True), label=1),)
+    later = (rule(9, HasLabel(0, 1), label=1),)
     text = explain(replace(MODEL, later_rules=later, provisional=(20, 9)), 0, 0, 1, 0, 0, 0, 0)
-    assert '+9 [claim] (rule 8); [claim] as it had 30 points, needs 20: +30 note has "wet" (rule 1)' in text
+    assert "+9 [claim] (rule 8); [claim] as it had 30 points, needs 20: +30 by rule 1" in text
 
 
 def test_points_add_up_and_agree_with_the_prediction(planted):
-    model = mlrules.make_learner("scored_rules", random_state=1).fit(planted).model_
+    model = mlrules.make_learner("scored_rules")._learn(Training(planted), 1)
     predicted = model.predict(planted.table).labels
     for labels, text in zip(predicted, short_explanations(model, planted.table), strict=True):
         parts = text.split(" | ") if text else []

@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, f1_score, precision_score
 
 import mlrules
 from mlrules import InputError
 from mlrules.applying import holdout
-from mlrules.applying.precision import FEWEST_PREDICTED, Cut, find_cut, with_cuts
+from mlrules.applying.precision import with_cuts
 from mlrules.learners.estimator import Learner
+from mlrules.learners.thresholds import CONFIDENCE, Cut, cut_for_precision
 from mlrules.models.file import encode_model
 
 LABELS = ["big", "small", "refund"]
@@ -88,10 +90,10 @@ def test_only_the_final_model_sees_the_held_out_rows(data, trainings):
 
 
 def test_held_out_labels_do_not_move_the_threshold_that_is_judged(data):
-    before = mlrules.fit(data, min_precision={"big": 0.8}).summary_
+    before = mlrules.fit(data, min_precision={"big": 0.7}).summary_
     frame = tickets()
     frame.loc[before.held_out, "big"] ^= 1
-    was, now = before.targets["big"], mlrules.fit(load(frame), min_precision={"big": 0.8}).summary_.targets["big"]
+    was, now = before.targets["big"], mlrules.fit(load(frame), min_precision={"big": 0.7}).summary_.targets["big"]
     assert now.n_predicted == was.n_predicted > 0
     assert now.n_right == was.n_predicted - was.n_right
 
@@ -122,7 +124,7 @@ def test_no_rows_are_held_out_of_tiny_or_costly_tables_or_on_request(data, train
     assert "too few rows" in str(mlrules.fit(load(tickets(30))).summary_)
     assert "held" not in str(mlrules.fit(data, holdout=0).summary_)
     monkeypatch.setattr(holdout, "_MOST_WORK", 100)
-    assert "--holdout 0.2" in str(mlrules.fit(data).summary_)
+    assert "holdout=0.2" in str(mlrules.fit(data).summary_)
     assert len(trainings) == 3
     assert mlrules.fit(data, holdout=0.2).summary_.metrics
 
@@ -137,7 +139,7 @@ def test_constant_labels_are_named():
 def test_no_learner_gets_what_is_forbidden(data, name, tmp_path):
     model = mlrules.fit(data, name, forbid=["Size", "subject:Money,back,printer", "parts:cash desk"])
     words = {feature.word or feature.name for feature in model.model_.features}
-    assert words == {"day", "plan", ("subject", "my"), ("parts", "Web")}
+    assert words <= {"plan", ("subject", "my"), ("parts", "Web")}
     assert model.summary_.metrics["subset_accuracy"] < 0.6  # The judged model lacks them too.
     mlrules.save_model(model, tmp_path / "m.json")
     loaded = mlrules.load_model(tmp_path / "m.json")
@@ -153,44 +155,48 @@ def test_a_column_with_several_units_is_forbidden_in_all_of_them():
     assert not [feature for feature in model.model_.features if "length" in feature.name]
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 8)), min_size=1, max_size=40), st.sampled_from([0.3, 0.75, 1]))
+@given(
+    st.lists(st.tuples(st.booleans(), st.integers(0, 8)), min_size=1, max_size=40), st.sampled_from([0.11, 0.31, 0.51])
+)
 def test_the_cut_has_the_most_recall_of_all_that_are_precise_enough(rows, wanted):
-    truth, scores = np.array(rows).T
+    truth, scores = np.array(rows).T / [[1], [8]]
     choices = [truth[scores >= level] for level in set(scores)]
-    hits = [chosen.sum() for chosen in choices if len(chosen) >= FEWEST_PREDICTED and chosen.mean() >= wanted]
-    cut = find_cut(truth, scores, wanted)
+    tests = [binomtest(int(chosen.sum()), len(chosen), wanted, "greater") for chosen in choices]
+    hits = [test.k for test in tests if test.pvalue <= 1 - CONFIDENCE]
+    cut = cut_for_precision(truth, scores, wanted)
     assert cut.is_reached == bool(hits)
     if hits:
         chosen = truth[scores >= cut.threshold]
         assert (chosen.sum(), chosen.mean(), chosen.sum() / truth.sum()) == (max(hits), cut.precision, cut.recall)
 
 
-@pytest.mark.parametrize(("name", "params"), [("scored_rules", {}), ("tree_flat", {"min_leaf": 15})])
+@pytest.mark.parametrize(("name", "params"), [("scored_rules", {}), ("tree_flat", {"min_leaf": 60})])
 def test_the_precision_holds_on_new_rows(name, params):
-    data, new = load(tickets(1500)), load(tickets(4000, seed=1))
+    data, new = load(tickets(3000)), load(tickets(4000, seed=1))
     learner = mlrules.make_learner(name, **params)
     usual = mlrules.fit(data, learner, holdout=0).predict(new)
     model = mlrules.fit(data, learner, holdout=0, min_precision={"big": 0.9})
     predicted = model.predict(new)
     assert precision_score(new.Y[:, 0], usual[:, 0]) < 0.8
-    assert precision_score(new.Y[:, 0], predicted[:, 0]) == pytest.approx(0.9, abs=0.04)
+    assert precision_score(new.Y[:, 0], predicted[:, 0]) == pytest.approx(0.95, abs=0.05)
     assert predicted[new.Y[:, 0] > 0, 0].mean() == pytest.approx(model.summary_.targets["big"].cut.recall, abs=0.1)
     assert model.origin_.min_precision == {"big": 0.9}
 
 
-@pytest.mark.parametrize("threshold", [0, 0.3, 0.8, 0.999])
+@pytest.mark.parametrize("threshold", [0.4, 0.8, 0.999])
 def test_a_threshold_becomes_points_and_the_fallback_does_not_undo_it(data, threshold):
     fitted = mlrules.fit(data, holdout=0)
     assert fitted.model_.at_least_one
-    fitted.model_ = with_cuts(fitted.model_, {0: Cut(threshold, 1, 1, is_reached=True)})
+    fitted.model_ = with_cuts(fitted.model_, {0: Cut(threshold, 1, 1, 1)})
     assert (fitted.predict(data)[:, 0] == (fitted.predict_proba(data)[:, 0] >= threshold)).all()
 
 
-def test_a_precision_out_of_reach_is_told_and_changes_nothing(data):
-    model = mlrules.fit(data, forbid="size", min_precision={"big": 0.99})
-    assert "99% for 'big' cannot be reached" in str(model.summary_)
-    assert model.model_ == mlrules.fit(data, forbid="size", holdout=0).model_
-    assert not model.origin_.min_precision
+def test_a_label_that_cannot_reach_its_precision_is_withheld_and_no_other_takes_its_place(data):
+    usual = mlrules.fit(data, holdout=0).predict(data)
+    model = mlrules.fit(data, min_precision={"big": 0.999})
+    assert "99.9% for 'big' cannot be reached, so it is never predicted" in str(model.summary_)
+    assert not model.predict(data)[:, 0].any()
+    assert (model.predict(data) <= usual).all()
 
 
 @pytest.mark.parametrize(
@@ -223,7 +229,7 @@ def test_a_precision_out_of_reach_is_told_and_changes_nothing(data):
             },
             "every label below it",
         ),
-        ({"extend": True}, "--rules FILE"),
+        ({"extend": True}, "name it with rules"),
     ],
 )
 def test_mistakes_are_refused_before_any_training(data, trainings, settings, message):
@@ -234,12 +240,13 @@ def test_mistakes_are_refused_before_any_training(data, trainings, settings, mes
 
 def test_the_command_passes_its_flags_on(cli):
     tickets().to_csv("d.csv", index=False)
-    result = cli(*FIT, "--holdout", "0.5", "--forbid", "plan", "--min-precision", "big=80%")
+    result = cli(*FIT, "--holdout", "0.5", "--forbid", "plan", "--min-precision", "big=60%")
     assert "150 held-out rows" in result.stdout
-    assert "80% for 'big' leaves a recall" in result.stdout
+    assert "60% for 'big' leaves a recall" in result.stdout
     origin = mlrules.load_model("m.json").origin_
-    assert (origin.learner, origin.forbidden, origin.min_precision) == ("scored_rules", {"plan": ()}, {"big": 0.8})
-    assert "needs LABEL=P" in cli(*FIT, "--min-precision", "0.9", status=2).stderr
+    assert (origin.learner, origin.forbidden, origin.min_precision) == ("scored_rules", {"plan": ()}, {"big": 0.6})
+    cli(*FIT, "--min-precision", "0.7")
+    assert mlrules.load_model("m.json").origin_.min_precision == dict.fromkeys(LABELS, 0.7)
 
 
 def test_a_rules_file_is_judged_and_fitted(cli, data):

@@ -9,7 +9,7 @@ import mlrules
 from mlrules.applying.page import page_text
 from mlrules.data.schema import Schema
 from mlrules.data.table import Feature
-from mlrules.models.condition import Condition
+from mlrules.models.condition import Ramp, Threshold
 from mlrules.models.file import ModelFile, Origin, read_model
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
@@ -49,10 +49,10 @@ def visit(browser, tmp_path):
 def test_scored_rules_are_drawn_and_searched_and_names_stay_text(visit):
     features = (Feature("kg"), Feature("unused"), Feature(MARKUP))
     rules = (
-        ScoredRule((Condition(0, "ramp", 20, end=10),), ((0, 40),), 50, (25,)),
-        ScoredRule((Condition(2, ">", 1),), ((0, -10), (1, 5)), 40, (4, 30)),
+        ScoredRule((Ramp(0, 20, 10),), ((0, 40),), 50, (25,)),
+        ScoredRule((Threshold(2, ">", 1),), ((0, -10), (1, 5)), 40, (4, 30)),
     )
-    never = (Override((Condition(0, ">", 99),), 1, 0),)
+    never = (Override((Threshold(0, ">", 99),), 1, 0),)
     model = Scoreboard(features, ("light", MARKUP), rules, (20, 5), (0, 0), 0.1, overrides=never)
     origin = Origin("ScoredRules", {"price": MARKUP}, data=MARKUP, n_rows=90)
     page = visit(ModelFile(origin=origin, schema=Schema.of(features), model=model))
@@ -94,7 +94,7 @@ def test_a_search_in_a_tree_keeps_the_way_to_what_it_finds(visit):
 def test_corrections_are_part_of_the_making():
     file = read_model(MODELS / "br_pos.json")
     file.origin = Origin("X", {}, forbidden={"route": (), "note": ("wet",)}, min_precision={"claim": 0.9})
-    assert "Forbidden: route, note (wet). Least precision asked for: claim 0.9." in page_text(file)
+    assert "Forbidden: route, 1 word of note. Least precision asked for: claim 0.9." in page_text(file)
 
 
 def test_python_gives_the_commands_page(cli):
@@ -121,7 +121,7 @@ def test_show_says_how_a_model_was_made_and_replaces_only_its_own_output(cli, na
 def test_show_keeps_edited_rules_and_refuses_what_it_cannot_do(cli):
     model = shutil.copy(MODELS / "br_pos.json", "m.json")
     write("m.rules", cli("show", model, "--format", "rules").stdout + "# checked\n")
-    assert "unedited" in cli("show", model, "--output", "m.rules", status=2).stderr
+    assert "--force" in cli("show", model, "--output", "m.rules", status=2).stderr
     assert "--format" in cli("show", model, "--output", "m.pdf", status=2).stderr
     assert "--label" in cli("show", model, "--format", "rules", "--label", "damage", status=2).stderr
     assert "is an input" in cli("show", model, "--format", "text", "--output", model, "--force", status=2).stderr

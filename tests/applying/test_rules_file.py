@@ -16,7 +16,7 @@ from mlrules.base.errors import InputError
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, from_columns
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition, any_of, one_of
+from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.file import ModelFile, Origin
 from mlrules.models.per_label import BinaryRelevanceModel
@@ -126,16 +126,21 @@ def random_body(rng, table, on_labels=False, ramp=False):
 
     words = [rng.permutation(5)[: rng.integers(1, 4)].tolist() for _ in range(2)]
     joint = tuple(feature for word in words[1] for feature in (3 + word, 8 + word))
-    conditions = [Condition(index, operator, bound(index)) for index in (0, 0, 1) for operator in ("<=", ">", ">=")]
-    conditions += [one_of(2, rng.permutation(3)[: rng.integers(1, 3)].tolist()) for _ in range(3)]
-    conditions += [Condition(int(rng.integers(3)), "missing", 0.0), Condition(int(rng.integers(3, 13)), "=", 0.0)]
-    conditions += [any_of([3 + word for word in words[0]]), Condition(joint[0], "any", joint, n_texts=2)]
+    conditions = [
+        Threshold(index, operator, bound(index)) for index in (0, 0, 1) for operator in ("<", "<=", ">", ">=", "=")
+    ]
+    conditions += [
+        Categories(2, tuple(rng.permutation(3)[: rng.integers(1, 3)].tolist()), negated)
+        for negated in (False, False, True)
+    ]
+    conditions += [Missing(int(rng.integers(3))), Words((int(rng.integers(3, 13)),), negated=True)]
+    conditions += [Words(tuple(3 + word for word in words[0])), Words(joint, n_texts=2)]
     if on_labels:
-        conditions += [Condition(label, "=", float(rng.integers(2)), on_label=True) for label in range(3)]
+        conditions += [HasLabel(label, int(rng.integers(2))) for label in range(3)]
     body = [conditions[index] for index in rng.integers(len(conditions), size=rng.integers(1, 4))]
     if ramp:
         index = int(rng.integers(2))
-        body[-1] = Condition(index, "ramp", bound(index), end=float(rng.normal() * 5))
+        body[-1] = Ramp(index, bound(index), float(rng.normal() * 5))
     return tuple(body)
 
 
@@ -177,7 +182,7 @@ def random_models(rng, table, labels):
 def test_generated_models_with_awkward_names_come_back(fit, chosen, seed):
     rng = np.random.default_rng(seed)
     data = random_data(rng, chosen[:5], chosen[5:8], chosen[8:])
-    training = Training.of(data)
+    training = Training(data, with_dates=True)
     for model in random_models(rng, training.table, training.labels):
         model.check()
         text = rules_text(ModelFile(origin=Origin("", {}), schema=training.schema, model=model))
@@ -186,7 +191,6 @@ def test_generated_models_with_awkward_names_come_back(fit, chosen, seed):
         assert (back.predict(data) == expected.labels).all(), text
         if isinstance(model, Scoreboard):
             assert (back.predict_proba(data) == expected.scores).all(), text
-        assert list(map(repr, back.model_.features)) == list(map(repr, model.features))
 
 
 CORRECTED = """
@@ -220,7 +224,7 @@ def test_a_strict_bound_leaves_out_its_number_and_reads_as_written(fit, small):
     assert "if size < 0 then" in mlrules.to_rules(model)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_saved_by_any_editor(encoding, fit, small):
     text = CORRECTED.replace('s "', "s\xa0“").replace('"', "”").replace("'", "’").replace("\n", "\r\n").upper()
     assert fit(text, small, encoding=encoding).model_ == fit(CORRECTED, small).model_

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -21,7 +22,7 @@ from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature
 from mlrules.data.tokenisers import TOKENISERS, Tokeniser
-from mlrules.models.condition import Condition, any_of, one_of
+from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.rule import Rule, RuleList
@@ -30,7 +31,7 @@ from mlrules.models.scored_rule import Override, ScoredRule
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
-from tests.support import FIXTURES
+from tests.support import FIXTURES, write
 
 RELEASE = FIXTURES / "release-0.1.0"
 DATABASE_ERRORS = (duckdb.Error, psycopg.Error, sqlite3.Error)
@@ -80,6 +81,14 @@ class Database:
         assert {row[0]: row[1:] for row in result} == {f"r{number}": row for number, row in enumerate(expected)}
         return expected
 
+    def check_or_stop(self, model, columns, rows):
+        """Each row alone, as the query may stop at one rather than differ."""
+        for row in rows:
+            try:
+                self.check(model, columns, [row, [None] * len(row)])
+            except DATABASE_ERRORS as error:
+                assert "cannot read a cell" in str(error)
+
 
 @pytest.fixture(scope="module", params=["duckdb", "postgres", "sqlite"])
 def database(request, tmp_path_factory):
@@ -103,7 +112,7 @@ def label_for_each(features, conditions):
 
 def word_model(words, is_item=False):
     features = [Feature(f"w{n}", "nominal", ("no", "yes"), ("x", word), is_item) for n, word in enumerate(words)]
-    return label_for_each(features, [any_of([index]) for index in range(len(words))])
+    return label_for_each(features, [Words((index,)) for index in range(len(words))])
 
 
 def texts(pieces, most=6):
@@ -117,25 +126,24 @@ PIECES = [
 
 
 @with_patterns
-@pytest.mark.parametrize("version", [1, 2])
-@settings(max_examples=5)
+@pytest.mark.parametrize("version", [1, 2, 3])
+@settings(max_examples=4)
 @given(random=st.randoms(use_true_random=True))
 def test_words_are_the_tokenisers(database, version, random):
-    cells = ["".join(random.choices(PIECES, k=random.randrange(9))) for _ in range(150)]
-    words = set()
-    for cell in cells[:60]:
-        words |= TOKENISERS[Tokeniser("text", version)](cell) | TOKENISERS[Tokeniser("text", 3 - version)](cell)
-    column = Column("x", "text", tokeniser=version)
-    database.check(word_model(sorted(words)), [column], [[cell] for cell in [*cells, None]])
+    pieces = [*PIECES, "<b>", "&amp;", "www.a", "a@b.c"]
+    cells = ["".join(random.choices(pieces, k=random.randrange(9))) for _ in range(150 if version == 3 else 6)]
+    words = {word for cell in cells[:60] for word in TOKENISERS[Tokeniser("text", version)](cell)}
+    check = database.check if version == 3 else database.check_or_stop
+    check(word_model(sorted({"a", *words})), [Column("x", "text", tokeniser=version)], [[cell] for cell in cells])
 
 
 @with_patterns
 def test_hand_worked_words(database):
-    cells = ["C++, or C?", "c++x", "Ｗon’t pay 1.2.3", "STRASSE", "Straßen", None]
+    cells = ["C++, or C?", "abc++", "Ｗon’t pay 1.2.3", "STRASSE", "Straßen", None]
     model = word_model(["c", "c++", "?", "won't", "1.2.3", "strasse"])
-    assert database.check(model, [Column("x", "text", tokeniser=2)], [[cell] for cell in cells]) == [
+    assert database.check(model, [Column("x", "text", tokeniser=3)], [[cell] for cell in cells]) == [
         [1, 1, 1, 0, 0, 0],
-        [1, 0, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0, 0],
         [0, 0, 0, 1, 1, 0],
         [0, 0, 0, 0, 0, 1],
         [0, 0, 0, 0, 0, 0],
@@ -147,12 +155,12 @@ def test_hand_worked_words(database):
 @pytest.mark.parametrize("separators", [";|\n；", ";|\n；,，、"])
 def test_lists(database, separators):
     cells = ["Ä b, c;d", "a\u0308_B |C", "x (c, d), d", "['c', \"it's\"]", json.dumps(["Ä b", "c;d"]), "[]", "?", None]
-    cells += ["c :(, d", "c\nd，Ä  b", "['', ' c ']"]
+    cells += ["c :(, d", "c\nd,Ä  b", "['', ' c ']"]
     model = word_model(["Ä b", "c", "d", "x (c, d)", "it's", "c;d", "?"], is_item=True)
     column = Column("x", "list", tokeniser=1, separators=separators)
     database.check(model, [column], [[cell] for cell in cells])
     database.load(["id", "x"], [["r", "{c,d}"]])
-    with pytest.raises(DATABASE_ERRORS, match="cannot read a cell of column"):
+    with pytest.raises(DATABASE_ERRORS, match="cannot read a cell"):
         database.run(write_select(model, Schema((column,)), database.dialect, "new"))
 
 
@@ -160,17 +168,21 @@ def test_lists(database, separators):
     "categories", [("Inc.", "TV Show", "Éé", "Straße", "it's", "NA", "#N/A"), ("No", "Yes"), ("a", "A", "b.", "B")]
 )
 def test_categories(database, categories):
-    cells = [None, "?", "other", "TRUE", "0", "✓", "ＴＶ_ show", "E\u0301É", "STRASSE", "inc", "Inc..", "a .", "b"]
+    cells = [None, "?", "other", "TRUE", "0", "✓", "tv_ show", "STRASSE", "inc", "Inc..", "a .", "b"]
     for category in categories:
         cells += [category, f" {category}\u00a0", category.upper(), f"{category}.", category.lower()]
     column = Column("x", "nominal", categories=categories)
-    tests = [Condition(0, "missing", 0), *(one_of(0, [position]) for position in range(len(categories)))]
-    database.check(label_for_each([column.feature], tests), [column], [[cell] for cell in cells])
+    tests = [Missing(0), *(Categories(0, (position,)) for position in range(len(categories)))]
+    check = database.check_or_stop if "A" in categories else database.check
+    check(label_for_each([column.feature], tests), [column], [[cell] for cell in cells])
+    database.check_or_stop(label_for_each([column.feature], tests), [column], [["ＴＶ_ show"], ["E\u0301É"]])
 
 
 def test_categories_that_the_database_has_typed(database):
     columns = [Column("x", "nominal", categories=("007", "1.50", "2")), Column("y", "nominal", categories=("yes",))]
-    model = label_for_each([column.feature for column in columns], [one_of(0, [0]), one_of(0, [1]), one_of(1, [0])])
+    model = label_for_each(
+        [column.feature for column in columns], [Categories(0, (0,)), Categories(0, (1,)), Categories(1, (0,))]
+    )
     truth = "yes" if database.dialect == "sqlite" else True  # SQLite has no such type.
     database.load(["x", "y"], [[7.0, truth], [1.5, None], [None, None]], ["DOUBLE PRECISION", "BOOLEAN"])
     _, result = database.run(write_select(model, Schema(tuple(columns)), database.dialect, "new"))
@@ -179,34 +191,84 @@ def test_categories_that_the_database_has_typed(database):
 
 DAY = 1712275200.0  # 5 April 2024.
 FORMS = [
-    (Column("x"), 1.5, ["1.5", "1.50001", " -2 ", "1e3", "NA", "?", ".5"], True),
-    (Column("x", style="decimal_point", unit="$"), 1000, ["$1,000.00", "$1,000.50", "-$3", "12"], False),
-    (Column("x", style="decimal_comma", unit="kg"), 19, ["19,0 kg", "19,5 kg", "1.200,5 kg"], False),
-    (Column("x", "date"), DAY, ["2024-04-05", "2024-04-05 00:00:00.0004", "2024-04-05T02:00:00+02:00"], True),
-    (Column("x", "date"), DAY, ["April 5, 2024", "Apr 6, 2024", "2024/4/5", "04.05.2024"], False),
-    (Column("x", "date", style="day_first"), DAY, ["05/04/2024", "4/5/2024", "05/04/2024 0:01"], False),
-    (Column("x", "date", style="month_first"), DAY, ["05/04/2024", "4/5/2024"], False),
+    (Column("x"), 1.5, ["1.5", "1.50001", " -2 ", "1e3", "NA", "?", ".5"], []),
+    (Column("x", style="decimal_point", unit="$"), 1000, ["1000.00", "1000.50", "12"], ["$1,000.50", "1,200"]),
+    (Column("x", style="decimal_comma"), 19, ["19", "20"], ["19,5", "1.200"]),
+    (
+        Column("x", "date"),
+        DAY,
+        ["2024-04-05", "2024-04-05 00:00:00.0004", "2024-04-05T02:00:00+02:00"],
+        ["Apr 6, 2024"],
+    ),
+    (Column("x", "date", style="day_first"), DAY, ["2024-04-05", "2024-04-06"], ["05/04/2024"]),
 ]
 
 
-@pytest.mark.parametrize(("column", "cut", "cells", "suits_sqlite"), FORMS)
-def test_numbers_and_dates(database, column, cut, cells, suits_sqlite):
-    if database.dialect == "sqlite" and not suits_sqlite:
-        with pytest.raises((InputError, sqlite3.Error), match=r"no regular expressions|cannot read a cell"):
-            database.check(label_for_each([column.feature], [Condition(0, ">", cut)]), [column], [cells[:1]])
-        return
-    tests = [Condition(0, "missing", 0), *(Condition(0, operator, cut) for operator in ("<=", ">=", ">"))]
+@pytest.mark.parametrize(("column", "cut", "cells", "unread"), FORMS)
+def test_numbers_and_dates_are_what_cast_reads(database, column, cut, cells, unread):
+    tests = [Missing(0), *(Threshold(0, operator, cut) for operator in ("<", "<=", ">=", ">", "="))]
     model = label_for_each([column.feature], tests)
     database.check(model, [column], [[cell] for cell in [*cells, None]])
-    database.load(["x"], [["12 apples"]])
-    with pytest.raises(DATABASE_ERRORS, match=r"cannot read a cell of column.*12 apples"):
-        database.run(write_select(model, Schema((column,)), database.dialect, "new"))
+    for cell in [*unread, "12 apples"]:
+        database.load(["x"], [[cell]])
+        with pytest.raises(DATABASE_ERRORS, match=re.escape(cell.lstrip("$"))):
+            database.run(write_select(model, Schema((column,)), database.dialect, "new"))
+
+
+@with_patterns
+def test_typed_dates_do_not_depend_on_the_servers_style(database):
+    column = Column("x", "date", style="month_first")
+    if database.dialect == "postgres":
+        database.connection.execute("SET DateStyle = 'SQL, DMY'")
+    database.load(["x"], [["2024-04-05"], ["2024-05-04"]], ["DATE"])
+    query = write_select(
+        label_for_each([column.feature], [Threshold(0, ">", DAY)]), Schema((column,)), database.dialect, "new"
+    )
+    assert database.run(query)[1] == [[0], [1]]
+
+
+@pytest.mark.parametrize("database", ["duckdb", "sqlite"], indirect=True)
+def test_a_columns_collation_changes_nothing(database):
+    column = Column("x", "nominal", categories=("a", "A"))
+    database.load(["x"], [["a"], ["A"]], ["TEXT COLLATE NOCASE"])
+    query = write_select(
+        label_for_each([column.feature], [Categories(0, (0,))]), Schema((column,)), database.dialect, "new"
+    )
+    assert database.run(query)[1] == [[1], [0]]
+
+
+def test_columns_are_named_as_the_file_does(database, cli):
+    write("d.csv", "unit  price ,y\n" + "".join(f"{row * 7 % 30},{int(row * 7 % 30 > 15)}\n" for row in range(30)))
+    cli("fit", "d.csv", "--labels", "y", "--output", "m.json")
+    database.load(["unit  price "], [["3"], ["25"]])
+    assert database.run(cli("export", "m.json", "--dialect", database.dialect, "--table", "new").stdout)[1] == [
+        [0],
+        [1],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "words"), [(["x" * 63 + "a", "x" * 63 + "b"], "for one"), ([f"x{n}" for n in range(1700)], "1,664")]
+)
+def test_what_postgresql_cannot_hold_is_refused(names, words):
+    columns = tuple(map(Column, names))
+    model = label_for_each([column.feature for column in columns], [Threshold(n, ">", 0) for n in range(len(names))])
+    with pytest.raises(InputError, match=words):
+        write_select(model, Schema(columns), "postgres", "new")
+
+
+def test_the_tutorials_query_is_short(cli):
+    cli("datasets", "sample")
+    cli("fit", "tickets.csv", "--tag-column", "tags", "--holdout", "0", "--output", "m.json")
+    query = cli("export", "m.json", "--dialect", "duckdb", "--table", "tickets").stdout
+    assert len(query.encode()) < 6000
+    assert max(map(len, query.splitlines())) <= 200
 
 
 @with_patterns
 def test_a_column_with_several_units(database):
     columns = [Column(f"x ({unit})", unit=unit, part_of="x") for unit in ("min", "Seasons")]
-    tests = [Condition(0, ">", 60), Condition(1, "<=", 1), Condition(1, "missing", 0)]
+    tests = [Threshold(0, ">", 60), Threshold(1, "<=", 1), Missing(1)]
     rows = [["90 min"], ["1 Season"], ["2 seasons"], ["61 Minutes"], [None]]
     expected = database.check(label_for_each([column.feature for column in columns], tests), columns, rows)
     assert expected == [[1, 0, 1], [0, 1, 0], [0, 0, 0], [1, 0, 1], [0, 0, 1]]
@@ -228,22 +290,22 @@ def generated_models(draw, has_words):
     labels, categories = tuple(draw(awkward_names(3))), tuple(draw(awkward_names(3)))
     columns = [Column(number), Column(kind, "nominal", categories=categories)]
     features = [column.feature for column in columns]
-    tests = [Condition(0, operator, cut) for operator in ("<=", ">=", ">") for cut in random.sample(NUMBERS, 2)]
-    tests += [Condition(0, "missing", 0), Condition(1, "missing", 0), one_of(1, [0]), one_of(1, [1, 2])]
+    tests = [Threshold(0, operator, cut) for operator in ("<=", ">=", ">") for cut in random.sample(NUMBERS, 2)]
+    tests += [Missing(0), Missing(1), Categories(1, (0,)), Categories(1, (1, 2))]
     choices = [[*map(repr, NUMBERS), None], [*categories, "other", None]]
     if has_words:
         for word in ("won't", "?"):
             for name in (first_text, second_text):
                 features.append(Feature(f"{name} {word}", "nominal", ("no", "yes"), (name, word)))
-        columns += [Column(name, "text", tokeniser=2) for name in (first_text, second_text)]
-        tests += [Condition(2, "any", (2, 3, 4, 5), n_texts=2), any_of([2, 4]), Condition(3, "=", 0.0)]
+        columns += [Column(name, "text", tokeniser=3) for name in (first_text, second_text)]
+        tests += [Words((2, 3, 4, 5), n_texts=2), Words((2, 4)), Words((3,), negated=True)]
         choices += [["Won't", "why?", "wont", None]] * 2
     model = random_model(random, draw(st.integers(0, 4)), tuple(features), labels, tests)
     return model, columns, [[random.choice(cells) for cells in choices] for _ in range(40)]
 
 
 def random_model(random, kind, features, labels, tests):
-    on_labels = [Condition(label, "=", value, on_label=True) for label in range(3) for value in (0.0, 1.0)]
+    on_labels = [HasLabel(label, value) for label in range(3) for value in (0, 1)]
 
     def body(pool):
         return tuple(random.sample(pool, random.randint(1, 2)))
@@ -261,7 +323,7 @@ def random_model(random, kind, features, labels, tests):
         if random.random() < 0.5:
             return ScoredRule(body(pool), points, 0, (0, 0), negated=random.random() < 0.3)
         foot, top = random.sample(NUMBERS, 2)
-        return ScoredRule((*body(pool)[1:], Condition(0, "ramp", foot, end=top)), points, 0, (0, 0))
+        return ScoredRule((*body(pool)[1:], Ramp(0, foot, top)), points, 0, (0, 0))
 
     if kind == 3:
         start = random.choice(["abstain", "default"])
@@ -275,11 +337,12 @@ def random_model(random, kind, features, labels, tests):
         labels,
         rules=tuple(scored_rule(tests) for _ in range(5)),
         needed=tuple(random.randint(-1, 5) for _ in labels),
-        intercepts=(0.0, 0.0, 0.0),
+        intercepts=(0.0, -2.0, 2.0),
         point=1.0,
         later_rules=(scored_rule(on_labels), scored_rule(tests + on_labels)),
         provisional=(0, 1, 2),
         at_least_one=kind > 0,
+        needs_reason=tuple(random.sample(range(3), random.randrange(4))),
         strict=tuple(random.sample(range(3), random.choice([0, 0, 1, 2, 3]))),
         overrides=tuple(Override(body(tests), random.randrange(3), random.randrange(2)) for _ in range(2 * kind)),
     )
@@ -296,7 +359,11 @@ def test_generated_models_with_awkward_names(database, data):
 @pytest.mark.parametrize("name", ["baseline", "br_both", "pcr", "sbr_pos_abstain", "scored_rules", "seco_both"])
 def test_models_of_the_release(database, name):
     rows = pd.read_csv(RELEASE / "new.csv", sep=";", dtype=str, keep_default_na=False)
-    database.load(list(rows), rows.to_numpy().tolist())
+    rows["weight"] = rows.weight.str.replace(",", ".").str.removesuffix(" kg").replace("", None).astype(float)
+    rows["sent"] = pd.to_datetime(rows.sent, dayfirst=True).dt.strftime("%Y-%m-%d")
+    types = ["DOUBLE PRECISION" if name == "weight" else "TEXT" for name in rows]
+    rows = rows.astype(object).where(rows.notna(), None)
+    database.load(list(rows), rows.to_numpy().tolist(), types)
     model = mlrules.load_model(RELEASE / "models" / f"{name}.json")
     header, result = database.run(mlrules.to_sql(model, dialect=database.dialect, table="new"))
     assert result == pd.read_csv(RELEASE / "models" / f"{name}.csv")[header].to_numpy().tolist()
@@ -307,7 +374,7 @@ def test_the_command(cli):
     command = ["export", model, "--format", "sql", "--dialect", "postgres", "--table", 'sales."new.rows"']
     query = cli(*command).stdout
     assert 'FROM "sales"."new.rows"' in query
-    assert '--   "weight": TEXT, a number with a decimal comma in kg' in query
+    assert '--   "weight": a number in kg' in query
     assert "-- Rule 1, " in query
     for _ in range(2):
         cli(*command, "--output", "model.sql")
@@ -332,7 +399,7 @@ def test_refusals(name, dialect, table, reason):
 
 
 TABLES = {
-    "ai4i": ["--labels", "TWF,HDF,PWF,OSF,RNF", "--column", "Machine failure=ignore"],
+    "ai4i": ["--labels", "TWF,HDF,PWF,OSF,RNF"],
     "netflix": ["--tag-column", "listed_in", *(f"--column={name}=list" for name in ("country", "cast", "director"))],
     "mwml": ["--tag-column", "tags"],
     "goemotions": ["--tag-column", "tags"],

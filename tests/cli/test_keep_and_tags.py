@@ -34,7 +34,7 @@ def test_kept_columns_are_copied_as_written(cli):
 @pytest.mark.parametrize("labels", [("TV Dramas", "Kids' TV"), ("a;b", "c, d"), ("none", "[x]"), ("=1", 'é"')])
 def test_tags_are_read_back(cli, labels):
     cli(*fit(cli, *labels), "--as-tags", "--keep", "x", "--output", "out.csv")
-    data = mlrules.load("out.csv", {"tag_column": "predicted tags"})
+    data = mlrules.load("out.csv", {"tag_column": "predicted tags"}, blank_tags="none")
     assert dict(zip(data.label_names, data.Y.T.tolist(), strict=True)) == {labels[0]: [1, 0, 1], labels[1]: [0, 0, 1]}
 
 

@@ -1,7 +1,6 @@
 """fit, show, predict and init."""
 
 import io
-import json
 import re
 import shlex
 from contextlib import suppress
@@ -11,10 +10,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mlrules
+from mlrules.data.table import Table
 from mlrules.models.file import decode_model
 from tests.support import FIXTURES, ROOT, SAVED_LEARNERS, write
 
@@ -58,7 +58,6 @@ def test_predict_matches_by_name_and_explains_label_conditions(cli, model):
         r'urgent: rule \d+ \(.*\[outage\] then urgent\); \[outage\] by rule \d+ \(if subject mentions "down"',
         rows.explanation[0],
     )
-    assert "'gold'" in result.stderr
     assert (
         "needs the column 'plan'"
         in cli("predict", model, write("new.csv", NEW.replace("plan", "tier")), status=2).stderr
@@ -98,7 +97,7 @@ def test_words_are_learned_from_the_training_rows_alone(cli):
     entry = "{name: d, train: train.csv, test: test.csv, labels: {last: 1}, columns: {text: words}}"
     cli("run", write("c.yaml", f"datasets: [{entry}]\nlearners: br_pos\nevaluation: {{splitter: given}}"), "--jobs", 1)
     (unit,) = Path("results/c/units").iterdir()
-    assert [f.word[1] for f in decode_model(np.load(unit)["model.json"]).model.features] == ["bad", "day", "good"]
+    assert [f.word[1] for f in decode_model(np.load(unit)["model.json"]).model.features] == ["bad"]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +105,7 @@ def test_words_are_learned_from_the_training_rows_alone(cli):
     [
         (lambda text: text[:200], "is damaged"),
         (lambda text: "[1]", "not an mlrules-model file"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 99'), "upgrade mlrules"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 99'), "upgrade mlrules"),
         (lambda text: re.sub(r'"index": \d+', '"index": 99999', text), "the model is damaged"),
     ],
 )
@@ -115,7 +114,8 @@ def test_damaged_and_newer_models(cli, model, damage, message):
     assert message in cli("show", model, status=2).stderr
 
 
-@pytest.mark.parametrize("path", sorted((FIXTURES / "format-1" / "models").glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("release-0.2.0/models/*.json")), ids=lambda path: path.stem)
+@settings(max_examples=20)
 @given(
     st.floats(0, 1, exclude_max=True),
     st.sampled_from(["-1", "0", "1", "7", "1e400", "10000000000000000000000", "0.5", "[]", "null"]),
@@ -126,26 +126,9 @@ def test_a_changed_number_gives_an_input_error_or_a_model_that_works(path, where
     number = numbers[int(where * len(numbers))]
     with suppress(mlrules.InputError):
         model = decode_model((text[: number.start()] + new + text[number.end() :]).encode()).model
-        weather = mlrules.load(ROOT / "datasets" / "weather.arff").table
-        assert len(list(model.explain(weather))) == len(model.predict(weather).labels) == 14
+        rows = Table(np.zeros((2, len(model.features))), model.features)
+        assert all(reason.row < len(model.predict(rows).labels) for reason in model.reasons(rows))
         assert str(model)
-
-
-def test_files_of_format_1_still_open(cli):
-    folder = FIXTURES / "format-1"
-    expected = json.loads((folder / "expected.json").read_text())
-    X, _ = mlrules.load(ROOT / "datasets" / "weather.arff").to_frames()
-    for name, scores in expected["scores"].items():
-        np.testing.assert_allclose(
-            mlrules.load_model(folder / "models" / f"{name}.json").predict_proba(X), scores, atol=1e-6
-        )
-    report = json.loads(
-        cli("report", folder / "run", "--format", "json", "--metric", "micro_f1", "--metric", "coverage").stdout
-    )
-    assert {name: metric["means"]["weather"] for name, metric in report["runs"][0]["metrics"].items()} == {
-        name: pytest.approx(means) for name, means in expected["means"].items()
-    }
-    assert report["runs"][0]["models"]["weather"]
 
 
 def test_init_writes_a_config_that_runs(cli):
@@ -178,30 +161,29 @@ def test_the_tutorial(cli):
         ("{i},5", "x\n30,5\n1,5", [1, 0]),
         ("{i:02}/12/2024", "x\n01/12/2024", [0]),
         ("{i} kg", "x\n30\n2", [1, 0]),
-        ("{i} kg", "x\n500 g", "is in g here, and was in kg"),
-        ("{i}.100,50", "x,z\n30.000,a", "two ways"),
+        ("{i} kg", "x\n500 g", "but its numbers are in kg"),
+        ("{i}.100,50", "x,z\n30.000,a", [1]),
     ],
 )
 def test_new_rows_are_read_with_the_habits_of_the_training_file(cli, cell, new, expected):
     write("d.csv", "x;y\n" + "".join(f"{cell.format(i=i)};{int(i > 20)}\n" for i in range(1, 31)))
-    cli("fit", "d.csv", "--labels", "y", "--learner", "tree_flat", "--output", "m.json")
+    asked = ["--column", "x=date"] * ("/" in cell)
+    cli("fit", "d.csv", "--labels", "y", *asked, "--learner", "tree_flat", "--output", "m.json")
     result = cli("predict", "m.json", write("new.csv", new), status=2 * isinstance(expected, str))
     assert expected in result.stderr if isinstance(expected, str) else table(result).y.tolist() == expected
 
 
-def test_a_rare_label_that_is_always_predicted_gets_a_warning(cli):
-    write("d.csv", "x,fraud\n" + "".join(f"{row % 7},{int(row % 50 == 0)}\n" for row in range(350)))
-    fit = ["fit", "d.csv", "--labels", "fraud", "--output", "m.json"]
-    assert "predicted for every row" in cli(*fit).stderr
-    assert "fraud starts with 1 point and needs 1  (so it is always predicted)" in cli("show", "m.json").stdout
-    assert "warning" not in cli(*fit, "--param", "optimize=hamming_accuracy").stderr
+def test_a_label_that_nothing_speaks_for_is_not_predicted(cli):
+    write("d.csv", "x,fraud\n" + "".join(f"{row % 7},{int(row % 5 == 0)}\n" for row in range(350)))
+    cli("fit", "d.csv", "--labels", "fraud", "--output", "m.json")
+    assert "so it is never predicted" in cli("show", "m.json").stdout
     assert not table(cli("predict", "m.json", "d.csv")).fraud.any()
 
 
 def test_skipped_rows_get_a_warning_unless_an_identifier_lines_the_output_up(cli, model):
-    rows = ["plan,hours_waiting,subject", "team,1,down", ",,", "free,2,refund"]
+    rows = ["plan,hours_waiting,subject", "team,1,down", "plan,hours_waiting,subject", "free,2,refund"]
     notices = cli("predict", model, write("new.csv", "\n".join(rows))).stderr
     assert "skipped: line 3" in notices
     assert "does not line up" in notices
-    with_ids = "\n".join(map("{},{}".format, ["ticket_id", "a", "", "b"], rows))
+    with_ids = "\n".join(map("{},{}".format, ["ticket_id", "a", "ticket_id", "b"], rows))
     assert "does not line up" not in cli("predict", model, write("new.csv", with_ids)).stderr

@@ -1,4 +1,4 @@
-"""No command loses a file. The fixtures in earlier-output were written by release 0.1.0."""
+"""No command loses a file."""
 
 import json
 import os
@@ -13,13 +13,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import mlrules
-from mlrules.report.formats.recognition import FIGURE
 from tests.support import FIXTURES, ROOT, write
 
-EARLIER = FIXTURES / "earlier-output"
-RUN = FIXTURES / "format-1" / "run"
+RUN = FIXTURES / "release-0.1.0" / "run"
 TABLES = ["csv", "tsv", "xlsx", "arff"]
-REPORTS = ["txt", "md", "tex", "html", "json"]
 FIT = ["fit", "train.csv", "--labels", "a,b", "--learner", "baseline"]
 PREDICT = ["predict", "m.json", "new.csv"]
 COMMANDS = {"fit": FIT, "predict": PREDICT, "report": ["report", "study", "--format", "text"], "init": ["init"]}
@@ -103,7 +100,7 @@ def test_an_input_is_never_replaced(cli):
 
 @pytest.mark.parametrize("suffix", TABLES)
 def test_earlier_predictions_are_replaced(cli, suffix):
-    output = shutil.copy(EARLIER / f"predictions.{suffix}", ".")
+    output = f"predictions.{suffix}"
     for options in ([], ["--scores"], ["--explain"], ["--scores", "--explain"], []):
         cli(*PREDICT, *options, "--output", output)
     for rows in ("x\n1\n", "row,x\n0,1\n1,0\n", "order_id,x\n7,1\n8,0\n9,1\n", "id,x\n,1\n,0\n,1\n", "x\n0\n"):
@@ -111,24 +108,41 @@ def test_earlier_predictions_are_replaced(cli, suffix):
         cli(*PREDICT, "--output", output)
 
 
+def test_corrected_and_copied_predictions_are_kept(cli):
+    cli(*PREDICT, "--output", "p.csv")
+    assert_kept(cli, shutil.copy("p.csv", "copy.csv"), *PREDICT)
+    Path("p.csv").write_bytes(Path("p.csv").read_bytes().replace(b"r3,1", b"r3,0"))
+    assert_kept(cli, "p.csv", *PREDICT)
+
+
+def test_only_a_model_replaces_a_model(cli):
+    cli(*FIT, "--output", shutil.copy("m.json", "other.json"))
+    assert_kept(cli, "other.json", "show", "m.json", "--format", "text")
+
+
+@pytest.mark.parametrize("command", [FIT, PREDICT])
+def test_what_a_killed_command_left_is_removed(cli, command):
+    left, mine = write(".out.csv.4321.partial", "half"), write(".out.csv.mine.partial", "notes")
+    cli(*command, "--output", "out.csv")
+    assert (left.exists(), mine.exists()) == (False, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the size of files")
 @pytest.mark.parametrize(
-    "table",
-    [
-        "id,x,a,b\nr1,1,0,1\nr2,0,1,1\nr3,0,1,1\n",
-        "x,a,b,a score,b score,x score\n1,0,1,1,1,1\n0,1,1,1,1,1\n0,1,1,1,1,1\n",
-        "id,other,a,b\nr1,1,0,1\nr2,0,1,1\nr3,0,1,1\n",
-        "age,a,b\n31,0,1\n45,1,1\n52,1,1\n",
-        "shop_id,a,b\n7,0,1\n7,1,1\n7,1,1\n",
-        "id,a,b,checked by\nr1,0,1,me\n",
-        "id,a,b,explanation\nr1,0,1,I asked the customer\n",
-        "id,a,b\nr1,,\n",
-        "id,a,b\r\nr1,0,1\r\n",
-        "id,x\nr1,1\n",
-    ],
+    ("command", "unbuffered"), [(PREDICT, "1"), (["show", "m.json"], ""), ([*PREDICT, "--output", "p.xlsx"], "")]
 )
-def test_predict_keeps_tables_of_data(cli, table):
-    Path("mine.csv").write_bytes(table.encode())
-    assert_kept(cli, "mine.csv", *PREDICT)
+def test_a_full_disk_gives_one_error(command, unbuffered):
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))"
+    with Path("out").open("w") as output:
+        result = subprocess.run(
+            [sys.executable, "-B", "-c", f"{cap}; import mlrules.cli; mlrules.cli.main()", *command],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        )
+    assert result.returncode == 1
+    assert "no room left" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_predict_keeps_data_in_every_format(cli):
@@ -146,24 +160,8 @@ def test_predict_keeps_data_in_every_format(cli):
         assert_kept(cli, path, *PREDICT)
 
 
-@pytest.mark.parametrize("suffix", REPORTS)
-def test_earlier_reports_are_replaced(cli, suffix):
-    output = shutil.copy(EARLIER / f"report.{suffix}", ".")
-    for folder in ("study", RUN, "study"):
-        cli("report", folder, "--metric", "micro_f1", "--output", output)
-
-
-@pytest.mark.parametrize(
-    "evaluation", ["{splitter: mulan, folds: 2, repeats: 2}", "{splitter: none, whole_data: true}"]
-)
-def test_reports_are_recognised_whatever_the_protocol(cli, evaluation):
-    cli("run", write("c.yaml", f"datasets: planted\nlearners: baseline\nevaluation: {evaluation}"), "--jobs", 1)
-    for style in ("text", "markdown", "text"):
-        cli("report", "results", "--format", style, "--output", "report")
-
-
 def test_report_keeps_documents_models_and_configs(cli):
-    pasted = (EARLIER / "report.md").read_text("utf-8")
+    pasted = cli("report", "study", "--format", "markdown").stdout
     for name, text in {
         "paper.tex": "\\documentclass{article}\n\\begin{document}\n\n\\section*{Results}\n\nOf mlrules.\n",
         "notes.md": f"# Notes\n\nSee below.\n\n{pasted}",
@@ -181,9 +179,7 @@ def test_figures_replace_only_our_figures(cli):
     command = ["report", "study", "--output", "r.md", "--figures", "figures"]
     cli(*command)
     pdf, png = sorted(Path("figures").iterdir())
-    for path in (pdf, png):
-        assert FIGURE.recognises(path)
-        assert FIGURE.recognises(EARLIER / f"figure{path.suffix}")
+    cli(*command)
     for mine, other in ((pdf, png), (png, pdf)):
         figure = Figure((1, 1))
         figure.text(0, 0, "mine")
@@ -193,7 +189,7 @@ def test_figures_replace_only_our_figures(cli):
         assert_kept(cli, write("r.md", ""), "report", "study", "--figures", "figures", because=mine.name)
         assert (mine.read_bytes(), other.read_bytes()) == (before, b"")
     cli(*command, "--force")
-    assert FIGURE.recognises(png)
+    assert png.read_bytes() != before
 
 
 def test_init_keeps_an_edited_config(cli):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from mlrules.base.errors import InputError
-from mlrules.data.folds import _JavaRandom
+from mlrules.data.splits import _JavaRandom
 from mlrules.experiment.folds import make_folds, mulan_folds, stratified_folds
 from tests.support import seeds
 

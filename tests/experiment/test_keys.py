@@ -1,18 +1,24 @@
 """A unit's key changes with everything that can change its result, and with nothing else."""
 
+import compileall
 import errno
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import sklearn
 
 import mlrules
-from mlrules.experiment.config import read_config
-from mlrules.experiment.imports import forget_own_modules
+from mlrules.experiment.config import EvaluationSpec, read_config
+from mlrules.experiment.imports import find_factory, forget_own_modules
 from mlrules.experiment.plan import make_plan
+from mlrules.learners.named import LEARNERS
+from mlrules.reading.options import READING_KEYS
 from tests.support import FIXTURES, read_scores, write
 
 CONSTANT = """
@@ -77,6 +83,91 @@ def test_settings_that_matter_change_every_key(change):
 )
 def test_other_settings_change_no_key(change):
     assert keys() == keys(**change)
+
+
+# For each setting, another value, and whether it can change what a unit holds.
+DATA_SETTINGS = {
+    "labels": ({"tag_column": "kind"}, True),
+    "columns": ({"created": "date"}, True),
+    "encoding": ("cp1252", True),
+    "separator": (",", False),
+    "tag_separator": ("-", True),
+    "min_label_rows": (8, True),
+    "text": ("ignore", True),
+    "blank_tags": ("unknown", True),
+    "groups": ("kind", True),
+    "date_column": ("x", False),
+}
+EVALUATION_SETTINGS = {
+    "splitter": ("stratified", True),
+    "folds": (3, False),
+    "repeats": (2, False),
+    "zero_division": ("zero", False),
+    "whole_data": (True, False),
+    "threshold": ("pcut", True),
+    "time_limit": (60, False),
+    "test_share": (0.5, True),
+}
+
+
+def first_key(data=None, evaluation=None):
+    tags = ["a-b;c", "c", "d", "c", "c", ""]
+    rows = [
+        f"{row * 7 % 31},{'üvw'[row % 3]},2024-01-{row + 1:02},this is note {row},{tags[row % 6]}" for row in range(30)
+    ]
+    write("t.csv", "\n".join(["x,kind,created,note,tags", *rows]))
+    entry = {"path": "t.csv", "labels": {"tag_column": "tags"}} | (data or {})
+    config = {"datasets": [entry], "learners": "br_pos", "evaluation": {"splitter": "holdout"} | (evaluation or {})}
+    return make_plan(read_config(write("c.yaml", json.dumps(config)))).tasks[0].jobs[0].slot.key
+
+
+@pytest.mark.parametrize("name", READING_KEYS)
+def test_every_setting_of_a_data_set_is_in_the_key_or_changes_nothing(name):
+    value, matters = DATA_SETTINGS[name]
+    assert (first_key({name: value}) != first_key()) == matters
+
+
+@pytest.mark.parametrize("name", EvaluationSpec.__annotations__)
+def test_every_setting_of_the_evaluation_is_in_the_key_or_changes_nothing(name):
+    value, matters = EVALUATION_SETTINGS[name]
+    assert (first_key(evaluation={name: value}) != first_key()) == matters
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_parameter_of_a_learner_is_in_the_key(name):
+    """`n_jobs` changes no result, and the seed is in the key by itself."""
+    [spec] = read_config(study(name)).learners
+    assert set(spec.estimator.get_params(deep=False)) - {"n_jobs", "random_state"} <= set(spec.info.params)
+
+
+def test_a_learner_that_is_built_on_scikit_learn_is_keyed_on_its_version():
+    [spec] = read_config(study("cc")).learners
+    assert sklearn.__version__ in spec.info.code.values()
+
+
+def test_a_run_gives_the_versions_that_did_the_work(monkeypatch):
+    mlrules.run(study("baseline"), output="out", jobs=1)
+    monkeypatch.setattr("mlrules.experiment.plan.versions", lambda: {"numpy": "99"})
+    mlrules.run("c.yaml", output="out", jobs=1)
+    assert json.loads(Path("out/run.json").read_text())["versions"]["numpy"] == np.__version__
+
+
+@pytest.mark.parametrize(
+    ("learners", "rule"), [("scored_rules, br_pos", "tuned"), ("br_pos, tree_flat", "own"), ("scored_rules", "own")]
+)
+def test_the_threshold_is_tuned_for_all_if_it_is_for_some(learners, rule):
+    assert read_config(study(learners)).evaluation.threshold == rule
+
+
+def test_a_package_behind_a_pth_file_is_not_the_users_code_and_no_bytecode_is_deleted():
+    install("layered", "1.0")
+    write("lib/layered-1.0.dist-info/RECORD", "layered.py,,\n")
+    write("lib/level.py", "LEVEL = 0")
+    write("mine.py", CONSTANT.format(imports="import layered, level", level=0))
+    compileall.compile_dir("lib", quiet=1)
+    cached = set(Path("lib").rglob("*.pyc"))
+    assert set(find_factory("mine.Constant", Path())[1].files) == {"mine", "level"}
+    assert cached and cached <= set(Path("lib").rglob("*.pyc"))
 
 
 @pytest.mark.parametrize(("old", "new"), [("11,w,1,1", "11,w,1,0"), ("11,w", "12,w"), (",w,", ",z,"), (",b\n", ",c\n")])
@@ -231,6 +322,7 @@ def test_a_run_says_why_it_refits(cli):
     assert "the folds changed" in cli("run", study("baseline", folds=3), "--dry-run").stderr
     write(next(Path("results/c/units").iterdir()), "damaged")
     assert "is damaged" in cli("run", study("baseline"), "--dry-run").stderr
+    cli("run", "c.yaml", "--jobs", 1)
     write("t.csv", TABLE.replace("11,w", "12,w"))
     assert "the data changed" in cli("run", "c.yaml", "--jobs", 1).stderr
 
@@ -247,13 +339,9 @@ def test_refit_is_for_what_no_key_can_see(cli):
     assert "did you mean 'baseline'" in cli("run", "c.yaml", "--refit", "basline", status=2).stderr
 
 
-def test_units_of_the_release_are_reused_where_their_results_hold(cli):
-    shutil.copytree(FIXTURES / "release-0.1.0", "pinned")
-    printed = cli("run", "pinned/study.yaml", "--output", "pinned/run", "--dry-run").stderr
-    assert "Refitting tree" in printed
-    # The words of parcels are cut in a newer way. RIPPER's units on the other two data sets still hold.
-    assert "baseline on parcels: the data changed" in printed
-    assert "18 units would be fitted" in printed
+def test_units_of_an_earlier_release_are_refitted(cli):
+    shutil.copytree(FIXTURES / "release-0.2.0", "pinned")
+    assert "from an earlier release" in cli("run", "pinned/study.yaml", "--output", "pinned/run", "--dry-run").stderr
 
 
 @pytest.mark.parametrize("name", ["name: other", "name: c"])

@@ -81,7 +81,7 @@ def test_errors_and_warnings_show_once_and_neighbours_and_figures_work(cli):
     assert read_scores("out").query("metric == 'n_weights'").value.tolist() == [7, 7, 7]
     store = Store(Path("out"))
     unit = store.read_unit(store.read_manifest().slots[-1].key)
-    assert unit.record.provenance["tunes_threshold"] is False
+    assert unit.record.provenance["tunes_threshold"] is None
     assert "predict_seconds" not in score_unit(unit, [], "zero")
     assert score_unit(unit, ["predict_seconds"], "zero")["predict_seconds"] == unit.record.predict_seconds
 

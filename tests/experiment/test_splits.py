@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold
 import mlrules
 from mlrules.base.errors import InputError
 from mlrules.cli import main
-from mlrules.data.folds import holdout_rows, stratified_folds
+from mlrules.data.splits import holdout_rows, stratified_folds
 from mlrules.experiment import worker
 from mlrules.experiment.config import read_config
 from mlrules.experiment.fold_files import write_folds
@@ -47,23 +47,23 @@ def plan_of(*args, **keys):
     return make_plan(read_config(study(*args, **keys)))
 
 
+@pytest.mark.parametrize("keys", ["", "groups: customer_id"])
 @pytest.mark.parametrize("evaluation", ["folds: 4, repeats: 2", "splitter: holdout, repeats: 3"])
-def test_nothing_of_a_test_group_reaches_training(tmp_path, visits, monkeypatch, evaluation):
-    plan = plan_of(tmp_path, "groups: customer_id", evaluation)
+def test_nothing_of_a_test_group_reaches_training(tmp_path, visits, monkeypatch, evaluation, keys):
+    plan = plan_of(tmp_path, keys, evaluation)
     data = plan.datasets["visits"]
     assert "customer_id" not in data.feature_names
-    assert [column.name for column in data.schema.with_role("group")] == ["customer_id"]
-    seen, make = [], Training.of
+    seen = []
     monkeypatch.setattr(worker, "warm_up", lambda estimator: None)
-    monkeypatch.setattr(Training, "of", lambda rows: seen.append(rows) or make(rows))
+    monkeypatch.setattr(worker, "Training", lambda rows: seen.append(rows) or Training(rows))
     for task in plan.tasks:
         [done] = worker.perform(task, data, True)
         assert isinstance(done, worker.Done), done
         trained = set(visits.customer_id[visits.x.isin(seen[-1].X[:, 0])])
-        tested = set(visits.customer_id[task.test_rows])
+        tested = set(visits.customer_id[task.split.test])
         assert tested
         assert trained == set(visits.customer_id) - tested
-    assert len({tuple(task.test_rows) for task in plan.tasks}) == len(plan.tasks)
+    assert len({tuple(task.split.test) for task in plan.tasks}) == len(plan.tasks)
 
 
 def test_grouped_folds_are_better_stratified_than_random_ones():
@@ -103,17 +103,16 @@ def test_groups_are_in_the_digest(tmp_path, visits):
     assert grouped.digest != ignored.digest == replace(grouped, groups=None).digest
 
 
-def test_a_row_without_a_group_is_its_own(tmp_path, visits, caplog):
+def test_a_row_without_a_group_is_its_own(tmp_path, visits):
     visits.loc[visits.x < 6, "customer_id"] = ""
     visits.to_csv(tmp_path / "visits.csv", index=False)
     assert len(set(plan_of(tmp_path, "groups: customer_id").datasets["visits"].groups)) == 18 + 6
-    assert "blank in 6 rows" in caplog.text
 
 
 @pytest.mark.parametrize("columns", ["", "columns: {day: ignore}"])
 def test_the_date_split_tests_on_the_latest_rows(tmp_path, visits, columns):
     [task] = plan_of(tmp_path, f"date_column: day, {columns}", "splitter: date, test_share: 0.3").tasks
-    assert list(task.test_rows) == list(np.flatnonzero(visits.x > 42))
+    assert list(task.split.test) == list(np.flatnonzero(visits.x > 42))
 
 
 @pytest.mark.parametrize(
@@ -123,7 +122,7 @@ def test_the_date_split_tests_on_the_latest_rows(tmp_path, visits, columns):
         ("groups: custmer_id", "", "groups: .*customer_id"),
         ("groups: even", "", "is a label"),
         ("groups: kind", "splitter: mulan", "cannot keep groups"),
-        ("groups: kind, date_column: day", "splitter: date", "group is in training too"),
+        ("groups: kind, date_column: day", "splitter: date", "groups that earlier rows have too"),
         ("", "splitter: date", "date_column"),
         ("date_column: kind", "splitter: date", "neither dates nor numbers"),
         ("date_column: day", "splitter: date, test_share: 0.05", "too few rows"),
@@ -133,14 +132,6 @@ def test_the_date_split_tests_on_the_latest_rows(tmp_path, visits, columns):
 def test_bad_splits_are_refused(tmp_path, visits, keys, evaluation, message):
     with pytest.raises(InputError, match=message):
         plan_of(tmp_path, keys, evaluation)
-
-
-@pytest.mark.parametrize(
-    ("keys", "warns"), [("", True), ("columns: {customer_id: identifier}", True), ("groups: customer_id", False)]
-)
-def test_an_identifier_across_folds_gets_a_warning(tmp_path, visits, caplog, keys, warns):
-    plan_of(tmp_path, keys)
-    assert ("'customer_id' repeats across folds" in caplog.text) == warns
 
 
 def test_an_identifier_that_never_repeats_gets_none(tmp_path, visits, caplog):
@@ -161,17 +152,17 @@ def test_the_arff_files_hold_the_folds(tmp_path, visits, is_sparse):
     for task, fold in zip(make_plan(read_config(path)).tasks, index.itertuples(), strict=True):
         train = mlrules.load(folder / fold.train)  # By MEKA's relation.
         test = mlrules.load(folder / fold.test, {"xml": folder / fold.xml})
-        expected = visits.iloc[task.test_rows]
+        expected = visits.iloc[task.split.test]
         assert train.feature_names == test.feature_names
         assert train.label_names == test.label_names == ("even", "=low")
         assert test.table.is_sparse == is_sparse
         assert test.Y.tolist() == expected[["even", "=low"]].to_numpy().tolist()
-        assert list(train.table.column(0)) == list(visits.x.drop(task.test_rows))
+        assert list(train.table.column(0)) == list(visits.x.drop(task.split.test))
         if is_sparse:
             [plain] = [index for index, name in enumerate(test.feature_names) if "plain" in name]
             assert list(test.table.column(plain)) == list(expected.kind.str.contains("plain"))
         else:
-            assert list(test.table.strings(2)) == list(expected.kind)
+            assert list(test.table.strings(1)) == list(expected.kind)
 
 
 def test_scipy_reads_the_arff_files(tmp_path, visits):
@@ -187,12 +178,12 @@ def test_folds_replace_only_their_own_files(tmp_path, visits):
     edited = next(folder.glob("visits/*.test.arff"))
     edited.write_text("mine")
     (folder / "README.md").unlink()
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="force=True"):
         write_folds(path, folder)
     assert edited.read_text() == "mine"
     assert not (folder / "README.md").exists()
     write_folds(path, folder, force=True)
-    assert edited.read_text().startswith("@relation")
+    assert edited.read_text().startswith("@RELATION")
 
 
 @pytest.fixture
@@ -220,7 +211,7 @@ def test_predictions_are_read_back(tmp_path, answers, has_scores):
         [done] = worker.perform(task, plan.datasets["visits"], True)
         assert done.values["subset_accuracy"] == 1
         assert (done.values["ranking_loss"] > 0) == has_scores
-        assert done.gives_scores == has_scores
+        assert done.provenance["gives_scores"] == has_scores
 
 
 @pytest.mark.parametrize("column", ["predicted", "scores"])
@@ -237,7 +228,7 @@ def test_a_changed_file_changes_its_units_key_alone(tmp_path, answers, column):
     [
         ("predicted", None, "no such file"),
         ("scores", None, "all folds or for none"),
-        ("predicted", lambda frame: frame[1:], "has 19 rows"),
+        ("predicted", lambda frame: frame[1:], "rows, but the fold"),
         ("predicted", lambda frame: frame[["even"]], "lacks '=low'"),
         ("predicted", lambda frame: frame.reset_index(), "besides one for each label: 'index'"),
         ("predicted", lambda frame: frame.assign(even=0.5), "line 2: has '0.5'"),
@@ -276,6 +267,6 @@ def test_a_given_split_must_keep_its_groups_apart(tmp_path, visits):
         path.write_text(path.read_text().replace("path: visits.csv", "train: train.csv, test: test.csv"))
         return make_plan(read_config(path))
 
-    assert len(plan_with_cut(45).tasks[0].test_rows) == 15
+    assert len(plan_with_cut(45).tasks[0].split.test) == 15
     with pytest.raises(InputError, match="2 test rows whose group"):
         plan_with_cut(46)

@@ -17,16 +17,16 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import mlrules
 from mlrules.base.errors import InputError
+from mlrules.data.splits import Split, inner_splits
 from mlrules.experiment.config import EvaluationSpec
 from mlrules.experiment.learner_specs import LearnerSpec, learner_specs, with_threshold
 from mlrules.experiment.plan import Job, Task
 from mlrules.experiment.searches import with_notes
 from mlrules.experiment.worker import Done, perform
-from mlrules.learners.deciding import deciding_at
 from mlrules.learners.foreign import Foreign
 from mlrules.learners.thresholds import proportional_cut, tune_thresholds
 from mlrules.learners.training import Training
-from mlrules.learners.tuning import GridPoint, Tuned, inner_folds
+from mlrules.learners.tuning import GridPoint, Tuned
 from mlrules.store import LearnerInfo, Slot, Store
 
 KNN = "sklearn.neighbors.KNeighborsClassifier"
@@ -50,16 +50,16 @@ def spec_of(entry, rule="own"):
 
 
 def fit(spec, data):
-    return copy(spec.estimator)._fit(Training.of(data), SEED)
+    return copy(spec.estimator)._fit(Training(data), SEED)
 
 
 def task_of(spec):
     job = Job(Slot("data", spec.name, 0, 0, "key"), spec.estimator, spec.info, SEED)
-    return Task("data", TEST_ROWS, (job,), ("micro_f1",), EvaluationSpec(), False, 1)
+    return Task("data", Split.testing(TEST_ROWS, 90), (job,), ("micro_f1",), EvaluationSpec(), False, 1)
 
 
 def splits(data):
-    return [(np.delete(np.arange(len(data)), rows), rows) for rows in inner_folds(data, 3, SEED)]
+    return inner_splits(data.Y, 3, SEED, data.groups)
 
 
 class Spy(BaseEstimator):
@@ -254,6 +254,6 @@ def test_each_kind_of_model_decides_by_its_scores_alone(planted, name):
     model = mlrules.make_learner(name, random_state=0).fit(planted).model_
     scores = model.predict(planted.table).scores
     for threshold in (0.0, 0.05, 0.5, 0.9, 2.0):
-        prediction = deciding_at(model, threshold).predict(planted.table)
+        prediction = model.deciding_at(threshold).predict(planted.table)
         assert np.array_equal(prediction.scores, scores)
         assert np.array_equal(prediction.labels, scores >= threshold)

@@ -46,7 +46,7 @@ def test_growing_agrees_with_brute_force(seed):
     examples, min_positives = rng.random(len(X)) < 0.7, int(rng.integers(1, 4))
     # One label that is partly unknown, as an input.
     label = np.where(rng.random(len(X)) < 0.3, np.nan, y ^ (rng.random(len(X)) < 0.3))
-    search = Search(sort_columns(table)).with_labels(1)
+    search = Search(sort_columns(table), table.features).with_labels(1)
     search.set_label(0, to_bits(label == 1), to_bits(~np.isnan(label)))
     found = search.grow(to_bits(examples), search.words(to_bits(y)), min_positives)
     nominal = [feature.kind == "nominal" for feature in table.features] + [True]
@@ -86,7 +86,8 @@ def test_samples_have_the_exact_size_and_are_uniform():
 
 def test_a_long_body_outgrows_its_first_buffer():
     X = np.vstack([1 - np.eye(20), np.ones((3, 20))])  # Each negative differs from the positives in one feature.
-    search = Search(sort_columns(Table(X, tuple(Feature(str(f)) for f in range(20)))))
+    table = Table(X, tuple(Feature(str(f)) for f in range(20)))
+    search = Search(sort_columns(table), table.features)
     found = search.grow(search.every_row, search.words(0b111 << 20), 2)
     assert [(test.feature, test.value) for test in found] == [(f, 1) for f in range(20)]
 

@@ -24,9 +24,7 @@ def learner(request):
 def test_it_learns_and_repeats_itself(learner, planted):
     X, Y = planted.to_frames()
     predicted = learner.fit(X[:220], Y[:220]).predict(X[220:])
-    assert clone(learner).fit(X[:220], Y[:220]).model_.predict(planted.table).scores.tolist() == (
-        learner.predict_proba(X).tolist()
-    )
+    assert clone(learner).fit(X[:220], Y[:220]).predict_proba(planted).tolist() == (learner.predict_proba(X).tolist())
     # Gibbs sampling cannot break the circles among labels that follow from each other exactly.
     floor = 0.3 if getattr(learner, "start", None) == "gibbs" else 0.55
     if type(learner).__name__ == "MLkNN":  # Its distances count the irrelevant features too.
@@ -53,7 +51,7 @@ def test_awkward_data_gives_a_model_that_survives_saving(learner, seed):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng, most_rows=[4, 8, 100][seed % 3])
     Y = rng.random((len(X), seed + 1)) < np.where(X[:, :1] > 0, 0.8, 0.2)
-    training = Training(table, Y, tuple("abcdef"[: seed + 1]))
+    training = Training.of(table, Y, tuple("abcdef"[: seed + 1]))
     model, table = learner._learn(training, 0), training.table
     before = model.predict(table)
     assert before.labels.shape == Y.shape

@@ -96,7 +96,7 @@ def test_explain_has_a_line_for_every_predicted_label(fitted):
     predicted, reasons = learner.predict_frame(X).stack(), learner.explain(X)
     assert list(reasons) == ["row", "label", "rule", "points", "verdict", "text"]
     assert set(zip(reasons.row, reasons.label, strict=True)) == set(predicted[predicted == 1].index)
-    printed = {line.number: line.text for section in learner.model_.sections_by_rule() for line in section.lines}
+    printed = {record.number: record.text for record in learner.model_.record(learner._rows(X), learner.predict(X))}
     for reason in reasons.dropna(subset="rule").itertuples():
         assert reason.label in printed[reason.rule]
 
@@ -123,17 +123,17 @@ def test_a_frame_may_hold_its_tags_as_lists():
     assert (data.label_names, data.Y.tolist()) == (("a", "b, c"), [[1, 1], [0, 0], [1, 0]])
 
 
-def test_doubtful_cells_are_refused_by_load_but_stay_categories_in_fit(caplog):
+def test_doubtful_cells_are_refused_unless_the_frame_calls_them_categories():
     frame = pd.DataFrame({"size": ["38", "40", "42", "XL"] * 5, "y": [0, 0, 0, 1] * 5}, index=range(100, 120))
     with pytest.raises(mlrules.InputError, match="row 103: column 'size' has 'XL'"):
         mlrules.load(frame, {"last": 1})
-    learner = mlrules.make_learner("tree_flat").fit(frame[["size"]], frame[["y"]])
+    learner = mlrules.make_learner("tree_flat").fit(frame[["size"]].astype("category"), frame[["y"]])
     assert learner.score(frame, frame[["y"]]) == 1
-    assert "read as words" in caplog.text
 
 
 def test_each_column_keeps_the_date_format_of_its_training(cli):
-    cli("fit", FIXTURES / "mixed_dates.csv", "--labels", "late", "--learner", "br_pos", "--output", "m.json")
+    dates = ["--column", "opened=date", "--column", "shipped=date"]
+    cli("fit", FIXTURES / "mixed_dates.csv", "--labels", "late", *dates, "--learner", "br_pos", "--output", "m.json")
     header = ",".join(pd.read_csv(FIXTURES / "mixed_dates.csv").columns[:3])
     alone = write("new.csv", f"{header}\nA,11/02/2024,25/10/2024\n")
     assert pd.read_csv(io.StringIO(cli("predict", "m.json", alone).stdout)).late.tolist() == [1]

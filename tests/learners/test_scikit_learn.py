@@ -101,17 +101,18 @@ DAYS = pd.date_range("2024", periods=60)
 @pytest.mark.parametrize("cells", [DAYS.date, DAYS.to_period("D"), DAYS - DAYS[0], list(map(Decimal, range(60)))])
 def test_ordered_columns_stay_ordered(cells):
     X, Y = pd.DataFrame({"t": cells}), np.arange(60)[:, None] > 30
-    assert mlrules.make_learner("tree_flat").fit(X, Y).model_.size() == {"n_splits": 1}
+    kind = "numeric" if isinstance(cells[0], pd.Timedelta | Decimal) else "date"
+    data = mlrules.load(X.assign(y=Y), {"last": 1}, columns={"t": kind})
+    assert mlrules.make_learner("tree_flat").fit(data).model_.size() == {"n_splits": 1}
 
 
-def test_categories_are_never_mistaken_for_their_positions(caplog):
+def test_categories_are_never_mistaken_for_their_positions():
     X = pd.DataFrame({"c": pd.Categorical(np.arange(60) % 3 + 1), "b": np.arange(60) % 2 == 0})
     Y = np.column_stack([X.c == 1, X.b])
     learner = mlrules.make_learner("br_pos", random_state=0).fit(X, Y)
     np.testing.assert_array_equal(learner.predict(X.astype(int)), Y)
     with pytest.raises(mlrules.InputError, match="give it a frame"), pytest.warns(UserWarning):
         learner.predict(X.to_numpy(float))
-    with pytest.raises(mlrules.InputError, match="in a pandas frame"), pytest.warns(UserWarning):
+    with pytest.raises(mlrules.InputError, match="in a frame"), pytest.warns(UserWarning):
         learner.predict([["red", "no"]])
-    learner.predict(X.assign(c=9))
-    assert "training had not" in caplog.text
+    assert not learner.predict(X.assign(c=9))[:, 0].any()

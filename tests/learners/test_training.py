@@ -4,7 +4,7 @@ from mlrules.learners import training as module
 def test_each_learner_is_charged_once_for_every_part_that_it_uses(planted, monkeypatch):
     clock = [0]
     monkeypatch.setattr(module, "perf_counter", lambda: clock[0])
-    training = module.Training(planted.table, planted.Y, planted.label_names)
+    training = module.Training.of(planted.table, planted.Y, planted.label_names)
 
     def part(key, seconds, *inner):
         def make():

@@ -4,14 +4,14 @@ import pytest
 
 import mlrules
 from mlrules.models.analysis import analyze, dependence, dependency_counts
-from mlrules.models.condition import Condition
+from mlrules.models.condition import HasLabel, Threshold
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
 from tests.support import require, write
 
 
 def test_statistics_by_hand():
-    x, a, b = Condition(0, ">=", 1), Condition(0, "=", 1, True), Condition(1, "=", 0, True)
+    x, a, b = Threshold(0, ">=", 1), HasLabel(0, 1), HasLabel(1, 0)
     rules = (
         Rule((x, x), 0, 1),
         Rule((), 0, 0),
@@ -36,7 +36,7 @@ def test_stacking_finds_the_planted_dependencies():
         """The label conditions in the rules for `head`. Other labels are left out, as they could stand in."""
         model = mlrules.make_learner("sbr_pos_abstain", random_state=1).fit(X, Y[[head, *columns]]).rules_
         rules = [rule for rule in model.stacked[0].rules if rule.value == value and dependence(rule.body) == kind]
-        return {condition.text(model) for rule in rules for condition in rule.body if condition.on_label}
+        return {condition.text(model) for rule in rules for condition in rule.body if isinstance(condition, HasLabel)}
 
     assert tested("implied", 1, "full", ["base", "cause"]) == {"[cause]"}
     assert tested("excluded", 1, "full", ["base", "cause"]) == {"[not base]", "[not cause]"}

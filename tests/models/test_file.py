@@ -254,7 +254,7 @@ def test_a_list_of_the_wrong_length_is_refused(place, fault):
     ("stamp", "message"),
     [
         ({"format_version": 0}, "is not an mlrules-model file: it says 'mlrules-model', version 0"),
-        ({"format_version": 3}, "upgrade mlrules"),
+        ({"format_version": 4}, "upgrade mlrules"),
         ({"format_version": "1"}, "is damaged, or is not an mlrules-model file"),
         ({"format": "mlrules-run"}, "is not an mlrules-model file: it says 'mlrules-run'"),
     ],

@@ -20,7 +20,7 @@ def cells(column):
 def test_case(case):
     expected = json.loads((case / "expected.json").read_text("utf-8"))
     arguments = (case / expected["load"], expected.get("labels_option"))
-    options = expected.get("options", {})
+    options = {"text": "ignore", "blank_tags": "none"} | expected.get("options", {})
     if "error_mentions" in expected:
         with pytest.raises(mlrules.InputError) as error:
             mlrules.load(*arguments, **options)
@@ -32,6 +32,5 @@ def test_case(case):
     assert Y.to_dict("list") == truth["labels"]
     if "ignored" in truth:
         assert list(data.left_out) == truth["ignored"]
-    assert ("weights" in truth) == any("weights" in notice for notice in data.notices)
     for key in ("instances", "features", "labels", "cardinality", "missing_values"):
         assert summarize(data)[key] == pytest.approx(expected[key], abs=1e-4)

@@ -10,7 +10,7 @@ import pytest
 import mlrules
 from mlrules.data.tokenisers import TOKENISERS
 from mlrules.reading.formats.frame import read_frame
-from mlrules.reading.kinds import type_columns
+from mlrules.reading.typed import type_leniently
 from tests.support import FIXTURES, write
 
 LAST = {"last": 1}
@@ -54,8 +54,8 @@ def test_each_tag_is_learned_by_its_one_word(name, column):
 
 def test_sentences_without_spaces_are_free_text_not_identifiers():
     frame = pd.DataFrame({"text": [f"我想问第{row}号的退款" for row in range(30)], "y": [0, 1] * 15})
-    assert mlrules.load(frame, LAST).left_out == {"text": "free text"}
-    assert mlrules.load(frame, LAST, text="words").feature_names == ("text",)
+    assert mlrules.load(frame, LAST, text="ignore").left_out == {"text": "free text"}
+    assert mlrules.load(frame, LAST).feature_names == ("text",)
 
 
 FILMS = (
@@ -81,12 +81,12 @@ def test_lists_survive_the_way_through_frames(tmp_path):
     assert from_data.score(data) == 1
 
 
-def test_intervals_are_no_lists_and_unnamed_lists_get_a_hint():
+def test_intervals_are_no_lists_and_unnamed_lists_are_found():
     rng = np.random.default_rng(0)
     cast = [", ".join(f"Actor {n}" for n in rng.integers(40, size=3)) for _ in range(40)]
     data = mlrules.load(pd.DataFrame({"age": ["[0, 10]", "[10, 20]"] * 20, "cast": cast, "y": [0, 1] * 20}), LAST)
     assert data.table.features[0].kind == "nominal"
-    assert "--column cast=list" in "".join(data.notices)
+    assert "'cast' is read as a list" in "".join(data.notices)
     clauses = [f"hello, my parcel {n} is late, please help" for n in range(40)]
     frame = pd.DataFrame({"cast": cast, "note": clauses, "y": [0, 1] * 20})
     assert [column.kind for column in mlrules.load(frame, LAST, text="words").schema.columns] == ["list", "text"]
@@ -115,9 +115,9 @@ def test_singular_and_plural_are_one_unit():
 
 
 @pytest.mark.parametrize("units", [("g", "kg"), ("days", "weeks"), ("min", "hrs")])
-def test_units_of_one_quantity_get_a_warning_instead(units):
+def test_units_of_one_quantity_get_a_warning(units):
     data = mlrules.load(frame_of([f"{n} {unit}" for n in (2, 3, 4) for unit in units]), LAST)
-    assert data.table.features[0].kind == "nominal"
+    assert len(data.feature_names) == 2
     assert all(unit in data.notices[0] for unit in (*units, "mixes units"))
 
 
@@ -136,7 +136,7 @@ def test_new_rows_are_taken_apart_by_the_units_of_training():
     assert learner.score(data) == learner.score(frame, frame[["y"]]) == 1
     for cell, expected in {"110 minutes": 1, "110 Seasons": 0, "90 min": 0}.items():
         assert learner.predict(pd.DataFrame({"Length": [cell]})).tolist() == [[expected]]
-    with pytest.raises(mlrules.InputError, match="has '2 h', but in training it had numbers in min or Season"):
+    with pytest.raises(mlrules.InputError, match="has '2 h', but its numbers are in min or Season"):
         learner.predict(pd.DataFrame({"length": ["2 h"]}))
 
 
@@ -144,7 +144,7 @@ def test_new_rows_are_taken_apart_by_the_units_of_training():
     ("name", "values", "is_first", "counts"),
     [
         ("UDI", np.arange(1, 31), True, True),
-        ("UDI", np.arange(500, 800, 2), True, True),
+        ("UDI", np.arange(500, 800, 2), True, False),
         ("line", np.arange(150), False, True),
         ("x", np.arange(150), True, False),
         ("year", np.arange(1990, 2020), True, False),
@@ -164,14 +164,13 @@ def test_any_column_can_be_named_an_identifier(cli):
     assert cli("predict", "m.json", "d.csv").stdout.split()[:3] == ["shop,y", "007,1", "008,0"]
 
 
-def test_commands_use_free_text_and_configs_only_if_asked(cli):
+def test_free_text_is_used_everywhere(cli):
     write("d.csv", "n,note,y\n" + "".join(f"{row % 3},this is note {row},{row % 2}\n" for row in range(30)))
     assert "left out" not in cli("describe", "d.csv", "--labels", "y").output
     assert "left out" in cli("describe", "d.csv", "--labels", "y", "--text", "ignore").output
-    cli("init", "d.csv", "--labels", "y")
-    assert "left out" not in cli("run", "study.yaml", "--dry-run").stderr
     config = write("c.yaml", "datasets: {path: d.csv, labels: {last: 1}}\nlearners: baseline")
-    assert "left out" in cli("run", config, "--dry-run").stderr
+    assert "left out" not in cli("run", config, "--dry-run").stderr
+    assert "note" in mlrules.load("d.csv", LAST).feature_names
 
 
 def test_describe_suggests_labels_counts_blanks_and_points_out_useless_labels(cli):
@@ -202,5 +201,5 @@ def test_predict_reads_fasttext_without_labels_and_writes_json_lines(cli):
 )
 def test_a_doubtful_column_with_a_semicolon_in_its_name_gets_a_whole_notice(cells, cause):
     source = read_frame(pd.DataFrame({"a;b": cells}))
-    type_columns(source, source.names, {}, is_lenient=True)
-    assert source.notices == [f"warning: {cause}, so the column is read as words"]
+    type_leniently(source, source.names, {})
+    assert str(source.notices[0]).startswith(f"warning: {cause}")

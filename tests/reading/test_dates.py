@@ -28,15 +28,15 @@ MOMENTS = pd.to_datetime(np.random.default_rng(0).integers(-(10**9), 3 * 10**9, 
 def test_dates_are_read_as_pandas_reads_them(pattern, order):
     cells = list(MOMENTS.strftime(pattern))
     expected = [pd.to_datetime(cell, dayfirst=pattern.startswith("%d"), utc=True).timestamp() for cell in cells]
-    assert read_dates(cells)[order].tolist() == expected
+    assert read_dates(cells, 2068)[order].tolist() == expected
 
 
 def test_days_that_do_not_exist_are_no_dates():
     cells = ["2021-02-29", "2021-13-01", "31/04/2021", "September 31, 2021", "1.2.10", ""]
-    assert all(np.isnan(seconds).all() for seconds in read_dates(cells).values())
+    assert all(np.isnan(seconds).all() for seconds in read_dates(cells, 2068).values())
 
 
 def test_plain_dates_need_no_pandas():
     cells = ["2021-09-25", "2021-09-25T10:00:00Z", "25/9/2021 9:30", "September 25, 2021", "word"]
-    code = f"import sys, mlrules.reading.dates as d; d.read_dates({cells}); sys.exit('pandas' in sys.modules)"
+    code = f"import sys, mlrules.reading.dates as d; d.read_dates({cells}, 2068); sys.exit('pandas' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

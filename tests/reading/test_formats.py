@@ -69,7 +69,8 @@ WRITERS = {
 def test_round_trip(tmp_path, style, seed):
     frame = random_frame(np.random.default_rng(seed))
     (tmp_path / "d.dat").write_bytes(WRITERS[style](frame))
-    data = mlrules.load(tmp_path / "d.dat", LAST)
+    # One accent in a few rows is too little to tell the encoding by.
+    data = mlrules.load(tmp_path / "d.dat", LAST, encoding="cp1252" if style == "german" else None)
     np.testing.assert_array_equal(data.Y, frame[["p", "q"]])
     if style in ("libsvm", "xc"):
         np.testing.assert_allclose(data.X.toarray(), frame.iloc[:, :2].fillna(0) + 0.5, rtol=1e-14)

@@ -93,7 +93,7 @@ def test_what_stays_whole(tmp_path, cells):
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
-        (["a", "b", "a/b"], "--tag-separator '/'"),
+        (["a", "b", "a/b"], "tag_separator='/'"),
         (["(a,b", "b"], "unbalanced"),
         (list("abcdeg"), "only once"),
         (["Food, drink", "Food, drink, toys", "Food, drink", "toys"], "'drink' with 'Food'"),
@@ -112,14 +112,14 @@ def test_a_given_separator_is_the_only_one(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "labels", "words"),
     [
-        (["0", "1"], TAGS, "--labels tags"),
-        (["a, b", "b"], {"names": ["tags"]}, "--tag-column tags"),
+        (["0", "1"], TAGS, "'names': .'tags'"),
+        (["a, b", "b"], {"names": ["tags"]}, "'tag_column': 'tags'"),
         (["[1. 0.]", "[0. 1.]"], TAGS, "0/1 vectors"),
         (["010", "110"], TAGS, "0/1 vectors"),
         (["1;0;0", "0;1;1"], {"last": 1}, "0/1 vectors"),
         (["['a']", "['a', 'b"], TAGS, "line 3: .* cut short"),
-        (["1", "-1", ""], {"last": 1}, "line 4: .* is missing"),
-        (["maybe", ""], {"last": 1}, "line 2"),
+        (["1", "-1", "", "1", "1", "1"], {"last": 1}, "line 4: .* is missing"),
+        (["maybe", "", "1", "1", "1"], {"last": 1}, "line 2"),
     ],
 )
 def test_refusals_name_the_remedy(tmp_path, cells, labels, words):
@@ -134,11 +134,11 @@ def test_minus_one_is_refused_where_another_label_uses_zero():
 
 @pytest.mark.parametrize("labels", [{"pattern": "tag*"}, {"names": ["tag1", "tag2"]}, {"tag_column": "tag*"}])
 def test_columns_with_one_tag_each(tmp_path, labels):
-    path = table(tmp_path / "d.csv", "x,tag1,tag2", [(1, "a, b", "c"), (2, "c", ""), (3, "", "")])
+    path = table(tmp_path / "d.csv", "x,tag1,tag2", [(1, "a, b", "c"), (2, "c", ""), (3, "none", "")])
     data = mlrules.load(path, labels)
     assert (label_sets(data), data.feature_names) == ([{"a, b", "c"}, {"c"}, set()], ("x",))
     assert label_sets(mlrules.load(path, data.schema.labels)) == label_sets(data)
-    assert guess_labels(read_source(path, ReadingOptions())) == {"names": ["tag1", "tag2"]}
+    assert guess_labels(read_source(path, ReadingOptions())).labels == {"names": ["tag1", "tag2"]}
 
 
 def test_answers_on_a_scale_are_no_tags(tmp_path):
@@ -189,14 +189,14 @@ def test_test_rows_do_not_decide_which_labels_are_rare(tmp_path, given_split, na
 def test_rare_labels_are_left_out_and_their_rows_stay(tmp_path):
     path = tagged(tmp_path / "d.csv", ["a", "a,b,b", "c"])
     assert label_sets(mlrules.load(path, TAGS, min_label_rows=2)) == [{"a"}, {"a"}, set()]
-    with pytest.raises(mlrules.InputError, match="lower --min-label-rows"):
+    with pytest.raises(mlrules.InputError, match="lower min_label_rows"):
         mlrules.load(path, TAGS, min_label_rows=3)
 
 
 def test_tags_are_guessed_by_their_cells(tmp_path):
     rows = [("Austin, Texas", "yes", "a, b"), ("Dallas, Texas", "no", "b"), ("Austin, Texas", "no", "b, c")] * 4
     path = table(tmp_path / "d.csv", "place,paid,about", rows)
-    assert guess_labels(read_source(path, ReadingOptions())) == {"tag_column": "about"}
+    assert guess_labels(read_source(path, ReadingOptions())).labels == {"tag_column": "about"}
 
 
 def test_only_the_training_file_repeats_its_examples(tmp_path):

@@ -271,7 +271,7 @@ def test_fasttext_labels_stand_anywhere(tmp_path):
     text = "no tags, at all here\n\nit is down\t__label__c++ __label__a,b\n__label__x,__label__y 1:2 b\n"
     assert columns_of(saved(tmp_path, text)) == {
         "text": ["no tags, at all here", "it is down", "1:2 b"],
-        "labels": ["[]", '["c++", "a,b"]', '["x", "y"]'],
+        "labels": ["", '["c++", "a,b"]', '["x", "y"]'],
     }
 
 

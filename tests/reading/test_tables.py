@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import mlrules
+from mlrules.reading.leakage import deciding_columns
 from mlrules.reading.loading import load_files
 from mlrules.reading.options import ReadingOptions
 from tests.support import short_id, write
@@ -98,7 +99,7 @@ def zipped(content, name="d.csv"):
     [
         *(CLEAN.replace(",", separator) for separator in ("\t", ";", "|", " ", ", ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n\n", "\n,,\n")),
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
         *(pack(CLEAN.encode()) for pack in (gzip.compress, bz2.compress, lzma.compress, zipped)),
         "sep=;\n" + CLEAN.replace(",", ";"),
         "Export\nMade:,2024-03-01\n\n" + CLEAN + "Total,,2\n\nSource: our own records\n",
@@ -137,7 +138,7 @@ def test_a_padded_identifier_gets_one_notice(tmp_path):
         ("a,b,y\n1,2,1\n3,1\n", "line 3: expected 3 values, found 2"),
         ("a,b,y\n1,2,1\n3,x,z,1\n4,4,0\n", "line 3: expected 3 values, found 4"),
         ('a,y\n1,1\n"2,0\n3,1\n', "line 3: a quote"),
-        ("a,y\n1,1\n2,\n3,0\n", "line 3: label 'y' is missing"),
+        ("a,y\n1,1\n2,\n3,0\n4,0\n5,1\n", "line 3: label 'y' is missing"),
         ("a,y,y\n1,1,0\n", "several columns have the label's name"),
     ],
 )
@@ -148,7 +149,7 @@ def test_broken_tables(tmp_path, text, message):
 
 @pytest.mark.parametrize("cells", [["a, b", "b"], ["a;b", "b;"], ["a|b", "b"], ["['a', 'b']", '[""b""]']])
 def test_tag_lists(tmp_path, cells):
-    data = mlrules.load(write(tmp_path / "d.csv", 'x,t\n1,"{}"\n2,"{}"\n3,'.format(*cells)), {"tag_column": "t"})
+    data = mlrules.load(write(tmp_path / "d.csv", 'x,t\n1,"{}"\n2,"{}"\n3,[]'.format(*cells)), {"tag_column": "t"})
     assert (data.label_names, data.Y.tolist()) == (("a", "b"), [[1, 1], [0, 1], [0, 0]])
 
 
@@ -158,12 +159,12 @@ def test_what_is_left_out_and_warned_of(tmp_path):
     frame = frame.assign(note=[f"this is note {i}" for i in range(30)], leak=np.where(y, "shut", "open"), y=y)
     frame.to_csv(tmp_path / "d.csv", index=False, header=[*frame.columns[:2], "leak", *frame.columns[3:]])
     data = mlrules.load(tmp_path / "d.csv", LAST)
-    assert data.left_out == {"CaseID": "an identifier", "code": "an identifier", "note": "free text"}
-    assert data.feature_names == ("leak", "leak (2)")
-    assert "--column note=words" in "".join(data.notices)
-    assert "feature 'leak (2)' copies the label 'y'" in "".join(data.notices)
+    assert data.left_out == {"CaseID": "an identifier", "code": "an identifier"}
+    assert data.feature_names == ("leak", "note", "leak (2)")
+    assert deciding_columns(data) == {"leak (2)": ["y"]}
     assert mlrules.load(tmp_path / "d.csv", LAST, columns={"caseid": "numeric", "leak": "ignore"}).feature_names == (
         "CaseID",
+        "note",
         "leak (2)",
     )
 
@@ -203,7 +204,35 @@ def test_a_workbooks_percentages_and_padded_codes_read_as_in_its_csv_export(tmp_
     assert len({mlrules.load(path, LAST, columns={"zip": "nominal"}).digest for path in paths}) == 1
 
 
-def test_placeholders_empty_rows_and_leading_zeros_get_a_notice(tmp_path):
-    data = mlrules.load(write(tmp_path / "d.csv", "x,t\n01,a\n\n02,N/A\n03,-"), {"tag_column": "t"})
+def test_placeholders_and_leading_zeros_get_a_notice(tmp_path):
+    data = mlrules.load(write(tmp_path / "d.csv", "x,t\n01,a\n\n02,none\n03,-"), {"tag_column": "t"})
     assert (data.label_names, data.Y.ravel().tolist()) == (("a",), [1, 0, 0])
-    assert all(words in "".join(data.notices) for words in ("no tags: -, N/A", "empty rows", "leading zeros"))
+    assert all(words in "".join(data.notices) for words in ("no tags: -, none", "leading zeros"))
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("故障", "utf-8"),
+        ("problème de facturation", "cp1252"),
+        ("Größe", "cp1252"),
+        ("Ошибка оплаты", "cp1251"),
+        ("支払いの問題", "cp932"),
+    ],
+)
+def test_encodings(tmp_path, word, encoding):
+    rows = "".join(f"T{row},{row * 7.3:.1f},{word}\r\n" for row in range(10))
+    (tmp_path / "d.csv").write_bytes(f"id,amount,kind\r\n{rows}".encode(encoding))
+    assert mlrules.load(tmp_path / "d.csv", {"tag_column": "kind"}).label_names == (word,)
+
+
+def test_utf_16_without_a_mark_is_read_once_it_is_named(tmp_path):
+    (tmp_path / "d.csv").write_bytes(CLEAN.encode("utf-16-le"))
+    with pytest.raises(mlrules.InputError, match="encoding="):
+        mlrules.load(tmp_path / "d.csv", LAST)
+    assert mlrules.load(tmp_path / "d.csv", LAST, encoding="utf-16-le").feature_names == ("size", "colour")
+
+
+def test_two_digit_years_of_birth_lie_in_the_past():
+    frame = pd.DataFrame({"date of birth": ["25/12/55", "13/01/02"], "y": [0, 1]})
+    assert mlrules.load(frame, LAST).to_frames()[0]["date of birth"].dt.year.tolist() == [1955, 2002]

@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from mlrules import InputError
+from mlrules.report.published import read_published
 from tests.support import SMALL, published, write
 
 
@@ -66,7 +68,7 @@ def test_a_metric_can_be_added_without_refitting(cli):
     cli("run", write("c.yaml", "datasets: planted\nlearners: [br_pos]\nmetrics: [hamming_accuracy]"), "--jobs", 1)
     result = as_json(cli, "results", "--metric", "hamming_accuracy", "--metric", "hamming_loss")
     assert sum(metric["means"]["planted"]["br_pos"] for metric in result.values()) == pytest.approx(1)
-    assert "zero_division is zero" in cli("report", "results").stdout
+    assert "zero_division is absent" in cli("report", "results").stdout
     assert "did you mean" in cli("report", "results", "--metric", "hamming", status=2).stderr
 
 
@@ -86,3 +88,17 @@ def test_wilcoxon_serves_two_learners_in_the_metrics_direction(cli):
         cli("report", folder, "--test", "wilcoxon", "--alpha", 0.01).stdout.split()
     )
     assert "<table" in cli("report", folder, "--format", "html").stdout
+
+
+@pytest.mark.parametrize("cut", [lambda text: text[:-4], lambda text: text[: text.rindex("\n", 0, -1) + 1]])
+def test_scores_that_were_cut_short_are_refused(cli, cut):
+    cli("run", write("c.yaml", "datasets: planted\nlearners: baseline\nevaluation: {folds: 2}"), "--jobs", 1)
+    path = Path("results/c/scores.csv")
+    write(path, cut(path.read_text()))
+    assert "cut short" in cli("report", "results", status=2).stderr
+
+
+def test_a_spreadsheets_error_among_published_figures_is_refused(tmp_path):
+    path = write(tmp_path / "p.csv", "dataset,learner,metric,value\nd,a,micro_f1,0.5\nd,b,micro_f1,#DIV/0!\n")
+    with pytest.raises(InputError, match="line 3: '#DIV/0!'"):
+        read_published(path)

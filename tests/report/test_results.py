@@ -50,11 +50,9 @@ def report_text(cli, *arguments):
     return " ".join(cli("report", *arguments).stdout.split())
 
 
-def test_the_report_says_what_absent_labels_cost(cli):
-    assert "a perfect predictor would get only 50.00 on toy" in report_text(cli, perfect_run())
-    assert mlrules.load_results("run").means("macro_f1").at["toy", "plain"] == 0.5
-    assert "perfect predictor" not in report_text(cli, perfect_run(zero_division="skip"))
-    assert mlrules.load_results("run").means("macro_f1").at["toy", "plain"] == 1
+def test_absent_labels_cost_nothing_unless_that_is_asked_for(cli):
+    assert mlrules.load_results(perfect_run(zero_division="zero")).means("macro_f1").at["toy", "plain"] == 0.5
+    assert mlrules.load_results(perfect_run(zero_division="absent")).means("macro_f1").at["toy", "plain"] == 1
     assert ">nan<" not in cli("report", "run", "--format", "html").stdout
 
 
@@ -77,12 +75,8 @@ def test_a_learner_that_ran_elsewhere_is_not_said_to_be_untuned(cli):
 
 
 @pytest.mark.parametrize("splitter", ["holdout", "date"])
-@pytest.mark.parametrize("style", ["text", "markdown", "latex"])
-def test_reports_of_single_splits_are_recognised(cli, splitter, style):
-    text = cli("report", perfect_run(splitter=splitter, test_share=0.25), "--format", style).stdout
-    assert "25%" in text.replace("\\", "")
-    Path("report").write_text(text, "utf-8")
-    cli("report", "run", "--format", "text", "--output", "report")  # It would refuse to replace a user's file.
+def test_a_single_split_gives_its_share(cli, splitter):
+    assert "25%" in cli("report", perfect_run(splitter=splitter, test_share=0.25)).stdout
 
 
 def test_chosen_settings_and_statistics_are_reported(cli):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from mlrules.applying import provenance
-from mlrules.applying.page.cards import cards_of
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable
 from mlrules.models.file import AnyModel, ModelFile
@@ -32,21 +31,20 @@ def to_html(model: "Learner") -> str:
     return page_text(ModelFile(mlrules=model.release_, origin=model.origin_, schema=model.schema_, model=model.model_))
 
 
-def page_text(file: ModelFile, label: int | None = None, by_rule: bool = False) -> str:
+def page_text(file: ModelFile, label: int | None = None) -> str:
     """The page; with `label`, only what concerns that label."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["printable"] = printable
     model = file.model
-    cards = cards_of(model, label, by_rule)
     return environment.from_string(_asset("page.html")).render(
         title=provenance.title(file),
         how_made=provenance.how_made(file),
         columns=provenance.needed_columns(file),
         how_to_read=model.how_to_read().replace("In brackets is", "On the right is"),
         labels=[model.labels[shown] for shown in model.shown_labels(label)],
-        cards=cards,
+        sections=model.sections(label),
         style=_asset("page.css"),
         script=_asset("page.js"),
     )

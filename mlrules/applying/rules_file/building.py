@@ -8,6 +8,7 @@ from mlrules.applying.rules_file.draft import DECISION_LIST, LISTS, SCORED, Draf
 from mlrules.applying.rules_file.names import find
 from mlrules.applying.rules_file.vocabulary import Vocabulary
 from mlrules.base.errors import InputError, place, unknown
+from mlrules.base.remedies import how_to_read
 from mlrules.data.schema import Schema
 from mlrules.data.tokenisers import TOKENISERS
 from mlrules.learners.given.scored import Gaps
@@ -15,14 +16,13 @@ from mlrules.learners.scored.points import POINT
 from mlrules.models.rule import Rule
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
-from mlrules.reading.options import how_to_set
 
 
 def check_rules(draft: Draft, kind: str) -> None:
     """Raise for whatever this kind of model cannot do."""
     if kind != SCORED and draft.needs:
         raise InputError(f"{draft.place(draft.needs[0].line)}: only {SCORED} need points; remove the line")
-    if kind != SCORED and (draft.point or draft.at_least_one):
+    if kind != SCORED and (draft.point or draft.at_least_one or draft.needs_reason):
         raise InputError(f"{draft.path}: only {SCORED} have settings besides 'model'; remove the others")
     for rule in draft.rules:
         with place(draft.place(rule.line)):
@@ -79,7 +79,7 @@ def with_splittings(draft: Draft, schema: Schema) -> Schema:
             if position is None:
                 raise unknown("column", name.text, [column.name for column in columns])
             if columns[position].kind != "text":
-                raise InputError(f"{name.text!r} is not read as words; {how_to_set(name.text, 'words')}")
+                raise InputError(f"{name.text!r} is not read as words; {how_to_read(name.text, 'words')}")
             if ("text", version) not in TOKENISERS:
                 raise InputError(f"this release has no version {version} of words; remove the line")
             columns[position] = replace(columns[position], tokeniser=version)
@@ -87,7 +87,7 @@ def with_splittings(draft: Draft, schema: Schema) -> Schema:
 
 
 def look_up(draft: Draft, vocabulary: Vocabulary) -> None:
-    """Raise for the first unknown name. Afterwards the vocabulary is complete, which 'x != a' relies on."""
+    """Raise for the first unknown name. Afterwards the vocabulary is complete."""
     entries: list[Need | WrittenRule] = [*draft.needs, *draft.rules]
     for entry in sorted(entries, key=lambda entry: entry.line):
         with place(draft.place(entry.line)):
@@ -130,6 +130,8 @@ def scoreboard(draft: Draft, vocabulary: Vocabulary) -> tuple[Scoreboard, Gaps]:
         point=draft.point or POINT,
         at_least_one=bool(draft.at_least_one),
         strict=tuple(sorted(label for label, need in needs.items() if need.is_strict)),
+        usually_needed=tuple(sorted((label, need.usual) for label, need in needs.items() if need.usual is not None)),
+        needs_reason=tuple(label for label in range(len(zeros)) if _needs_reason(draft, needs.get(label))),
         overrides=tuple(_overrides(draft, vocabulary)),
     )
     return model, Gaps(
@@ -138,6 +140,13 @@ def scoreboard(draft: Draft, vocabulary: Vocabulary) -> tuple[Scoreboard, Gaps]:
         provisional={label: need.provisional for label, need in needs.items() if need.provisional is not None},
         intercepts={label: need.intercept for label, need in needs.items() if need.intercept is not None},
     )
+
+
+def _needs_reason(draft: Draft, need: Need | None) -> bool:
+    """Where the file does not say, a need that it gives is meant as it stands."""
+    if draft.needs_reason is None:
+        return need is None or (need.needed is None and need.needs_reason)
+    return draft.needs_reason and (need is None or need.needs_reason)
 
 
 def _needs_by_label(draft: Draft, vocabulary: Vocabulary) -> dict[int, Need]:

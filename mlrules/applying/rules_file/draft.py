@@ -52,6 +52,8 @@ class Need(NamedTuple):
     provisional: int | None = None
     intercept: float | None = None
     is_strict: bool = False
+    usual: int | None = None  # What a strict label needs to count as the closest.
+    needs_reason: bool = True
 
 
 class Splitting(NamedTuple):
@@ -68,6 +70,7 @@ class Draft:
     kind: str = ""  # Empty if the file does not say.
     point: float | None = None
     at_least_one: bool | None = None
+    needs_reason: bool | None = None
     needs: list[Need] = field(default_factory=list)
     splittings: list[Splitting] = field(default_factory=list)
     rules: list[WrittenRule] = field(default_factory=list)

@@ -11,7 +11,7 @@ from mlrules.applying.rules_file.names import lookalike
 from mlrules.applying.rules_file.parsing import read_draft
 from mlrules.applying.rules_file.vocabulary import Vocabulary
 from mlrules.base.errors import InputError
-from mlrules.base.progress import log
+from mlrules.base.notices import tell, warning
 from mlrules.data.table import Table
 from mlrules.learners.estimator import Learner, RuleLearner
 from mlrules.learners.given import lists, scored
@@ -38,6 +38,8 @@ class GivenRules(RuleLearner):
 
     The model is stored as one of `learner`, so that loading needs nothing of the file.
     """
+
+    use_dates = True  # A date may be all that the file's rules test. Further rules still test none unasked.
 
     def __init__(self, draft: Draft, learner: Learner, extend: bool = False, random_state: Any = None) -> None:
         self.draft = draft
@@ -79,8 +81,8 @@ class GivenRules(RuleLearner):
             self._warn_of_unseen(vocabulary, table)
         model = self._complete(vocabulary, training, table, seed)
         settings = self.learner._settings_to_store()
-        origin = Origin(type(self.learner).__name__, settings, self._name(), training.name, len(training.Y))
-        return self._adopt(model, vocabulary.schema, origin)
+        origin = Origin(type(self.learner).__name__, settings, self._name(), data.name, len(training.Y))
+        return self._adopt_learned(model, vocabulary.schema, origin, table, data)
 
     def _name(self) -> str:
         """That of the usual learner for this kind, which the file may have chosen; empty for any other."""
@@ -105,6 +107,5 @@ class GivenRules(RuleLearner):
             for clause in rule.clauses:
                 for column, value, known in vocabulary.unseen(clause, table):
                     meant = lookalike(value, known)
-                    hint = f"; did you mean {meant!r}?" if meant else ""
-                    where = self.draft.place(rule.line)
-                    log.warning("warning: %s: no training row has %r in %r%s", where, value, column, hint)
+                    text = f"{self.draft.place(rule.line)}: no training row has {value!r} in {column!r}"
+                    tell(warning(text, f"did you mean {meant!r}?" if meant else ""))

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from mlrules.applying.rules_file.draft import (
     DECISION_LIST,
     LISTS,
@@ -18,7 +20,7 @@ from mlrules.applying.rules_file.draft import (
 )
 from mlrules.applying.rules_file.names import MaskedLine, Name
 from mlrules.base.errors import InputError, place, unknown
-from mlrules.base.progress import log
+from mlrules.base.notices import Notice, tell
 from mlrules.data.names import NO, YES, fold
 from mlrules.models.scored_rule import MOST_POINTS
 from mlrules.reading.content import decode, read_bytes
@@ -26,7 +28,12 @@ from mlrules.reading.content import decode, read_bytes
 _AMOUNT = r"(?:up to )?(?P<amount>[-+−–] ?[\d.]+|[-+]?\?)"
 # They come along when a line is copied from `show`.
 _NUMBER_OR_RECORD = re.compile(r"^\d+\. | \((?:learned; |covers \d|present in |so it is |out of its )[^()]*\)$")
-_SETTINGS = {"model": "kind", "log-odds per point": "point", "at least one label": "at_least_one"}
+_SETTINGS = {
+    "model": "kind",
+    "log-odds per point": "point",
+    "at least one label": "at_least_one",
+    "a label needs a reason": "needs_reason",
+}
 _LATER = "later rules"
 _COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "=", "=<": "<=", "=>": ">="}
@@ -37,7 +44,7 @@ def read_draft(path: Path) -> Draft:
     with place(path):
         text = _decoded(read_bytes(path))
         if re.match(r'\s*\{\s*"format"', text):
-            raise InputError("is a model, not a rules file; write its rules with `mlrules show --format rules`")
+            raise InputError("is a model, not a rules file; write its rules to a file first")
     parser = _Parser(Draft(str(path)))
     for line_number, line in enumerate(text.split("\n"), 1):
         with place(parser.draft.place(line_number)):
@@ -48,11 +55,12 @@ def read_draft(path: Path) -> Draft:
 
 
 def _decoded(data: bytes) -> str:
-    is_utf_8 = b"\0" not in data and data.decode(errors="replace").encode() == data
-    notices: list[str] = []
-    text = decode(data, notices, "utf_8" if is_utf_8 else None) if data else ""
-    if notices:
-        log.warning("the rules file was read as Windows-1252; if it has another encoding, save it as UTF-8")
+    notices: list[Notice] = []
+    try:
+        text = decode(data, notices)
+    except InputError:
+        raise InputError("is not text in a known encoding; save it as UTF-8") from None
+    tell(*(replace(notice, remedy="if it has another encoding, save it as UTF-8") for notice in notices))
     return text
 
 
@@ -108,7 +116,9 @@ class _Parser:
             self._add_under_heading(line, line_number, match)
         elif _match(r"(if|unless) .*", text):
             raise InputError("a rule needs 'then' and a label, as in 'if x > 3 then LABEL +5'; keep it on one line")
-        elif match := _match(r"(.+?)(?: starts with (\S+)(?: points?)? and)? needs (.+)", text):
+        elif match := _match(
+            r"(?!a label needs a reason)(.+?)(?: starts with (\S+)(?: points?)? and)? needs (.+)", text
+        ):
             need = _need(line, line_number, match)
             self.draft.needs.append(need)
             self.heading = need.label
@@ -148,7 +158,7 @@ def _setting(key: str, value: str) -> str | bool | float:
         if value not in (SCORED, LISTS, DECISION_LIST):
             raise unknown("kind of model", value, (SCORED, LISTS, DECISION_LIST))
         return value
-    if key == "at least one label":
+    if key in ("at least one label", "a label needs a reason"):
         if value not in YES | NO:
             raise unknown("answer", value, ("yes", "no"))
         return value in YES
@@ -171,6 +181,10 @@ def _need(line: MaskedLine, line_number: int, match: re.Match[str]) -> Need:
             need = need._replace(provisional=from_zero(found[1]))
         elif found := _match(r"log-odds (.+)", part):
             need = need._replace(intercept=None if found[1] == "?" else number(found[1]))
+        elif found := _match(r"usually (.+)|or (.+) to count as the closest", part):
+            need = need._replace(usual=from_zero(found[1] or found[2]), is_strict=True)
+        elif _match("even without a reason", part):
+            need = need._replace(needs_reason=False)
         elif _match("strictly", part):
             need = need._replace(is_strict=True)
         else:

@@ -10,14 +10,13 @@ from mlrules.applying.rules_file.draft import Clause
 from mlrules.applying.rules_file.names import Name, find, lookalike, quoted
 from mlrules.applying.rules_file.parsing import number
 from mlrules.base.errors import InputError, unknown
+from mlrules.base.remedies import how_to_read, option
 from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import EPOCH, Feature, Table
 from mlrules.data.tokenisers import TOKENISERS, Tokeniser, normalise
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition, one_of
-from mlrules.models.rule import Body
-from mlrules.reading.options import how_to_set
+from mlrules.models.condition import Body, Categories, HasLabel, Missing, Ramp, Threshold, Words
 
 _KINDS = {"numeric": "numbers", "date": "dates", "nominal": "categories", "text": "words", "list": "lists"}
 _EXAMPLES = {"numeric": "> 3", "date": "> 2024-12-31", "nominal": "= a", "text": 'mentions "a"', "list": 'includes "a"'}
@@ -30,13 +29,13 @@ class Vocabulary:
         """`whole_schema` also has the categories of rows that are held out."""
         self.features = list(training.table.features)
         self.labels = training.labels
-        self._schema = training.schema_for(range(len(training.table.features)))
+        self._schema = training.schema
         self._categories = {column.name: column.categories for column in whole_schema.columns}
         self._positions = {_key(feature): index for index, feature in enumerate(self.features)}
 
     @property
     def schema(self) -> Schema:
-        return self._schema.with_categories({f.name: f.values for f in self.features if not f.word})
+        return self._schema.with_categories(feature for feature in self.features if not feature.word)
 
     def label(self, name: Name) -> int:
         position = find(name.text, self.labels)
@@ -65,26 +64,21 @@ class Vocabulary:
 
     def _conditions(self, clause: Clause) -> Body:
         if clause.operator == "label":
-            value = 0.0 if clause.is_negated else 1.0
-            return (Condition(self.label(clause.subjects[0]), "=", value, on_label=True),)
+            return (HasLabel(self.label(clause.subjects[0]), 0 if clause.is_negated else 1),)
         if clause.operator in ("mentions", "includes"):
             return self._on_words(clause)
         column = self._column(clause.subjects[0])
         if column.kind in ("text", "list"):
             raise _wrong_kind(column, "nominal" if clause.operator in ("=", "in") else "")
-        index = self._positions[column.name]
+        index = self._position_of(column.feature)  # To write a rule on a date is to ask for it.
         if clause.operator == "missing":
-            return (Condition(index, "missing", 0.0),)
+            return (Missing(index),)
         if column.kind != "nominal":
             return (_on_number(index, column, clause),)
         if clause.operator not in ("=", "in"):
             raise _wrong_kind(column, "numeric")
         values = list(dict.fromkeys(self._category(index, name) for name in clause.values))
-        if clause.is_negated:
-            values = [value for value in range(len(self.features[index].values)) if value not in values]
-        if not values:
-            raise InputError(f"{column.name!r} has no other values, so no row fits; remove the rule")
-        return (one_of(index, values),)
+        return (Categories(index, tuple(values), clause.is_negated),)
 
     def _column(self, name: Name) -> Column:
         names = [column.name for column in self._schema.columns]
@@ -96,7 +90,7 @@ class Vocabulary:
         column = self._schema.columns[position]
         if column.role != "feature":
             reason = column.reason or column.role
-            remedy = how_to_set(column.name, "words") if reason == "free text" else "let it be used"
+            remedy = "allow it" if reason == "forbidden" else f"name its kind with {option('columns')}"
             raise InputError(f"the column {column.name!r} is left out ({reason}); remove the rule, or {remedy}")
         return column
 
@@ -124,12 +118,7 @@ class Vocabulary:
         if clause.operator == "includes" and len(columns) > 1:
             raise InputError("'includes' tests one column; write a rule for each")
         words = dict.fromkeys(self._word(column, name.text) for name in clause.values for column in columns)
-        first, *others = words
-        if clause.is_negated:
-            return tuple(Condition(word, "=", 0.0) for word in words)
-        if not others:
-            return (Condition(first, "=", 1.0),)
-        return (Condition(first, "any", tuple(words), n_texts=len(columns)),)
+        return (Words(tuple(words), len(columns), clause.is_negated),)
 
     def _word(self, column: Column, word: str) -> int:
         """The position of its feature."""
@@ -141,6 +130,9 @@ class Vocabulary:
         else:
             word = word if (column.name, word) in self._positions else _single_word(column, word)
             feature = Feature(f'{column.name} mentions "{word}"', "nominal", ("no", "yes"), (column.name, word))
+        return self._position_of(feature)
+
+    def _position_of(self, feature: Feature) -> int:
         if _key(feature) not in self._positions:
             self._positions[_key(feature)] = len(self.features)
             self.features.append(feature)
@@ -156,10 +148,11 @@ def _key(feature: Feature) -> str | tuple[str, str]:
 
 def _single_word(column: Column, text: str) -> str:
     """As the column's tokeniser spells it. Anything else could never be found."""
-    words = TOKENISERS[Tokeniser(column.kind, column.tokeniser)](text)
-    if normalise(text) in words:
-        return normalise(text)
-    parts = [f"{column.name} mentions {quoted(word)}" for word in sorted(words, key=normalise(text).find)]
+    tokeniser = Tokeniser(column.kind, column.tokeniser)
+    words, spelled = TOKENISERS[tokeniser](text), normalise(text, tokeniser)
+    if spelled in words:
+        return spelled
+    parts = [f"{column.name} mentions {quoted(word)}" for word in sorted(words, key=spelled.find)]
     remedy = f"write {' and '.join(parts)}" if parts else "remove it"
     raise InputError(f"{text!r} is not a single word; {remedy}")
 
@@ -168,11 +161,11 @@ def _wrong_kind(column: Column, setting: str) -> InputError:
     """`setting` is the kind of column that the condition would suit."""
     remedy = f"test it like '{column.name} {_EXAMPLES[column.kind]}'"
     if setting:
-        remedy += f", or {how_to_set(column.name, setting)}"
+        remedy += f", or {how_to_read(column.name, setting)}"
     return InputError(f"the column {column.name!r} holds {_KINDS[column.kind]}; {remedy}")
 
 
-def _on_number(index: int, column: Column, clause: Clause) -> Condition:
+def _on_number(index: int, column: Column, clause: Clause) -> Threshold | Ramp:
     if clause.operator == "in" or clause.is_negated:
         raise _wrong_kind(column, "nominal")
     read = _seconds if column.kind == "date" else number
@@ -183,10 +176,8 @@ def _on_number(index: int, column: Column, clause: Clause) -> Condition:
             raise InputError("'from ... to' needs two different ends; for a step, write 'x > 3'")
         if clause.says_down and top > foot:
             raise InputError("'down to' must lead to the lower end; swap the ends, or remove 'down'")
-        return Condition(index, "ramp", foot, end=top)
-    if clause.operator == "<":
-        return Condition(index, "<=", math.nextafter(values[0], -math.inf))
-    return Condition(index, clause.operator, values[0])  # type: ignore[arg-type]
+        return Ramp(index, foot, top)
+    return Threshold(index, clause.operator, values[0])  # type: ignore[arg-type]
 
 
 def _seconds(text: str) -> float:

@@ -9,7 +9,7 @@ from mlrules.base.errors import InputError
 from mlrules.base.text import count, printable
 from mlrules.data.table import EPOCH, Feature
 from mlrules.data.tokenisers import newest_version
-from mlrules.models.condition import Condition
+from mlrules.models.condition import Categories, Condition, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.file import ModelFile
 from mlrules.models.model import Model
@@ -33,6 +33,8 @@ _HOW_TO_SCORE = (
 def rules_text(file: ModelFile) -> str:
     """The rules file of a stored model."""
     model = file.model
+    if model.cut is not None:
+        raise InputError("a list under a study's common threshold has no rules file; fit the learner by itself")
     if isinstance(model, Scoreboard):
         lines = _scored_lines(model)
     elif isinstance(model, BinaryRelevanceModel):
@@ -82,6 +84,7 @@ def _scored_lines(model: Scoreboard) -> list[str]:
     lines += ["", f"model: {SCORED}", f"log-odds per point: {model.point!r}"]
     lines += [
         f"at least one label: {'yes' if model.at_least_one else 'no'}  # If yes, the closest where none fits.",
+        f"a label needs a reason: {'yes' if model.needs_reason else 'no'}  # If yes, a rule for it, or odds of 1 to 2.",
         "",
     ]
     lines += [_need_line(model, label) for label in range(len(model.labels))]
@@ -107,6 +110,10 @@ def _need_line(model: Scoreboard, label: int) -> str:
         text += f", provisionally {start + model.provisional[label]}"
     if label in model.strict:
         text += ", strictly"
+    if (usual := dict(model.usually_needed).get(label)) is not None:
+        text += f", usually {start + usual}"
+    if model.needs_reason and label not in model.needs_reason:
+        text += ", even without a reason"
     return f"{text}, log-odds {model.intercepts[label]!r}"
 
 
@@ -151,29 +158,33 @@ def _body(model: Model, rule: AnyRule) -> str:
 
 def _condition(model: Model, condition: Condition) -> str:
     """As `Condition.text`, but in a form that reads back exactly."""
-    if condition.on_label:
-        label = written(model.labels[condition.index])
-        return f"[{label}]" if condition.value else f"[not {label}]"
-    feature = model.features[condition.index]
-    if feature.word:
-        return _on_words(model, condition, "include" if feature.is_item else "mention")
-    name = written(feature.name)
-    if condition.operator == "missing":
-        return f"{name} is missing"
-    if condition.operator == "ramp":
-        foot, top = (_value(feature, end) for end in condition.ends)
-        return f"{name} from {foot} {'to' if condition.faces_up else 'down to'} {top}"
-    if isinstance(condition.value, tuple):
-        return f"{name} in {{{', '.join(_value(feature, value) for value in condition.value)}}}"
-    if condition.strict_bound is not None:
-        return f"{name} < {_value(feature, condition.strict_bound)}"
-    return f"{name} {condition.operator} {_value(feature, condition.value)}"
+    match condition:
+        case HasLabel(label, value):
+            return f"[{'' if value else 'not '}{written(model.labels[label])}]"
+        case Words():
+            return _on_words(model, condition)
+        case Missing(index):
+            return f"{written(model.features[index].name)} is missing"
+        case Threshold(index, operator, value):
+            feature = model.features[index]
+            return f"{written(feature.name)} {operator} {_value(feature, value)}"
+        case Ramp(index, foot, top):
+            feature, direction = model.features[index], "to" if condition.faces_up else "down to"
+            return f"{written(feature.name)} from {_value(feature, foot)} {direction} {_value(feature, top)}"
+        case Categories(index, values, negated):
+            feature = model.features[index]
+            listed = ", ".join(_value(feature, value) for value in values)
+            if len(values) == 1:
+                return f"{written(feature.name)} {'!=' if negated else '='} {listed}"
+            return f"{written(feature.name)} {'not in' if negated else 'in'} {{{listed}}}"
+    raise NotImplementedError(f"a rules file has no form for {type(condition).__name__}")
 
 
-def _on_words(model: Model, condition: Condition, verb: str) -> str:
+def _on_words(model: Model, condition: Words) -> str:
+    verb = "include" if model.features[condition.words[0]].is_item else "mention"
     columns, words = condition.group(model)
     subject, listed = " or ".join(map(written, columns)), ", ".join(map(quoted, words))
-    if not condition.value:
+    if condition.negated:
         return f"{subject} does not {verb} {listed}"
     return f"{subject} {verb}s any of: {listed}" if len(words) > 1 else f"{subject} {verb}s {listed}"
 

@@ -13,8 +13,6 @@ from mlrules.models.model import Model
 if TYPE_CHECKING:
     from mlrules.learners.estimator import Learner
 
-OPENING = "-- Written by mlrules export"
-
 
 def to_sql(model: "Learner", dialect: str, table: str) -> str:
     """One SELECT that gives the identifier columns of `table` and a fitted `model`'s 0/1 prediction for each label.
@@ -36,16 +34,18 @@ def to_sql(model: "Learner", dialect: str, table: str) -> str:
 def write_select(model: Model, schema: Schema, dialect: str, table: str) -> str:
     if dialect not in DIALECTS:
         raise unknown("dialect", dialect, DIALECTS)
-    query = Query(DIALECTS[dialect], table, [column.part_of or column.name for column in schema.columns])
-    outputs = []
-    for column in schema.with_role("identifier"):
-        outputs.append((column.name, query.read(column.name, "any type; copied into the result")))
+    if model.cut is not None:
+        raise InputError("a list under a study's common threshold has no form in SQL; fit the learner by itself")
+    titles = {column.part_of or column.name: column.title or column.part_of or column.name for column in schema.columns}
+    query = Query(DIALECTS[dialect], table, titles)
+    outputs = [
+        (titles[column.name], query.read(column.name, "copied into the result")) for column in schema.identifiers
+    ]
     expressions = label_expressions(model, Conditions(query, model, schema))
     outputs += zip(model.labels, expressions, strict=True)
     header = [
-        f"{OPENING} for {query.dialect.title}. It gives each row 1 or 0 for each label.",
-        "-- It expects these columns. Text will do for any of them, and NULL is a missing value.",
+        f"-- Written by mlrules export for {query.dialect.title}. It gives each row 1 or 0 for each label.",
+        "-- It expects these columns. NULL is a missing value, and a cell that it cannot read stops it.",
         *(f"--   {line}" for line in query.expected_columns()),
-        "-- The first steps read the cells as mlrules does, and stop at one that they cannot. The rules follow.",
     ]
     return "\n".join([*header, query.text(outputs)])

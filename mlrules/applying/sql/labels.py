@@ -7,6 +7,7 @@ from mlrules.applying.sql.query import case, comment
 from mlrules.applying.sql.scores import scoreboard_labels
 from mlrules.base.errors import InputError
 from mlrules.models.cluster_list import ClusteringRuleList
+from mlrules.models.condition import label_tests
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.gibbs import GibbsModel
 from mlrules.models.model import Model
@@ -109,7 +110,7 @@ def _independent_runs(rules: Sequence[Rule]) -> Iterator[list[tuple[int, Rule]]]
     """The numbered rules in runs, within which none depends on another's label. Only a run's last rule may stop."""
     run: list[tuple[int, Rule]] = []
     for number, rule in enumerate(rules, 1):
-        needed = {condition.index for condition in rule.body if condition.on_label}
+        needed = {test.label for test in label_tests(rule.body)}
         if rule.stops:
             needed.add(rule.label)
         if any(earlier.stops or earlier.label in needed for _, earlier in run):

@@ -1,7 +1,7 @@
 """A SELECT built from steps, each of which adds columns to those of the step before."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import wrap
 
@@ -14,13 +14,12 @@ _LONGEST_STEM = 36  # In bytes. Of the 63 that PostgreSQL keeps of a name, the r
 # The steps that read the cells, in their order, and what each does.
 _READING_STEPS = {
     "input": "The columns of the table",
-    "cells": "The cells without the spaces around them",
-    "parts": "Lists cut into items, and dates put in one order",
-    "composed": "One Unicode form (NFKC)",
-    "folded": "One case, and single spaces",
-    "runs": "Stretches of scripts that put no spaces between words",
-    "features": "What the rules test: numbers, dates as seconds since 1970, categories, words and items",
+    "cells": "The cells as text",
+    "parts": "Texts in one case and form, and lists cut into items",
+    "folded": "Texts without markup and addresses; categories and items in one case, with single spaces",
+    "features": "What the rules test. A date is its seconds since 1970",
 }
+_COMMENT_WIDTH = 150
 
 
 @dataclass
@@ -30,21 +29,21 @@ class Step:
 
 
 def comment(text: str) -> str:
-    """It runs to the end of the line, and nothing in `text` can end that."""
-    return f"-- {printable(text)}"
+    """It runs to the end of its lines, and nothing in `text` can end one."""
+    return "\n    ".join(f"-- {line}" for line in wrap(printable(text), _COMMENT_WIDTH))
 
 
 class Query:
-    def __init__(self, dialect: Dialect, table: str, known_columns: Sequence[str]) -> None:
+    def __init__(self, dialect: Dialect, table: str, titles: Mapping[str, str]) -> None:
+        """`titles` has each input column's name as its file spells it."""
         if not re.fullmatch(rf"(?:{_TABLE_PART})(?:\.(?:{_TABLE_PART})){{0,2}}", table):
             raise InputError(f'{table!r} is no table name; write tickets, sales.tickets or "with.point"')
         parts = re.findall(_TABLE_PART, table)
         self.dialect = dialect
         self._table = [part[1:-1].replace('""', '"') if part.startswith('"') else part for part in parts]
-        self._known_columns = known_columns
+        self._titles = titles
         self._taken = {part.casefold() for part in self._table}  # A step must not hide the table.
         self._steps = {name: Step(purpose) for name, purpose in _READING_STEPS.items()}
-        self._constants: dict[str, str] = {}
         self._inputs: dict[str, str] = {}
         self._expected: dict[str, str] = {}
 
@@ -62,12 +61,12 @@ class Query:
     def read(self, column: str, expected: str) -> str:
         """Take a column from the table. `expected` tells the reader its type."""
         if column not in self._inputs:
-            twins = [name for name in self._known_columns if name != column and name.lower() == column.lower()]
-            if twins and self.dialect.ignores_case_of_names:
-                raise self.dialect.refusal(f"it takes the columns {column!r} and {twins[0]!r} for one; rename one")
+            title, seen = self._titles[column], self.dialect.as_it_sees
+            if twins := [other for other in self._titles.values() if other != title and seen(other) == seen(title)]:
+                raise self.dialect.refusal(f"it takes the columns {title!r} and {twins[0]!r} for one; rename one")
             # Unqualified, SQLite would take the name of an absent column for a text.
-            self._inputs[column] = self.add("input", column, f"source.{self.dialect.name(column)}", "as given")
-            self._expected[column] = expected
+            self._inputs[column] = self.add("input", column, f"source.{self.dialect.name(title)}", "as given")
+            self._expected[title] = expected
         return self._inputs[column]
 
     def expected_columns(self) -> list[str]:
@@ -82,40 +81,34 @@ class Query:
         self._steps[step].columns[name] = expression
         return name
 
-    def constant(self, stem: str, text: str) -> str:
-        """The name of a long text that every step can use."""
-        name = self._new_name(stem)
-        self._constants[name] = self.dialect.literal(text)
-        return name
-
     def text(self, outputs: Sequence[tuple[str, str]]) -> str:
         """The whole query, which ends by selecting these names with their expressions."""
         result = [f"{expression} AS {self.dialect.output_name(name)}" for name, expression in outputs]
         steps = [(name, step) for name, step in self._steps.items() if step.columns]
         blocks = []
-        unicode = self._new_name("unicode")
-        if self._constants:
-            tables = [f"{text} AS {name}" for name, text in self._constants.items()]
-            purpose = "Tables of characters: after each _ stands a character, and then what replaces it"
-            blocks.append(f"{comment(purpose)}\n{unicode} AS (\n{_select(tables)}\n)")
         source = ".".join(map(self.dialect.name, self._table)) + " AS source"
         available: list[str] = []
         for position, (name, step) in enumerate(steps):
             later = [expression for _, other in steps[position + 1 :] for expression in other.columns.values()]
             still_to_come = " ".join(later + result)
             available = [column for column in available if column in still_to_come]
-            lines = [", ".join(available)] if available else []
+            lines = [", ".join(available[start : start + 3]) for start in range(0, len(available), 3)]
             lines += [f"{expression} AS {column}" for column, expression in step.columns.items()]
-            if any(constant in line for constant in self._constants for line in lines):
-                source += f" CROSS JOIN {unicode}"
+            self._check_width(len(available) + len(step.columns))
             step_name = self._new_name(name)
             # Otherwise a database may work a column out anew for each rule that tests it.
             body = f"{step_name} AS MATERIALIZED (\n{_select(lines)}\nFROM {source}\n)"
-            blocks.append("\n".join([*map(comment, wrap(step.purpose, 110)), body]))
+            blocks.append(f"{comment(step.purpose)}\n{body}")
             source = step_name
             available += step.columns
+        self._check_width(len(result))
         opening = "WITH\n" + ",\n\n".join(blocks) + "\n\n" if blocks else ""
         return f"{opening}{_select(result)}\nFROM {source};\n"
+
+    def _check_width(self, n_columns: int) -> None:
+        if n_columns > self.dialect.most_columns:
+            limit = f"it allows {self.dialect.most_columns:,} columns in a result, and the query needs {n_columns:,}"
+            raise self.dialect.refusal(f"{limit}; use duckdb, or fewer labels")
 
 
 def _select(lines: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """What the baselines share: most reduce the labels to single-label problems for a base classifier."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple, Protocol
 
@@ -42,14 +41,11 @@ class ClassicModel(ForeignModel, frozen=True):
         features, frequencies = training.table.features, training.Y.mean(axis=0)
         return cls(features, training.labels, predictor, encoding.complete, frequencies, encoding, has_scores)
 
-    def predict(self, table: Table) -> Prediction:
+    def _predict(self, table: Table) -> Prediction:
         return self.fitted.predict(self.encoding.apply(table))
 
     def gives_scores(self) -> bool:
         return self.has_scores
-
-    def explain(self, table: Table) -> Iterator[dict[int, str]]:
-        raise InputError("a standard baseline has no rules to explain by; use a learner such as scored_rules")
 
 
 class Reduction(Learner):
@@ -80,13 +76,24 @@ class Reduction(Learner):
 
     def _learn(self, training: Training, seed: int) -> Model:
         if self.base_estimator is None:
-            base = LogisticRegression(C=self.C, max_iter=1000)
+            base = _Logistic(self.C)
             encoding = standard_encoding(training.table)
         else:
             base = self.base_estimator
             encoding = encoding_for(base, training.table)
         predictor = self._reduce(seeded_copy(base, seed), encoding.apply(training.table), training.Y, seed)
         return ClassicModel.of(training, predictor, encoding, self._has_scores(base))
+
+
+class _Logistic(LogisticRegression):
+    """scikit-learn is replacing its parameter C. Weighting every row by C is the same, in all its versions."""
+
+    def __init__(self, row_weight: float = 1.0) -> None:
+        super().__init__(max_iter=1000)
+        self.row_weight = row_weight
+
+    def fit(self, X: Any, y: np.ndarray) -> "_Logistic":
+        return super().fit(X, y, None if self.row_weight == 1 else np.full(len(y), self.row_weight))
 
 
 def fitted_copy(base: Any, X: Any, y: np.ndarray) -> Any:

@@ -4,7 +4,6 @@ Throughout, `table` has the training rows with the model's features, of which th
 """
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,7 +19,7 @@ from mlrules.learners.ripper.seco import MultiLabelSeCo
 from mlrules.learners.training import Training
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.per_label import BinaryRelevanceModel
-from mlrules.models.rule import DecidingModel, Matcher, Rule, RuleList
+from mlrules.models.rule import Matcher, Rule, RuleList
 
 
 def list_for_each_label(
@@ -41,12 +40,7 @@ def list_for_each_label(
             rules += _exceptions_to(default, is_open, training, learner, seed)
         lists.append(RuleList(tuple(rules), default))
     model = BinaryRelevanceModel(table.features, training.labels, tuple(lists))
-    counted = iter(_with_records(model, table, training.Y))
-    counted_lists = []
-    for rule_list in lists:
-        *rules, default = islice(counted, len(rule_list))
-        counted_lists.append(RuleList(tuple(rules), default))
-    return replace(model, lists=tuple(counted_lists))
+    return model.recounted(table, training.Y)
 
 
 def _exceptions_to(
@@ -72,8 +66,7 @@ def decision_list(
     model = MultiLabelDecisionList(table.features, training.labels, tuple(given), defaults)
     if learner:
         model = replace(model, rules=(*given, *_continuation(model, table, training, learner, seed)))
-    counted = _with_records(model, table, training.Y)
-    return replace(model, rules=tuple(counted[: len(model.rules)]), defaults=tuple(counted[len(model.rules) :]))
+    return model.recounted(table, training.Y)
 
 
 def _continuation(
@@ -90,14 +83,4 @@ def _continuation(
     for step in covering.steps():
         body = covering.search.body(step.candidate.tests)
         rules.append(Rule(body, step.head.label, 1 if step.head.value else 0, stops=step.stops, is_added=True))
-    return rules
-
-
-def _with_records(model: DecidingModel, table: Table, Y: np.ndarray) -> list[Rule]:
-    """All its rules, each with the rows that it decides."""
-    deciders = model.deciders(table)
-    rules = []
-    for position, rule in enumerate(model.all_rules()):
-        truth = Y[deciders[:, rule.label] == position, rule.label]
-        rules.append(replace(rule, covered=len(truth), correct=int((truth == rule.value).sum())))
     return rules

@@ -38,19 +38,19 @@ def complete(
     model: Scoreboard, gaps: Gaps, table: Table, training: Training, learner: ScoredRules, extend: bool
 ) -> Scoreboard:
     """`table` has the training rows with the model's features, of which those of `training` come first."""
-    Y, matcher = training.Y, Matcher(table)
+    Y = training.Y
     anchors = gaps.anchors(model.point)
     with one_thread():
         open_points = gaps.points
         if model.later_rules:
             early = {(position, label) for position, label in open_points if position < len(model.rules)}
-            first = _with_points(replace(model, later_rules=()), early, {}, matcher, Y)
+            first = _with_points(replace(model, later_rules=()), early, {}, table, Y)
             provisional = _overlaid(calibrated(first, table, Y, learner.optimize).needed, gaps.provisional)
             model = replace(model, rules=first.rules, provisional=provisional)
             open_points = open_points - early
-        model = _with_points(model, open_points, anchors, matcher, Y)
+        model = _with_points(model, open_points, anchors, table, Y)
         if extend:
-            model = _extended(model, anchors, matcher, training, learner)
+            model = _extended(model, anchors, table, training, learner)
         fitted = calibrated(model, table, Y, learner.optimize)
     needed = list(fitted.needed)
     for label, point_range in enumerate(model.point_ranges()):
@@ -62,26 +62,21 @@ def complete(
         intercepts=_overlaid(fitted.intercepts, gaps.intercepts),
         frequencies=tuple(Y.mean(axis=0).round(4).tolist()),
     )
-    return _with_records(model, matcher, Y)
+    return model.recounted(table, Y)
 
 
 def _overlaid(fitted: Collection, given: Mapping) -> tuple:
     return tuple(given.get(label, figure) for label, figure in enumerate(fitted))
 
 
-def _with_rules(model: Scoreboard, rules: list[ScoredRule]) -> Scoreboard:
-    """With these in place of its `scored_rules`."""
-    n_first = len(model.rules)
-    return replace(model, rules=tuple(rules[:n_first]), later_rules=tuple(rules[n_first:]))
-
-
 def _with_points(
-    model: Scoreboard, slots: Collection[Slot], anchors: Mapping[int, float], matcher: Matcher, Y: np.ndarray
+    model: Scoreboard, slots: Collection[Slot], anchors: Mapping[int, float], table: Table, Y: np.ndarray
 ) -> Scoreboard:
     """With fitted points in these slots, which hold zeros so far."""
     rules = list(model.scored_rules())
-    state = model.tally(matcher).state
-    offsets = log_odds_to_learn_from(model, matcher, Y)
+    state = model.tally(table).state
+    matcher = Matcher(table)
+    offsets = log_odds_to_learn_from(model, table, Y)
     for label in sorted({label for _, label in slots}):
         positions = sorted(position for position, other in slots if other == label)
         shares = np.zeros((len(Y), len(positions)))
@@ -92,7 +87,7 @@ def _with_points(
         for position, weight in zip(positions, weights, strict=True):
             points = dict(rules[position].points) | {label: round(weight / model.point)}
             rules[position] = replace(rules[position], points=tuple(points.items()))
-    return _with_rules(model, rules)
+    return model.with_rules([*rules, *model.overrides])
 
 
 def _weights(shares: np.ndarray, truth: np.ndarray, offsets: np.ndarray, intercept: float | None) -> list[float]:
@@ -113,10 +108,10 @@ def _weights(shares: np.ndarray, truth: np.ndarray, offsets: np.ndarray, interce
 
 
 def _extended(
-    model: Scoreboard, anchors: Mapping[int, float], matcher: Matcher, training: Training, learner: ScoredRules
+    model: Scoreboard, anchors: Mapping[int, float], table: Table, training: Training, learner: ScoredRules
 ) -> Scoreboard:
     """With learned rules at the end, where they cannot change what given rules see of other labels."""
-    offsets = log_odds_to_learn_from(model, matcher, training.Y)
+    offsets = log_odds_to_learn_from(model, table, training.Y)
     learned = learner._rules_beside(training, offsets, model.size()["n_conditions"], model.point)
     n_given = len(model.scored_rules())
     added, slots = [], set()
@@ -125,7 +120,7 @@ def _extended(
         slots |= {(position, label) for label, _ in rule.points if label in anchors}
         points = tuple((label, 0 if label in anchors else amount) for label, amount in rule.points)
         added.append(replace(rule, points=points, is_added=True))
-    refitted = _with_points(_appended(model, added), slots, anchors, matcher, training.Y)
+    refitted = _with_points(_appended(model, added), slots, anchors, table, training.Y)
     kept = []
     for rule in refitted.scored_rules()[n_given:]:
         if points := tuple((label, amount) for label, amount in rule.points if amount):
@@ -137,17 +132,3 @@ def _appended(model: Scoreboard, rules: list[ScoredRule]) -> Scoreboard:
     if model.later_rules:
         return replace(model, later_rules=(*model.later_rules, *rules))
     return replace(model, rules=(*model.rules, *rules))
-
-
-def _with_records(model: Scoreboard, matcher: Matcher, Y: np.ndarray) -> Scoreboard:
-    state = model.tally(matcher).state
-    rules, overrides = [], []
-    for rule in model.scored_rules():
-        rows = rule.rows(matcher, state)
-        covered = rows[rule.shares(matcher, rows) >= 0.5 - 1e-9]  # A half counts, also where floats make it less.
-        present = tuple(int(Y[covered, label].sum()) for label, _ in rule.points)
-        rules.append(replace(rule, covered=len(covered), present=present))
-    for override in model.overrides:
-        truth = Y[matcher.by_features(override.body), override.label]
-        overrides.append(replace(override, covered=len(truth), correct=int((truth == override.value).sum())))
-    return replace(_with_rules(model, rules), overrides=tuple(overrides))

@@ -165,7 +165,7 @@ def _search(training: Training, inputs: str) -> Search:
         return Search.of(training)
     if inputs == "labels":
         no_features = training.table.select([])
-        base = Search(sort_columns(no_features))
+        base = Search(sort_columns(no_features), ())
     else:
         base = Search.of(training)
     search = base.with_labels(len(training.labels))

@@ -1,19 +1,20 @@
 """The features that rules may test, in the form that the kernels search."""
 
 import struct
+from collections.abc import Sequence
 from copy import copy
 from typing import Self, cast
 
 import msgspec
 import numpy as np
 
+from mlrules.data.table import Feature
 from mlrules.kernels.bins import make_bins, set_label, with_labels
 from mlrules.kernels.bits import to_bits, to_words
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.grow import LINE, OPERATORS, grow_body
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition, Operator
-from mlrules.models.rule import Body
+from mlrules.models.condition import AnyCondition, Body, Comparison, HasLabel, Threshold, one_of
 
 _USUAL_LINES = 64  # Room for the conditions of nearly any rule.
 _WORDS_BEFORE_ROWS = 3  # A condition's line starts with its feature, operator and value.
@@ -36,7 +37,8 @@ class Search:
     They are numbered from `n_features` on.
     """
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, features: Sequence[Feature]) -> None:
+        self.features = features
         self.bins, n_distinct = make_bins(columns)
         self.n_features = len(columns.common)
         self.n_words = len(self.bins.bits)
@@ -50,7 +52,7 @@ class Search:
     @staticmethod
     def of(training: Training) -> "Search":
         """The search over the features, made once for all learners on this training set."""
-        return training.shared("search", lambda: Search(training.columns))
+        return training.shared("search", lambda: Search(training.columns, training.table.features))
 
     def with_labels(self, n_labels: int) -> Self:
         """A search that may also test labels, once `set_label` has given them values."""
@@ -106,11 +108,12 @@ class Search:
         """The tests as a model's conditions."""
         return tuple(map(self._condition, tests))
 
-    def _condition(self, test: Test) -> Condition:
-        operator = cast(Operator, OPERATORS[test.operator])
-        if test.feature < self.n_features:
-            return Condition(test.feature, operator, test.value)
-        return Condition(test.feature - self.n_features, operator, test.value, on_label=True)
+    def _condition(self, test: Test) -> AnyCondition:
+        if test.feature >= self.n_features:
+            return HasLabel(test.feature - self.n_features, 1 if test.value else 0)
+        if self.features[test.feature].kind == "nominal":
+            return one_of(self.features, test.feature, [int(test.value)])
+        return Threshold(test.feature, cast(Comparison, OPERATORS[test.operator]), test.value)
 
 
 def label_rows(training: Training) -> list[int]:

@@ -16,6 +16,7 @@ from mlrules.learners.scored.polishing import Polisher
 from mlrules.learners.scored.regression import Regression
 from mlrules.learners.scored.search import BodySearch
 from mlrules.learners.scored.terms import Term
+from mlrules.models.condition import Ramp, Threshold
 
 _JOINERS = 2  # The labels that may join a rule each time that it is bought.
 # In prices. A label that joins did not look for the rule, so a small gain is more often chance; most so for words.
@@ -98,7 +99,7 @@ class Buyer:
         """A word gives a label points by itself only once."""
         use = self.use[label].copy()
         for term in self.ledger.regressions[label].terms:
-            if len(term.body) == 1 and self.search.is_word(term.body[0]):
+            if len(term.body) == 1 and term.has_words:
                 use[list(term.body[0].features)] = UNUSABLE
         return use
 
@@ -135,8 +136,7 @@ class Buyer:
         spreads = np.maximum(squared - hessians**2 / ledger.curvatures, 0) + ledger.penalties
         estimates = ledger.emphasis * gradients**2 / (2 * spreads)
         estimates[ledger.heads[term]] = 0
-        has_words = any(map(self.search.is_word, term.body))
-        least_gain = self.limits.price * (_PRICE_OF_JOINING_A_WORD if has_words else _PRICE_OF_JOINING)
+        least_gain = self.limits.price * (_PRICE_OF_JOINING_A_WORD if term.has_words else _PRICE_OF_JOINING)
         for label in np.argsort(-estimates, kind="stable")[: self._places_in(term)].tolist():
             if estimates[label] > least_gain and self._may_join(label, term):
                 trial = ledger.regressions[label].with_term(term)
@@ -144,13 +144,15 @@ class Buyer:
                     ledger.add(term, label, trial)
 
     def _may_join(self, label: int, term: Term) -> bool:
+        if term.size > self.ledger.room:
+            return False
         use = self._use_alone(label) if len(term.body) == 1 else self.use[label]
         if any(use[feature] == UNUSABLE for condition in term.body for feature in condition.features):
             return False
         # A label gets a second rule on the same number only if it asks for one: they would be hard to read together.
-        on_numbers = {condition.index for condition in term.body if condition.is_on_number}
+        on_numbers = {condition.index for condition in term.body if isinstance(condition, Threshold | Ramp)}
         terms = self.ledger.regressions[label].terms
-        return not any(other.body == term.body or other.body[0].index in on_numbers for other in terms)
+        return not any(other.body == term.body or other.body[0].features[0] in on_numbers for other in terms)
 
     def _report_progress(self, worth: float) -> None:
         """The end comes when the budget is spent, or when the best proposal's worth has fallen to the price."""

@@ -1,13 +1,12 @@
 """Words that may stand in any of several texts, such as a title and a description."""
 
 import numpy as np
-from msgspec.structs import replace
 from scipy import sparse
 
 from mlrules.data.table import Feature, Table, side_by_side
 from mlrules.kernels.histograms import PRESENCE_ONLY
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
+from mlrules.models.condition import AnyCondition, Categories, HasLabel, Words
 
 _MOST_TEXTS = 3  # More could not be read in one condition.
 
@@ -31,7 +30,7 @@ class JointWords:
         self.training = training
         self.use = np.append(use, np.full(len(self.members), PRESENCE_ONLY, np.uint8))
         if self.members:
-            self.training = Training(side_by_side(table, self._joint_table(table)), training.Y, training.labels)
+            self.training = Training.of(side_by_side(table, self._joint_table(table)), training.Y, training.labels)
 
     def _joint_table(self, table: Table) -> Table:
         members = np.array(list(self.members.values()))
@@ -39,14 +38,13 @@ class JointWords:
         features = tuple(Feature(word, "nominal", ("no", "yes"), ("\0any text", word)) for word in self.members)
         return Table(sparse.csr_array(n_mentions).sign(), features)
 
-    def on_original_features(self, condition: Condition) -> Condition:
+    def on_original_features(self, condition: AnyCondition) -> AnyCondition:
         """A condition on the joint features as one on the texts' own words. Features past those stand for labels."""
         first_label = self.n_features + len(self.members)
-        if condition.index < self.n_features:
+        if condition.features[0] < self.n_features:
             return condition
-        if condition.index >= first_label:
-            return replace(condition, index=condition.index - first_label, on_label=True)
+        if isinstance(condition, Categories):
+            return HasLabel(condition.index - first_label, 1 if condition.values[0] else 0)
         members = list(self.members.values())
         words = [members[feature - self.n_features] for feature in condition.features]
-        features = tuple(feature for word in words for feature in word)
-        return Condition(features[0], "any", features, n_texts=len(words[0]))
+        return Words(tuple(feature for word in words for feature in word), n_texts=len(words[0]))

@@ -8,7 +8,7 @@ import numpy as np
 from mlrules.learners.scored.regression import Regression, penalty_for
 from mlrules.learners.scored.search import Slopes
 from mlrules.learners.scored.terms import Term
-from mlrules.models.rule import Body
+from mlrules.models.condition import Body
 
 # On large data a new term leaves the other weights as they are, and so ever further from their best. After so many
 # terms, all weights are refitted.
@@ -43,7 +43,7 @@ class Ledger:
         self.gradients, self.hessians = np.empty(targets.shape), np.empty(targets.shape)
         self.curvatures, self.penalties = np.empty(len(targets)), np.empty(len(targets))
         self.is_changed = np.ones(len(targets), bool)  # Since the label last searched for a rule.
-        self._n_conditions = 0
+        self._n_conditions = 0  # A rule counts under each of its labels, as it is printed.
         self._by_body: dict[Body, Term] = {}
         self._adopt(dict(enumerate(self.regressions)))
 
@@ -66,6 +66,7 @@ class Ledger:
         if term not in self.heads:
             self._enter(term, [])
         self.heads[term].append(label)
+        self._n_conditions += term.size
         self._adopt({label: trial})
 
     def remove(self, term: Term, trial: Trial) -> None:
@@ -73,9 +74,9 @@ class Ledger:
         self._leave(term, trial.keys())
         self._adopt(trial)
 
-    def can_take(self, new: Term, old: list[Term], label: int) -> bool:
+    def can_take(self, new: Term, old: list[Term]) -> bool:
         """Whether the budget lets a label leave the `old` rules for a `new` one."""
-        freed = sum(term.size for term in old if self.heads[term] == [label])
+        freed = sum(term.size for term in old)
         return new in old or (new not in self.heads and new.size <= self.room + freed)
 
     def exchange(self, old: list[Term], new: Term, label: int, trial: Regression) -> None:
@@ -87,7 +88,7 @@ class Ledger:
     def try_replacing(self, old: Term, new: Term, least_gain: float) -> bool:
         """Put another body in a rule's place, if that gains enough, fits the budget and repeats no rule."""
         is_repeated = new.body == old.body or new.body in self._by_body
-        if not len(new.rows) or is_repeated or new.size - old.size > self.room:
+        if not len(new.rows) or is_repeated or (new.size - old.size) * len(self.heads[old]) > self.room:
             return False
         trial = {label: self.regressions[label].with_replaced(old, new) for label in self.heads[old]}
         if self.gain(trial) <= least_gain:
@@ -104,9 +105,10 @@ class Ledger:
     def _enter(self, term: Term, head: list[int]) -> None:
         self.heads[term] = head
         self._by_body[term.body] = term
-        self._n_conditions += term.size
+        self._n_conditions += term.size * len(head)
 
     def _leave(self, term: Term, labels: Collection[int]) -> None:
+        self._n_conditions -= term.size * len(labels)
         self.heads[term] = [label for label in self.heads[term] if label not in labels]
         if not self.heads[term]:
             self._strike(term)
@@ -114,7 +116,7 @@ class Ledger:
     def _strike(self, term: Term) -> list[int]:
         """Delete the rule, and return its head."""
         self._by_body.pop(term.body, None)
-        self._n_conditions -= term.size
+        self._n_conditions -= term.size * len(self.heads[term])
         return self.heads.pop(term)
 
     def _adopt(self, trial: Trial) -> None:

@@ -9,7 +9,7 @@ from mlrules.learners.scored.joint_words import JointWords
 from mlrules.learners.scored.ledger import Ledger
 from mlrules.learners.scored.regression import Regression
 from mlrules.learners.thresholds import Objective, tune_thresholds
-from mlrules.models.rule import UNKNOWN, Matcher
+from mlrules.models.rule import UNKNOWN
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
 
@@ -17,8 +17,8 @@ POINT = 0.1  # In log-odds. Coarser points cost accuracy under ramps.
 _SURE = 10.0  # Log-odds at which a row has next to no say in a regression.
 
 
-def rounded_rules(ledger: Ledger, Y: np.ndarray, words: JointWords, point: float = POINT) -> tuple[ScoredRule, ...]:
-    """Grouped by the label that each matters most to."""
+def rounded_rules(ledger: Ledger, words: JointWords, point: float = POINT) -> tuple[ScoredRule, ...]:
+    """Grouped by the label that each matters most to. They have no records yet."""
     rules = []
     for term, head in ledger.heads.items():
         points = [(label, round(ledger.regressions[label].weight(term) / point)) for label in head]
@@ -26,9 +26,7 @@ def rounded_rules(ledger: Ledger, Y: np.ndarray, words: JointWords, point: float
         if not points:
             continue
         body = tuple(map(words.on_original_features, term.body))
-        covered = term.rows[term.shares >= 0.5]
-        present = tuple(int(Y[covered, label].sum()) for label, _ in points)
-        rules.append(ScoredRule(body, tuple(points), len(covered), present))
+        rules.append(ScoredRule(body, tuple(points)))
     return tuple(sorted(rules, key=_place_in_list))
 
 
@@ -37,28 +35,29 @@ def _place_in_list(rule: ScoredRule) -> tuple[int, int]:
     return label, -points
 
 
-def log_odds_to_learn_from(model: Scoreboard, matcher: Matcher, Y: np.ndarray) -> np.ndarray:
+def log_odds_to_learn_from(model: Scoreboard, table: Table, Y: np.ndarray) -> np.ndarray:
     """Labels × rows: what the points say. Where an override decides, points are moot, so the row counts as solved."""
-    log_odds = model.point * model.tally(matcher).points
-    is_decided = model.verdicts(matcher).T != UNKNOWN
+    log_odds = model.point * model.tally(table).points
+    is_decided = model.verdicts(table).T != UNKNOWN
     log_odds[is_decided] = np.where(Y.T[is_decided], _SURE, -_SURE)
     return log_odds
 
 
 def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Objective) -> Scoreboard:
     """The model with the intercepts and the points needed that suit its rounded points on these rows."""
-    matcher = Matcher(table)
-    log_odds = log_odds_to_learn_from(model, matcher, Y)
+    log_odds = log_odds_to_learn_from(model, table, Y)
     truth = np.ascontiguousarray(Y.T, dtype=float)
     regressions = map(Regression.of_intercept, truth, log_odds)
     intercepts = np.array([regression.weights[0] for regression in regressions]).round(4)
-    scores = expit(log_odds.T + intercepts)
-    verdicts = model.verdicts(matcher)
+    model = replace(model, intercepts=tuple(intercepts.tolist()))
+    scores = expit(log_odds.T + intercepts) * model.has_reason(model.tally(table))
+    verdicts = model.verdicts(table)
     scores = np.where(verdicts == UNKNOWN, scores, verdicts)
     if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
-        scores[np.arange(len(scores)), scores.argmax(axis=1)] = 1
+        rows = np.flatnonzero(scores.any(axis=1))
+        scores[rows, scores[rows].argmax(axis=1)] = 1
     thresholds = tune_thresholds(Y, scores, objective).clip(1e-9, 1 - 1e-9)
     needed = np.ceil((logit(thresholds) - intercepts) / model.point).astype(int)
     # For a label that is always predicted, any lower figure would say the same less plainly.
     needed = np.maximum(needed, [least for least, _ in model.point_ranges()])
-    return replace(model, intercepts=tuple(intercepts.tolist()), needed=tuple(needed.tolist()))
+    return replace(model, needed=tuple(needed.tolist()))

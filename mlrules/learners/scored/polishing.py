@@ -1,5 +1,7 @@
 """Improving a rule that has been bought: exact cuts, groups of words, and dropping what it does not need."""
 
+from typing import cast
+
 import numpy as np
 
 from mlrules.kernels.histograms import NEARLY_ALL, PRESENCE_ONLY
@@ -7,7 +9,7 @@ from mlrules.learners.scored.ledger import Ledger
 from mlrules.learners.scored.regression import log_loss
 from mlrules.learners.scored.search import BodySearch
 from mlrules.learners.scored.terms import Term
-from mlrules.models.condition import Condition, any_of
+from mlrules.models.condition import Ramp, Threshold, Words
 
 MOST_WORDS = 12  # In a group.
 # All words of a group give the same points. One whose rows would gain more from this share of them stays out.
@@ -33,7 +35,7 @@ class Polisher:
             self.join_stairs(label)
         for term in reversed(list(self.ledger.heads)):  # The weakest first.
             term = self.drop_conditions(term)
-            if term.body[0].operator != "ramp":  # A lone ramp had its chance when it was bought.
+            if not isinstance(term.body[0], Ramp):  # A lone ramp had its chance when it was bought.
                 term = self.recut(term)
             self.drop_labels(term)
 
@@ -59,13 +61,15 @@ class Polisher:
     def recut(self, term: Term) -> Term:
         """Move each step to the best exact value, and turn a ramp into a step where the edge is plainly sharp."""
         for condition in term.body:
-            if not condition.is_on_number or self.search.has_exact_bins(condition) or condition not in term.body:
+            if not isinstance(condition, Threshold | Ramp) or condition not in term.body:
+                continue
+            if self.search.has_exact_bins(condition):
                 continue
             [gains], gain_now = self._row_gains(term)
             others = term.replaced(condition, (), self.table)
             step, gain = self._best_step(condition, gains * others.dense(len(self.table)))
             # Under another condition's ramp, `gain` is only a rough figure.
-            is_hopeless = gain <= gain_now and not any(other.operator == "ramp" for other in others.body)
+            is_hopeless = gain <= gain_now and not any(isinstance(other, Ramp) for other in others.body)
             if step is None or step == condition or is_hopeless:
                 continue
             new = others.narrowed((step,), self.table)
@@ -73,9 +77,9 @@ class Polisher:
                 term = new
         return term
 
-    def _margin(self, term: Term, condition: Condition) -> float:
+    def _margin(self, term: Term, condition: Threshold | Ramp) -> float:
         """What a step must gain to replace the condition."""
-        if condition.operator != "ramp":
+        if isinstance(condition, Threshold):
             return _STEP_TO_STEP
         # On a few clean rows there is not that much loss to gain from.
         loss = sum(self.ledger.regressions[label].loss for label in self.ledger.heads[term])
@@ -87,7 +91,7 @@ class Polisher:
             self._orders[index] = np.argsort(self.table.column(index), kind="stable").astype(np.int32)
         return self._orders[index]
 
-    def _best_step(self, condition: Condition, gains: np.ndarray) -> tuple[Condition | None, float]:
+    def _best_step(self, condition: Threshold | Ramp, gains: np.ndarray) -> tuple[Threshold | None, float]:
         """The step on the same feature, facing the same way, under which the covered rows' `gains` sum highest."""
         column, order = self.table.column(condition.index), self._order(condition.index)
         n_known = np.count_nonzero(~np.isnan(column))
@@ -104,11 +108,11 @@ class Polisher:
         last = places[running[places].argmax()]
         low, high = sorted(values[last : last + 2].tolist())
         cut = self.search.cut_between(condition.index, low, high)
-        return Condition(condition.index, ">" if condition.faces_up else "<=", cut), float(running[last])
+        return Threshold(condition.index, ">" if condition.faces_up else "<=", cut), float(running[last])
 
     def group_words(self, term: Term, use: np.ndarray) -> Term:
         """Let other words of the same text give the points of a word that speaks for a label."""
-        words = [condition for condition in term.body if self.search.is_word(condition)]
+        words = [condition for condition in term.body if isinstance(condition, Words)]
         label = self.ledger.heads[term][0]
         if len(words) != 1 or self.ledger.regressions[label].weight(term) <= 0:
             return term
@@ -116,9 +120,9 @@ class Polisher:
         is_open = term.replaced(word, (), self.table).dense(len(self.table)) > 0
         is_open[term.rows] = False
         [gains, weaker_gains], _ = self._row_gains(term, (1.0, _WEAKER))
-        candidates = np.flatnonzero((self._text_of == self._text_of[word.index]) & (use == PRESENCE_ONLY))
+        candidates = np.flatnonzero((self._text_of == self._text_of[word.words[0]]) & (use == PRESENCE_ONLY))
         group = list(word.features)
-        most = min(MOST_WORDS, len(group) + self.ledger.room)
+        most = min(MOST_WORDS, len(group) + self.ledger.room // len(self.ledger.heads[term]))
         while len(group) < most and len(candidates):
             rows = np.flatnonzero(is_open).astype(np.int32)
             sums, weaker_sums = self.search.sum_by_word(rows, gains, weaker_gains, candidates)
@@ -127,7 +131,7 @@ class Polisher:
                 break
             group.append(int(candidates[sums.argmax()]))
             is_open[self.table.column(group[-1]) > 0] = False
-        new = term.replaced(word, (any_of(group),), self.table)
+        new = term.replaced(word, (Words(tuple(group)),), self.table)
         return self._resized(term, new)
 
     def _resized(self, term: Term, new: Term) -> Term:
@@ -144,11 +148,11 @@ class Polisher:
                 if keeps_its_side and self.ledger.try_replacing(term, shorter, -_KEEP_A_CONDITION * self.price):
                     term = shorter
                     continue
-            if condition.operator == "any":
+            if isinstance(condition, Words) and condition.size > 1:
                 term = self._drop_words(term, condition)
         return term
 
-    def _drop_words(self, term: Term, group: Condition) -> Term:
+    def _drop_words(self, term: Term, group: Words) -> Term:
         [gains], _ = self._row_gains(term)
         mentions = {word: self.table.column(word)[term.rows] > 0 for word in group.features}
         n_mentioned = np.sum(list(mentions.values()), axis=0)
@@ -158,7 +162,7 @@ class Polisher:
             if len(kept) > 1 and gains[only_this].sum() < self.price:
                 kept.remove(word)
                 n_mentioned -= mentions[word]
-        new = term.replaced(group, (any_of(kept),), self.table)
+        new = term.replaced(group, (Words(tuple(kept)),), self.table)
         return self._resized(term, new)
 
     def join_stairs(self, label: int) -> None:
@@ -167,17 +171,17 @@ class Polisher:
         flights: dict[tuple[int, bool], list[Term]] = {}
         for term in ledger.regressions[label].terms:
             first = term.body[0]
-            if len(term.body) == 1 and first.is_on_number:
+            if len(term.body) == 1 and isinstance(first, Threshold | Ramp):
                 flights.setdefault((first.index, first.faces_up), []).append(term)
         for stairs in flights.values():
             signs = {ledger.regressions[label].weight(term) > 0 for term in stairs}
             if len(stairs) < 2 or len(signs) > 1:
                 continue
-            condition = self.search.ramp_over([term.body[0] for term in stairs])
+            condition = self.search.ramp_over([cast(Threshold | Ramp, term.body[0]) for term in stairs])
             if condition is None:
                 continue
             ramp = ledger.rule_with((condition,)) or Term.of((condition,), self.table)
-            if ledger.can_take(ramp, stairs, label):
+            if ledger.can_take(ramp, stairs):
                 trial = ledger.regressions[label].with_joined(stairs, ramp)
                 if ledger.gain({label: trial}) > -_KEEP_A_CONDITION * self.price * (len(stairs) - 1):
                     ledger.exchange(stairs, ramp, label, trial)
@@ -201,5 +205,5 @@ class Polisher:
 
     def _doubt(self, term: Term, weight: float) -> float:
         """Among thousands of words some always fit by chance, and most of those have few points, or negative ones."""
-        is_doubtful = weight < _TELLING_WORD and any(map(self.search.is_word, term.body))
+        is_doubtful = weight < _TELLING_WORD and term.has_words
         return _DOUBT * self.price if is_doubtful else 0.0

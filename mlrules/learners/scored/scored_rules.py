@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from mlrules.base import progress
 from mlrules.base.parameters import Count, Positive, PositiveCount
+from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, side_by_side
 from mlrules.kernels.histograms import ANY_TEST, UNUSABLE
 from mlrules.learners.estimator import RuleLearner
@@ -23,7 +24,6 @@ from mlrules.learners.scored.teacher import teach
 from mlrules.learners.scored.usable import feature_use
 from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
-from mlrules.models.rule import Matcher
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
 
@@ -45,7 +45,7 @@ class ScoredRules(RuleLearner):
     Parameters
     ----------
     conditions_per_label : the most conditions for each label, on average; labels that need fewer leave theirs to
-        the others. A ramp, and each word of a group, counts as one.
+        the others. A ramp, and each word of a group, counts as one, under each label that it gives points to.
     max_conditions : the most conditions in all, in place of that.
     price : the log-likelihood that a condition must gain. It often stops learning well within the budget.
     max_body : the most conditions that a rule joins with "and".
@@ -65,7 +65,7 @@ class ScoredRules(RuleLearner):
     ('x0 > 40', [[1, 0]])
     """
 
-    _version = 3
+    _version = 4
 
     def __init__(
         self,
@@ -93,19 +93,27 @@ class ScoredRules(RuleLearner):
     def _cost(self) -> float:
         return 10
 
+    def labels_with_thresholds(self, data: Dataset) -> set[int]:
+        return set(range(len(data.label_names)))
+
+    def _fit(self, training: Training, seed: int) -> Self:
+        return super()._fit(Training(training.data, with_dates=True) if self.use_dates else training, seed)
+
     def _learn(self, training: Training, seed: int) -> Scoreboard:
         with one_thread():
             n_labels = len(training.labels)
-            words = JointWords(training, feature_use(training, self.use_dates))
+            words = JointWords(training, feature_use(training))
             use = np.tile(words.use, (n_labels, 1))
             budget = self._budget(n_labels)
             kept_back = int(budget * _LATER_SHARE) if self.label_conditions else 0
             goals = self._goals(words.training, use, budget)
             ledger = self._buy(words.training, use, Ledger(goals, budget - kept_back))
-            model = replace(self._empty_model(training), rules=rounded_rules(ledger, training.Y, words))
+            model = replace(self._empty_model(training), rules=rounded_rules(ledger, words))
             del goals, ledger  # They hold every rule's rows.
             model = calibrated(model, training.table, training.Y, self.optimize)
-            return self._with_later_rules(model, words, use, budget) if self.label_conditions else model
+            if self.label_conditions:
+                model = self._with_later_rules(model, words, use, budget)
+            return model.recounted(training.table, training.Y)
 
     def _budget(self, n_labels: int) -> int:
         return int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
@@ -115,10 +123,10 @@ class ScoredRules(RuleLearner):
     ) -> tuple[ScoredRule, ...]:
         """Rules on top of given ones, which have `spent` conditions and give the log-odds `offsets` (labels × rows)."""
         n_labels = len(training.labels)
-        words = JointWords(training, feature_use(training, self.use_dates))
+        words = JointWords(training, feature_use(training))
         ledger = Ledger(Goals.of(training.Y, offsets=offsets), max(self._budget(n_labels) - spent, 0))
         self._buy(words.training, np.tile(words.use, (n_labels, 1)), ledger)
-        return rounded_rules(ledger, training.Y, words, point)
+        return rounded_rules(ledger, words, point)
 
     def _empty_model(self, training: Training) -> Scoreboard:
         n_labels = len(training.labels)
@@ -133,6 +141,7 @@ class ScoredRules(RuleLearner):
             intercepts=(0.0,) * n_labels,
             point=POINT,
             at_least_one=bool(at_least_one),
+            needs_reason=tuple(range(n_labels)),
             frequencies=tuple(training.Y.mean(axis=0).round(4).tolist()),
         )
 
@@ -161,13 +170,13 @@ class ScoredRules(RuleLearner):
     def _with_later_rules(self, model: Scoreboard, words: JointWords, use: np.ndarray, budget: int) -> Scoreboard:
         """Rules on top of the first ones, which may also test what those decide about the other labels."""
         training = words.training
-        points, decided = model.tally(Matcher(training.table))
+        points, _, decided = model.tally(training.table)
         as_features = tuple(Feature(label, "nominal", ("0", "1")) for label in training.labels)
         table = side_by_side(training.table, Table(decided.T.astype(float), as_features))
         use_of_labels = np.where(np.eye(len(training.labels)), UNUSABLE, ANY_TEST).astype(np.uint8)
         ledger = Ledger(Goals.of(training.Y, offsets=POINT * points), budget - model.size()["n_conditions"])
-        self._buy(Training(table, training.Y, training.labels), np.hstack([use, use_of_labels]), ledger)
-        later_rules = rounded_rules(ledger, training.Y, words)
+        self._buy(Training.of(table, training.Y, training.labels), np.hstack([use, use_of_labels]), ledger)
+        later_rules = rounded_rules(ledger, words)
         if not later_rules:
             return model
         model = replace(model, later_rules=later_rules, provisional=model.needed)

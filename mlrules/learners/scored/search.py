@@ -10,8 +10,7 @@ from mlrules.kernels import histograms as kernels
 from mlrules.kernels.histograms import ABOVE, CRISP, EQUAL, MISSING, RAMP, RISING, UP_TO
 from mlrules.learners.scored.terms import Term, body_cost, roundest
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
-from mlrules.models.rule import Body
+from mlrules.models.condition import AnyCondition, Body, Categories, Missing, Ramp, Threshold, one_of
 
 _RIVAL = 0.3  # The share of the best estimate from which a second body is tried too.
 _SURE_CURVATURE = 100  # With so much left to explain, the estimates are good and no second body is tried.
@@ -34,7 +33,7 @@ class Refinement(NamedTuple):
 
     gain: float
     parent: Term
-    condition: Condition
+    condition: AnyCondition
 
 
 class BodySearch:
@@ -72,17 +71,14 @@ class BodySearch:
 
     def surcharge(self, body: Body) -> float:
         """A step where a ramp was possible must gain more, as it has more places to fit noise in."""
-        steps = [condition.index for condition in body if condition.operator in ("<=", ">")]
+        steps = [condition.index for condition in body if isinstance(condition, Threshold)]
         n_bins = [self.bins.first[index + 1] - self.bins.first[index] for index in steps]
         return _SURCHARGE * sum(1 for n in n_bins if n > kernels.FEWEST_RAMP_BINS)
 
-    def is_word(self, condition: Condition) -> bool:
-        return self.table.features[condition.index].word is not None
-
-    def has_exact_bins(self, condition: Condition) -> bool:
+    def has_exact_bins(self, condition: Threshold | Ramp) -> bool:
         """Whether a step was already chosen among all the values of its feature."""
         bins = slice(self.bins.first[condition.index], self.bins.first[condition.index + 1])
-        return condition.operator != "ramp" and np.array_equal(self.bins.low[bins], self.bins.high[bins])
+        return isinstance(condition, Threshold) and np.array_equal(self.bins.low[bins], self.bins.high[bins])
 
     def _grow(self, slopes: Slopes, use: np.ndarray, alone: np.ndarray, max_length: int) -> Iterator[Refinement]:
         """Crisp conditions are added greedily, and a ramp may end the body at any length."""
@@ -127,14 +123,14 @@ class BodySearch:
         sums = self._sums[self.bins.first[words + 1] - 2]  # The last bin before that of the missing values.
         return sums.real, sums.imag
 
-    def _make_condition(self, feature: int, kind: int, first_bin: int, last_bin: int) -> Condition:
+    def _make_condition(self, feature: int, kind: int, first_bin: int, last_bin: int) -> AnyCondition:
         if kind == MISSING:
-            return Condition(feature, "missing", 0)
+            return Missing(feature)
         if kind == EQUAL:
-            return Condition(feature, "=", float(self.bins.low[first_bin]))
+            return one_of(self.table.features, feature, [int(self.bins.low[first_bin])])
         if kind in (UP_TO, ABOVE):
             cut = self.cut_between(feature, float(self.bins.high[first_bin]), float(self.bins.low[first_bin + 1]))
-            return Condition(feature, ">" if kind == ABOVE else "<=", cut)
+            return Threshold(feature, ">" if kind == ABOVE else "<=", cut)
         foot, top = self._round_ends(feature, first_bin, last_bin)
         return _ramp(feature, foot, top, is_rising=kind == RISING)
 
@@ -161,9 +157,9 @@ class BodySearch:
             return low, high
         return float(round(low)), float(round(high))
 
-    def ramp_over(self, stairs: list[Condition]) -> Condition | None:
+    def ramp_over(self, stairs: list[Threshold | Ramp]) -> Ramp | None:
         """The ramp that spans steps and ramps which face the same way on one feature."""
-        ends = np.hstack([stair.ends if stair.operator == "ramp" else stair.value for stair in stairs])
+        ends = np.hstack([(stair.foot, stair.top) if isinstance(stair, Ramp) else stair.value for stair in stairs])
         low, high = float(ends.min()), float(ends.max())
         leeway = high / 4 - low / 4
         if low - leeway == low or high + leeway == high or self.table.features[stairs[0].index].kind == "date":
@@ -172,22 +168,20 @@ class BodySearch:
         low, high = self._whole_if_values_are(stairs[0].index, low, high)
         return _ramp(stairs[0].index, low, high, stairs[0].faces_up)
 
-    def _opposite(self, condition: Condition) -> Condition | None:
-        feature = self.table.features[condition.index]
-        if condition.operator in ("<=", ">"):
-            return Condition(condition.index, ">" if condition.operator == "<=" else "<=", condition.value)
-        if condition.operator == "ramp":
-            foot, top = condition.ends
-            return Condition(condition.index, "ramp", top, end=foot)
-        if condition.operator == "=" and len(feature.values) == 2 and not feature.word:
-            return Condition(condition.index, "=", float(not condition.value))
+    def _opposite(self, condition: AnyCondition) -> AnyCondition | None:
+        if isinstance(condition, Threshold):
+            return Threshold(condition.index, "<=" if condition.faces_up else ">", condition.value)
+        if isinstance(condition, Ramp):
+            return Ramp(condition.index, condition.top, condition.foot)
+        if isinstance(condition, Categories) and len(self.table.features[condition.index].values) == 2:
+            return Categories(condition.index, (1 - condition.values[0],))
         return None
 
     def _finished(self, candidate: Refinement) -> Term:
         """A lone condition is turned to its rarer side, so that a usual row, and a blank, get no points."""
         term = candidate.parent.narrowed((candidate.condition,), self.table)
         # Where many rows are blank, the two sides are different rules, and the search has chosen between them.
-        bin_of_blanks = self.bins.first[candidate.condition.index + 1] - 1
+        bin_of_blanks = self.bins.first[candidate.condition.features[0] + 1] - 1
         has_blanks = self.bins.size[bin_of_blanks] > _MANY_BLANKS * len(self.table)
         if candidate.parent.body or has_blanks or 2 * term.shares.sum() <= len(self.table):
             return term
@@ -195,7 +189,5 @@ class BodySearch:
         return self.everything.narrowed((opposite,), self.table) if opposite else term
 
 
-def _ramp(feature: int, low: float, high: float, is_rising: bool) -> Condition:
-    if is_rising:
-        return Condition(feature, "ramp", low, end=high)
-    return Condition(feature, "ramp", high, end=low)
+def _ramp(feature: int, low: float, high: float, is_rising: bool) -> Ramp:
+    return Ramp(feature, low, high) if is_rising else Ramp(feature, high, low)

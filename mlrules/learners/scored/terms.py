@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlrules.data.table import Table
-from mlrules.models.condition import Condition
-from mlrules.models.rule import Body
+from mlrules.models.condition import AnyCondition, Body, Ramp, Threshold, Words
 
 # What each further condition of a body adds to its cost. Conjunctions are found among so many that they fit noise.
 _DEARER = 1.5
@@ -31,26 +30,30 @@ class Term:
         """With further conditions. A tighter bound replaces the one that it makes needless."""
         body, rows, shares = self.body, self.rows, self.shares
         for condition in conditions:
-            kept = [other for other in body if (other.index, other.operator) != (condition.index, condition.operator)]
+            kept = [other for other in body if _reading_order(other) != _reading_order(condition)]
             body = tuple(sorted([*kept, condition], key=_reading_order))
             shares = shares * condition.shares(table)[rows].astype(np.float32)
             is_covered = shares > 0
             rows, shares = rows[is_covered], shares[is_covered]
         return Term(body, rows, shares)
 
-    def replaced(self, old: Condition, new: Body, table: Table) -> "Term":
+    def replaced(self, old: AnyCondition, new: Body, table: Table) -> "Term":
         """With the `new` conditions, which may be none, in place of the `old` one."""
         return Term.of((*(condition for condition in self.body if condition != old), *new), table)
 
     @property
     def size(self) -> int:
-        """What it takes of the budget."""
+        """What it takes of the budget, for each of its labels."""
         return sum(condition.size for condition in self.body)
 
     @property
     def cost(self) -> float:
         """How many times the price it must gain."""
         return body_cost(len(self.body))
+
+    @property
+    def has_words(self) -> bool:
+        return any(isinstance(condition, Words) for condition in self.body)
 
     def dense(self, n_rows: int) -> np.ndarray:
         shares = np.zeros(n_rows)
@@ -62,9 +65,10 @@ def body_cost(length: int) -> float:
     return 1 + _DEARER * (length - 1)
 
 
-def _reading_order(condition: Condition) -> tuple[bool, int, bool]:
-    """A ramp comes last, and a lower bound before an upper one."""
-    return condition.operator == "ramp", condition.index, condition.operator == "<="
+def _reading_order(condition: AnyCondition) -> tuple[bool, int, bool, str]:
+    """A ramp comes last, and a lower bound before an upper one. A body has one condition in each place."""
+    is_upper_bound = isinstance(condition, Threshold) and not condition.faces_up
+    return isinstance(condition, Ramp), condition.features[0], is_upper_bound, type(condition).__name__
 
 
 def roundest(low: float, high: float) -> float:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from mlrules.data.schema import Schema
 from mlrules.kernels.histograms import ANY_TEST, PRESENCE_ONLY, UNUSABLE
 from mlrules.learners.training import Training
 
@@ -20,29 +19,15 @@ _FUNCTION_WORDS = frozenset(
 _TELLING = 0.5  # The correlation with a label at which even such a word may be used.
 
 
-def feature_use(training: Training, use_dates: bool) -> np.ndarray:
+def feature_use(training: Training) -> np.ndarray:
     """For each feature, one of the kernel's codes for what a search may do with it."""
-    asked_for = _dates_asked_for(training.schema)
     use = np.full(len(training.table.features), ANY_TEST, np.uint8)
     for index, feature in enumerate(training.table.features):
-        if feature.kind == "date" and not use_dates and feature.name not in asked_for:
-            use[index] = UNUSABLE  # New rows lie beyond every date in training.
-        elif feature.word:
+        if feature.word:
             _, word = feature.word
             is_filler = word in _FUNCTION_WORDS and not feature.is_item and not _is_telling(training, index)
             use[index] = UNUSABLE if is_filler else PRESENCE_ONLY
     return use
-
-
-def unused_dates(schema: Schema) -> list[str]:
-    """The date columns that rules do not test unless `use_dates` is set."""
-    asked_for = _dates_asked_for(schema)
-    return [c.name for c in schema.with_role("feature") if c.kind == "date" and c.name not in asked_for]
-
-
-def _dates_asked_for(schema: Schema) -> set[str]:
-    """To say that the day comes first is only to say how a date is written."""
-    return {c.name for c in schema.columns if c.kind == "date" and c.is_set and not c.is_style_fixed}
 
 
 def _is_telling(training: Training, index: int) -> bool:

@@ -9,8 +9,7 @@ from scipy import sparse
 from mlrules.kernels.nodes import make_node, make_targets
 from mlrules.kernels.splits import DISPERSION, Criterion, make_scratch, offer_tests
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition, one_of
-from mlrules.models.rule import Body
+from mlrules.models.condition import AnyCondition, Body, Threshold, one_of
 
 # Scores are rounded, so that those that are equal on paper tie.
 _DECIMALS = 9
@@ -111,14 +110,15 @@ class BeamSearch:
         for feature, score in zip(features.tolist(), scores[features].tolist(), strict=True):
             if score <= to_beat:
                 continue
+            condition: AnyCondition
             if columns.n_values[feature]:
                 values = slice(self.first_value[feature], self.first_value[feature + 1])
                 (chosen,) = is_chosen[values].nonzero()
-                condition = one_of(feature, chosen.tolist())
+                condition = one_of(self.training.table.features, feature, chosen.tolist())
             elif is_above[feature]:
-                condition = Condition(feature, ">", float(thresholds[feature]))
+                condition = Threshold(feature, ">", float(thresholds[feature]))
             else:
-                condition = Condition(feature, "<=", float(thresholds[feature]))
+                condition = Threshold(feature, "<=", float(thresholds[feature]))
             yield _Member(round(score, _DECIMALS), (*member.body, condition), covered)
             to_beat = self.score_to_beat(beam)  # The caller may have admitted the offer.
 
@@ -126,5 +126,5 @@ class BeamSearch:
         """For each of these rows, whether the body covers it."""
         passing = np.ones(len(rows), bool)
         for condition in body:
-            passing &= condition.holds(self.training.table.column(condition.index)[rows])
+            passing &= condition.shares(self.training.table)[rows]
         return passing

@@ -9,7 +9,7 @@ from mlrules.learners.estimator import RuleLearner
 from mlrules.learners.training import Training
 from mlrules.learners.trees.beam_search import BeamSearch
 from mlrules.models.cluster_list import ClusteringRuleList, ClusterRule
-from mlrules.models.rule import Body
+from mlrules.models.condition import Body
 
 
 class PredictiveClusteringRules(RuleLearner):

@@ -49,7 +49,7 @@ def _clustering_tree(profiles: np.ndarray) -> Tree:
     """A tree for which the columns are both what it tests and what it predicts."""
     features = tuple(Feature(str(column)) for column in range(profiles.shape[1]))
     no_labels = np.zeros((len(profiles), 0))
-    training = Training(Table(profiles, features), no_labels, ())
+    training = Training.of(Table(profiles, features), no_labels, ())
     targets = make_targets(profiles, inverse_variance(profiles))
     return Grower(training, targets, n_outputs=0, settings=TreeSettings()).grow(0).tree
 

@@ -10,6 +10,8 @@ import numpy as np
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Count, PositiveCount
 from mlrules.base.threads import Jobs, for_each
+from mlrules.data.dataset import Dataset
+from mlrules.data.splits import inner_splits
 from mlrules.kernels.nodes import Targets, make_targets
 from mlrules.learners.estimator import Learner
 from mlrules.learners.thresholds import Objective, tune_thresholds
@@ -58,9 +60,9 @@ class PredictiveClusteringTrees(Learner):
     max_depth : the most tests on a path; None for no limit.
     f_test : the significance level that a split must reach; None for no test.
     optimize : the measure to tune the thresholds for: "micro_f1", "macro_f1" or "hamming_accuracy".
-        Tuning uses rows that each tree has not seen: out of bag with `bootstrap` and 3 trees or
-        more, else by 3-fold cross-validation within the training rows. None predicts from a score
-        of 0.5 on.
+        Tuning uses rows that each tree has not seen: out of bag with `bootstrap`, 3 trees or more
+        and no groups, else by 3-fold cross-validation within the training rows. None predicts from a
+        score of 0.5 on.
     n_jobs : threads, which share out the trees; -1 for all cores.
     random_state : seeds the samples and the clustering.
 
@@ -77,6 +79,7 @@ class PredictiveClusteringTrees(Learner):
     using feature ranking. As in CLUS and unlike in its text, a forest averages instead of voting.
     """
 
+    _version = 2
     model_: TreeModel
 
     def __init__(
@@ -131,6 +134,11 @@ class PredictiveClusteringTrees(Learner):
     def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         if self.hierarchy == "given":
             self._given(labels, parents)
+
+    def labels_with_thresholds(self, data: Dataset) -> set[int]:
+        """A parent is predicted with every label below it."""
+        parents = self._given(data.label_names, data.parents).parents if self.hierarchy == "given" else ()
+        return set(range(len(data.label_names))).difference(parents)
 
     def _uses_rankings(self) -> bool:
         """Whether the hierarchy is learned from feature rankings, which is the costly part."""
@@ -188,10 +196,11 @@ class PredictiveClusteringTrees(Learner):
         untuned = np.full(n_labels, 0.5)
         if not self.optimize:
             return untuned
-        if self.bootstrap and self.n_trees >= _MIN_TREES_OUT_OF_BAG:
+        # A row that is out of the bag may have others of its group in it.
+        if self.bootstrap and self.n_trees >= _MIN_TREES_OUT_OF_BAG and training.groups is None:
             held_out = _out_of_bag(grower, trees, seed)
         else:
-            held_out = _cross_validated(grower, self.n_trees, seed)
+            held_out = _cross_validated(grower, training, self.n_trees, seed)
         sums = np.zeros((n_rows, n_labels))
         votes = np.zeros(n_rows)
         for tree, unseen in held_out:
@@ -248,14 +257,12 @@ def _out_of_bag(grower: Grower, trees: Sequence[Tree], seed: int) -> Iterator[tu
         yield tree, np.flatnonzero(times_drawn == 0)
 
 
-def _cross_validated(grower: Grower, n_trees: int, seed: int) -> Iterator[tuple[Tree, np.ndarray]]:
+def _cross_validated(grower: Grower, training: Training, n_trees: int, seed: int) -> Iterator[tuple[Tree, np.ndarray]]:
     """New trees, each with the fold of rows that it was grown without."""
-    n_rows = grower.columns.n_rows
-    if n_rows < _N_FOLDS:
+    n_rows = len(training.Y)
+    if n_rows < _N_FOLDS or (training.groups is not None and np.ptp(training.groups) == 0):
         return
-    fold_of = np.random.default_rng(seed).permutation(n_rows) % _N_FOLDS
-    for fold in range(_N_FOLDS):
-        is_held_out = fold_of == fold
+    for fold, split in enumerate(inner_splits(training.Y, _N_FOLDS, seed, training.groups)):
+        is_training = np.isin(np.arange(n_rows), split.training)
         for number in range(n_trees):
-            grown = grower.grow(seed, _FOLD_TREES, fold, number, among=~is_held_out)
-            yield grown.tree, np.flatnonzero(is_held_out)
+            yield grower.grow(seed, _FOLD_TREES, fold, number, among=is_training).tree, split.test

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from scipy import sparse
 
 from mlrules.base.errors import InputError, listing, place
+from mlrules.base.notices import Notice
 from mlrules.data.table import EPOCH, Feature, Table
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.arff_header import Header, read_header, tokens, unquote
@@ -44,7 +45,7 @@ def read_arff(content: Content) -> Source:
         raise InputError("has no rows after @data")
     table = read_plain([row for _, row in numbered], tuple(header.features))
     if table is None:
-        table = _read_by_line(numbered, header, content.notices)
+        table = _read_by_line(numbered, header)
     line_numbers = np.array([number for number, _ in numbered])
     labels = _meka_labels(header.relation)
     parents: dict[str, str] = {}
@@ -63,7 +64,7 @@ def read_arff(content: Content) -> Source:
     )
 
 
-def _rename_repeated(header: Header, notices: list[str]) -> set[str]:
+def _rename_repeated(header: Header, notices: list[Notice]) -> set[str]:
     """Give each attribute a name of its own, and return those that were repeated."""
     names, repeated = unique_names([feature.name for feature in header.features], notices)
     if repeated:
@@ -110,7 +111,7 @@ def _lines(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list[str]) -> Table:
+def _read_by_line(numbered: list[tuple[int, str]], header: Header) -> Table:
     """The table from rows with their line numbers. It is sparse if any row is."""
     features = tuple(header.features)
     converters = []
@@ -119,14 +120,19 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
     text_names = [feature.name for feature in features if feature.kind == "text"]
     texts = {name: np.full(len(numbered), "", dtype=object) for name in text_names}
     values, indices, starts = array("d"), array("i"), array("i", [0])
-    has_weights = False
+    weights: list[float] = []
     first_index = _first_index(numbered, header)
     for row, (number, line) in enumerate(numbered):
         with place(f"line {number}"):
             words = tokens(line)
+            weights.append(_converter(Feature("weight"), "")(words[-2]) if _ends_with_weight(words) else 1)
+            if weights[-1] != weights[0]:
+                raise InputError(
+                    f"the row has the weight {weights[-1]:g} and those above have {weights[0]:g}, but mlrules counts "
+                    "every row once; remove the weights, and repeat the rows that count more"
+                )
             if _ends_with_weight(words):
                 words = words[:-3]
-                has_weights = True
             for index, word in _cells(words, len(features), first_index):
                 if features[index].kind == "text":
                     texts[features[index].name][row] = "" if word == "?" else unquote(word)
@@ -136,8 +142,6 @@ def _read_by_line(numbered: list[tuple[int, str]], header: Header, notices: list
                     values.append(value)
                     indices.append(index)
         starts.append(len(values))
-    if has_weights:
-        notices.append("instance weights were left out: every row counts once")
     shape = (len(numbered), len(features))
     X = sparse.csr_array((np.array(values), np.array(indices), np.array(starts)), shape=shape)
     has_sparse_rows = any(line[0] == "{" for _, line in numbered)

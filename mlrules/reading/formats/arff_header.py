@@ -10,6 +10,8 @@ from mlrules.data.table import Feature
 
 # Weka treats commas as white space. The last alternative catches a quote that is never closed.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\x00- ,{}%'"][^\x00- ,{}%]*|['"]""")
+# CLUS leaves such a name bare, where Weka would see a comment start.
+_NAME_WITH_PERCENT = re.compile(r"""^(\s*@attribute\s+)([^\s'"{%\\]+%[^\s'{\\]*)(?=\s+[^\s%])""", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|%")
@@ -64,7 +66,7 @@ def read_header(lines: Iterator[str]) -> Header:
     for number, line in enumerate(lines, 1):
         header.n_lines = number
         with place(f"line {number}"):
-            words = tokens(line)
+            words = tokens(_NAME_WITH_PERCENT.sub(r"\1'\2'", line))
             keyword = words[0].lower() if words else ""
             if keyword == "@data" and header.features:
                 if words[1:]:

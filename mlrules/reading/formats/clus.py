@@ -33,7 +33,7 @@ def expand_hierarchy(
 def _node_matrix(cells: np.ndarray, parents_of: dict[str, list[str]], lines: np.ndarray) -> np.ndarray:
     """1 for each node that a cell lists and for all its ancestors. An empty cell gives NaNs."""
     position = {node: column for column, node in enumerate(parents_of)}
-    placeholders = {"", "none", "root"}.difference(position)
+    placeholders = {"", "n", "none", "root"}.difference(position)
     Y = np.zeros((len(cells), len(position)))
     for row, cell in enumerate(cells):
         if not cell:

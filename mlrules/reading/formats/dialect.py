@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from mlrules.base.errors import InputError
+from mlrules.reading.bulk_cells import matches, strings
 from mlrules.reading.formats.header import Row
 
 # On a tie the earlier wins: commas also occur inside numbers and lists of tags.
@@ -28,30 +29,65 @@ class Dialect(NamedTuple):
     def of(cls, text: str, separator: str) -> "Dialect":
         return cls(separator, separator != "\t" or _tsv_has_quotes(text))
 
-    def reader(self, text: str, is_strict: bool) -> Any:
+    @property
+    def plain_separator(self) -> str:
+        """That of the pieces. pyarrow takes only one byte, and does not take a run of spaces for one."""
+        return self.separator if self.separator.isascii() and self.separator != " " else "\x1f"
+
+    def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
+        """Each row of a piece, with the line in which it starts. This is slow, and meant for a few."""
         quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
-        return csv.reader(
-            _lines(text), delimiter=self.separator, skipinitialspace=True, strict=is_strict, quoting=quoting
-        )
+        reader = csv.reader(_lines(text), delimiter=self.plain_separator, quoting=quoting)
+        line = first_line
+        for cells in reader:
+            yield Row(line, cells)
+            line = first_line + reader.line_num
 
-    def without_padding(self, text: str) -> str:
-        """Spaces after a closing quote are harmless, but the strict parser rejects them."""
-        if self.separator == " " or not self.has_quotes or '"' not in text:
-            return text
-        return re.sub(rf'(?m)"(?<=[^"]") +(?=$|{re.escape(self.separator)})', '"', text)
+    def pieces(self, text: str, size: int, start: int = 0) -> Iterator[str]:
+        """Runs of whole rows, in which each quoted cell is closed and fills its place."""
+        while start < len(text):
+            end = _end_of_line(text, start + size)
+            piece = text[start:end]
+            if self.separator != self.plain_separator or not self._has_plain_quotes(piece):
+                piece, end = self._tidied(text, start, end)
+            yield piece if piece.endswith("\n") else piece + "\n"
+            start = end
 
-    def rows(self, text: str) -> Iterator[Row]:
-        """Each row, with the line in which it starts."""
-        reader = self.reader(text, is_strict=True)
-        line = 1
-        try:
-            for cells in reader:
-                yield Row(line, cells)
-                line = reader.line_num + 1
-        except csv.Error:
-            raise InputError(
-                f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
-            ) from None
+    def _has_plain_quotes(self, piece: str) -> bool:
+        if not self.has_quotes or '"' not in piece:
+            return True
+        ends = rf"\x{ord(self.separator):02x}\n"
+        cell = rf'"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?'
+        return bool(matches(strings([piece]), rf"(?:(?:{cell})[{ends}])*(?:{cell})")[0])
+
+    def _tidied(self, text: str, start: int, end: int) -> tuple[str, int]:
+        """The rows without spaces around quotes, and their end, which is later if a quoted cell goes on."""
+        inside = rf"[^{re.escape(self.separator)}\n]"
+        padding = "" if self.separator == " " else " *+"
+        quoted_cell = re.compile(rf'(?<!{inside}){padding}(?:("(?:[^"]++|"")*+"){padding}(?!{inside})|")')
+        parts = []
+        while self.has_quotes and (cell := quoted_cell.search(text, start)) and cell.start() < end:
+            if not cell[1]:
+                line = text.count("\n", 0, cell.start()) + 1
+                raise InputError(
+                    f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
+                )
+            parts += [self._with_plain_separator(text, start, cell.start()), cell[1]]
+            start = cell.end()
+            end = max(end, _end_of_line(text, start))
+        return "".join([*parts, self._with_plain_separator(text, start, end)]), end
+
+    def _with_plain_separator(self, text: str, start: int, end: int) -> str:
+        part = text[start:end]
+        if self.separator != " ":
+            return part.replace(self.separator, self.plain_separator)
+        if start == 0 or text[start - 1] == "\n":
+            part = part.lstrip(" ")
+        return re.sub(" +", self.plain_separator, re.sub(" *\n *", "\n", part))
+
+
+def _end_of_line(text: str, position: int) -> int:
+    return text.find("\n", position) + 1 or len(text)
 
 
 def _lines(text: str, start: int = 0) -> Iterator[str]:
@@ -85,7 +121,8 @@ def _regularity(sample: str, separator: str) -> _Regularity:
 
 
 def _regularity_in(sample: str, dialect: Dialect) -> _Regularity:
-    reader = dialect.reader(sample, is_strict=False)
+    quoting: Any = csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE
+    reader = csv.reader(_lines(sample), delimiter=dialect.separator, skipinitialspace=True, quoting=quoting)
     rows = [cells for cells in islice(reader, _SAMPLE_ROWS) if "".join(cells).strip()]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     return _Regularity(

@@ -3,7 +3,8 @@
 import json
 import re
 
-from mlrules.base.errors import InputError, listing
+from mlrules.base.errors import InputError
+from mlrules.base.notices import note
 from mlrules.data.names import fold
 from mlrules.reading.cells import Cells
 from mlrules.reading.content import Content, Format
@@ -58,15 +59,12 @@ def read_fasttext(content: Content) -> Source:
             texts.append(_text(line, number))
             tags.append([tag for word in _LABEL.findall(line) for tag in _tags(word, number)])
     source = Source([TEXT], lines, written={TEXT: Cells.of(texts)}, settings={TEXT: "words"}, notices=content.notices)
-    source.has_skipped_rows = lines[-1] > len(lines)
-    unlabelled = [number for number, found in zip(lines, tags, strict=True) if not found]
-    if len(unlabelled) == len(lines):
-        content.notices.append("each line was read as one text, the first line too")
+    source.blank_lines = sorted(set(range(1, lines[-1])).difference(lines))
+    if not any(tags):
+        content.notices.append(note("each line was read as one text, the first line too"))
         return source
-    if unlabelled:
-        content.notices.append(f"lines without {_PREFIX} were read as having no tags: line {listing(unlabelled)}")
     source.names.append(LABELS)
-    source.written[LABELS] = Cells.of([json.dumps(found, ensure_ascii=False) for found in tags])
+    source.written[LABELS] = Cells.of([json.dumps(found, ensure_ascii=False) if found else "" for found in tags])
     source.labels = {"tag_column": LABELS}
     return source
 

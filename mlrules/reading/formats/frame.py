@@ -10,6 +10,7 @@ from pandas.api import types
 from scipy import sparse
 
 from mlrules.base.errors import InputError
+from mlrules.data.frames import UNITS
 from mlrules.data.table import Feature, Table, from_columns, show_number
 from mlrules.reading.cells import Cells
 from mlrules.reading.dates import to_seconds
@@ -39,7 +40,7 @@ def read_frame(frame: pd.DataFrame, names: Sequence[str] | None = None) -> Sourc
     for index in np.flatnonzero(declared.count_missing() == len(frame)):
         if declared.features[index].kind == "numeric":  # That is what pandas makes of an empty column.
             written[declared.names[index]] = Cells.of([""] * len(frame))
-    return Source(names, frame.index, declared, written, line_word="row")
+    return Source(names, frame.index, declared, written, units=dict(frame.attrs.get(UNITS, {})), line_word="row")
 
 
 def _check_finite(table: Table) -> None:
@@ -92,7 +93,9 @@ def _with_gaps(codes: np.ndarray) -> np.ndarray:
 def _declared_column(name: str, series: pd.Series) -> tuple[Feature, np.ndarray] | None:
     series = _with_plain_dtype(series)
     if types.is_bool_dtype(series):
-        return Feature(name, "nominal", ("False", "True")), series.to_numpy(dtype=np.int8, na_value=-1)
+        return Feature(name, "nominal", ("False", "True")), np.where(
+            series.isna(), -1, series.to_numpy(dtype=bool, na_value=False)
+        )
     if types.is_datetime64_any_dtype(series):
         stamps = pd.to_datetime(series, utc=True).dt.tz_localize(None)
         return Feature(name, "date"), to_seconds(stamps.to_numpy())

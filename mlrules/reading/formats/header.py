@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from mlrules.base.errors import InputError
@@ -38,6 +39,9 @@ class Row(NamedTuple):
         """Without padding, and blank beyond the row's end."""
         return self.cells[index].strip() if index < len(self.cells) else ""
 
+    def repeats(self, other: "Row") -> bool:
+        return all(self.cell(index) == other.cell(index) for index in range(max(len(self.cells), len(other.cells))))
+
 
 class TableHead(NamedTuple):
     """All that stands above the data."""
@@ -47,8 +51,9 @@ class TableHead(NamedTuple):
     further_lines: list[int]  # Of header rows below the names.
 
     @property
-    def n_rows(self) -> int:
-        return len(self.title_lines) + 1 + len(self.further_lines)
+    def last_line(self) -> int:
+        """In which the last of its rows starts."""
+        return max([self.header.line, *self.further_lines])
 
 
 class _Column(NamedTuple):
@@ -75,9 +80,15 @@ class _Column(NamedTuple):
         return self.top in self.below and len(set(self.below)) > 1
 
 
-def find_head(rows: Sequence[Row]) -> TableHead:
-    """`rows` are those that are not empty."""
-    top = list(rows[:N_TOP_ROWS])
+def top_rows(rows: Iterable[Row]) -> list[Row]:
+    """The first that are not empty."""
+    top = list(islice((row for row in rows if not row.is_empty), N_TOP_ROWS))
+    if not top:
+        raise InputError("is empty; it needs a row of column names and then the data")
+    return top
+
+
+def find_head(top: list[Row]) -> TableHead:
     if len(top) > 2 and _names_options(top[1], top[0]):
         return TableHead([], _with_options(top[0], top[1]), [top[1].line])
     position = _header_position(top)

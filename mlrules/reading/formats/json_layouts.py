@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mlrules.base.errors import InputError, listing, unknown
+from mlrules.base.notices import note
 from mlrules.reading.content import Content
 from mlrules.reading.formats.records import INDEX, NamedValues, by_key
 
@@ -160,5 +161,5 @@ def _choose(tables: dict[str, list[Any]], content: Content) -> list[Any]:
         if content.part not in tables:
             raise unknown("key", content.part, tables)
         key = content.part
-    content.notices.append(f"the rows were read from the key {key!r}")
+    content.notices.append(note(f"the rows were read from the key {key!r}"))
     return tables[key]

@@ -9,6 +9,7 @@ import numpy as np
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
+from mlrules.base.notices import Notice, note
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats import label_studio
 from mlrules.reading.formats.json_layouts import Layout, find_layout, of_rows
@@ -125,7 +126,7 @@ def _too_deep() -> InputError:
     return InputError(f"too many levels of nesting: the limit is {limits.NESTING}; export a flatter table")
 
 
-def _epoch_dates(name: str, values: list[Any], notices: list[str]) -> Measured | None:
+def _epoch_dates(name: str, values: list[Any], notices: list[Notice]) -> Measured | None:
     """pandas writes dates as milliseconds since 1970. They are told by the column's name, or by falling on midnight."""
     if set(map(type, values)) - {type(None)} != {int}:
         return None
@@ -135,13 +136,15 @@ def _epoch_dates(name: str, values: list[Any], notices: list[str]) -> Measured |
         return None
     words = re.sub("(?<=[a-z])(?=[A-Z])", "_", name)
     if _DATE_NAME.search(words) or all(number % _DAY == 0 for number in numbers):
-        notices.append(f"column {name!r} was read as dates, in milliseconds since 1970")
+        notices.append(note(f"column {name!r} was read as dates, in milliseconds since 1970"))
         return Measured("date", np.array(values, dtype=float) / 1000)
     least, most = _YEARS_2000_TO_2040
     if least < min(numbers) and max(numbers) < most:
         notices.append(
-            f"column {name!r} is read as numbers; if they are dates in milliseconds since 1970, "
-            "write them as text (in pandas, date_format='iso')"
+            note(
+                f"column {name!r} is read as numbers; if they are dates in milliseconds since 1970, "
+                "write them as text (in pandas, date_format='iso')"
+            )
         )
     return None
 

@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+from mlrules.base.notices import Notice, note
 
-def unique_names(titles: list[str], notices: list[str]) -> tuple[list[str], set[str]]:
+
+def unique_names(titles: list[str], notices: list[Notice]) -> tuple[list[str], set[str]]:
     """Distinct names, as in "age" and "age (2)", and the titles that were repeated."""
     names = []
     taken = set(titles)
@@ -14,7 +16,7 @@ def unique_names(titles: list[str], notices: list[str]) -> tuple[list[str], set[
             seen[title] += 1
             name = f"{title} ({seen[title]})"
         if name != title:
-            notices.append(f"a further column named {title!r} is called {name!r}")
+            notices.append(note(f"a further column named {title!r} is called {name!r}"))
         seen[title] = max(seen[title], 1)
         taken.add(name)
         names.append(name)

@@ -121,10 +121,10 @@ def _with_index_first(table: Any) -> tuple[list[tuple[str, Any]], bool]:
 
 
 def _class_names(table: Any, column: str) -> dict[int, str]:
-    """Hugging Face stores tags as lists of numbers, and their names in a note."""
+    """Hugging Face stores tags as numbers, and their names in a note."""
     note = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     feature = note.get("info", {}).get("features", {}).get(column, {})
-    item = feature[0] if isinstance(feature, list) else feature.get("feature", {})
+    item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
     if not isinstance(item, dict) or item.get("_type") != "ClassLabel":
         return {}
     return dict(enumerate(item.get("names", [])))
@@ -134,16 +134,22 @@ def _columns(name: str, array: Any, class_names: dict[int, str], content: Conten
     """One column, or for a struct one for each field."""
     import pyarrow as pa
 
-    if not pa.types.is_nested(array.type):
+    if not pa.types.is_nested(array.type) and not class_names:
         yield name, _plain_column(name, array)
         return
     values = array.to_pylist()
     if pa.types.is_map(array.type):
         values = [None if pairs is None else dict(pairs) for pairs in values]
     elif class_names:
-        values = [[class_names.get(number, number) for number in numbers or []] for numbers in values]
+        values = [_named(value, class_names) for value in values]
     for inner_name, inner in flattened([(name, values)], content):
         yield inner_name, as_column(inner)
+
+
+def _named(value: Any, class_names: dict[int, str]) -> Any:
+    if isinstance(value, list):
+        return [class_names.get(number, number) for number in value]
+    return None if value == -1 else class_names.get(value, value)  # -1 stands for a row that is not yet labelled.
 
 
 def _plain_column(name: str, array: Any) -> Cells | Measured:

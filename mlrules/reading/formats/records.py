@@ -19,6 +19,7 @@ from mlrules.reading.cells import Cells
 from mlrules.reading.content import Content
 from mlrules.reading.formats.naming import unique_names
 from mlrules.reading.source import Source
+from mlrules.reading.tags import PATH_KEYS
 
 INDEX = "index"  # The column for row names that have no title of their own.
 _USUAL_TAG_COLUMNS = {"tag", "tags", "label", "labels", "cats", "categories", "topics", "classes"}
@@ -86,7 +87,7 @@ def _holds_tags(name: str, values: list[Any], label_names: set[str]) -> bool:
     if any(label.startswith(f"{name}.") for label in label_names):
         return False
     objects = [value for value in values if isinstance(value, dict) and value]
-    if objects and all(value.keys() == {"choices"} for value in objects):  # As Label Studio writes them.
+    if objects and all(value.keys() <= set(PATH_KEYS) for value in objects):  # As Label Studio writes them.
         return True
     return name in _USUAL_TAG_COLUMNS and all(flag in (0, 1, None) for value in objects for flag in value.values())
 
@@ -135,6 +136,9 @@ def source_of(columns: Sequence[NamedColumn], lines: Sequence[int], line_word: s
     titles = [" ".join(as_text(name).split()) or f"column {position}" for position, (name, _) in enumerate(columns, 1)]
     names, repeated = unique_names(titles, content.notices)
     source = Source(names, lines, repeated=repeated, line_word=line_word, notices=content.notices)
+    for name, (title, _) in zip(names, columns, strict=True):
+        if title != name == " ".join(title.split()):
+            source.titles[name] = title
     declared = []
     for name, (_, column) in zip(names, columns, strict=True):
         if isinstance(column, Cells):

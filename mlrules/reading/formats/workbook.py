@@ -13,11 +13,11 @@ from xml.etree import ElementTree
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing, unknown
+from mlrules.base.notices import Notice, note
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.archives import ZIP_START
-from mlrules.reading.formats.header import N_TOP_ROWS, Row
+from mlrules.reading.formats.header import N_TOP_ROWS, Row, find_head, top_rows
 from mlrules.reading.formats.merged_cells import fill_merged
-from mlrules.reading.formats.sheet import read_sheet
 from mlrules.reading.source import Source
 
 _MOST_ROWS = 2**20  # Excel's own limit.
@@ -31,6 +31,9 @@ _NOT_DIGITS = re.compile(rf"{_LITERAL.pattern}|[_*].|\[[^\]]*\]")
 def read_workbook(content: Content) -> Source:
     """The table on one sheet, with the stored results of its formulas."""
     import openpyxl
+
+    from mlrules.reading.formats.grid import Grid
+    from mlrules.reading.formats.sheet import read_sheet
 
     data, notices = content.data, content.notices
     try:
@@ -49,7 +52,13 @@ def read_workbook(content: Content) -> Source:
         raise InputError(
             f"cell {formula[1].decode()} holds a formula without its result; open the file in a spreadsheet and save it"
         )
-    return read_sheet(rows, "decimal_point", is_padded=False, notices=notices)
+    head = find_head(top_rows(rows))
+    # Empty rows at the end are there for their formats only.
+    last_line = max(row.line for row in rows if row.n_filled)
+    grid = Grid.of_rows(rows[head.last_line : last_line], max(len(row.cells) for row in rows))
+    source = read_sheet(head, grid, notices)
+    source.stores_numbers = True
+    return source
 
 
 def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
@@ -68,7 +77,7 @@ def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
     return archive.read(posixpath.normpath(posixpath.join(folder, target)).lstrip("/"))
 
 
-def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
+def _choose(sheets: list[Any], name: str | None, notices: list[Notice]) -> Any:
     """The sheet of this name; without a name, the one visible sheet that holds a table."""
     by_name = {sheet.title: sheet for sheet in sheets}
     if name is not None:
@@ -82,7 +91,7 @@ def _choose(sheets: list[Any], name: str | None, notices: list[str]) -> Any:
         raise InputError(f"has tables on several sheets ({names}); choose one by adding #{tables[0].title} to the path")
     sheet = (tables or visible)[0]
     if len(visible) > 1:
-        notices.append(f"only the sheet {sheet.title!r} was read")
+        notices.append(note(f"only the sheet {sheet.title!r} was read"))
     return sheet
 
 

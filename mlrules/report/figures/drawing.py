@@ -11,10 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from mlrules.base.files import write_atomically
+from mlrules.base.outputs import write_output
 from mlrules.base.text import file_name
 from mlrules.report.document import Picture, Size
-from mlrules.report.formats.recognition import FIGURE_MAKER
 from mlrules.report.wrapping import wrap
 
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#555555"  # From Okabe and Ito.
@@ -47,8 +46,8 @@ _STYLE = {
 # Without dates, the same figure is the same file.
 _METADATA: dict[str, dict[str, str | None]] = {
     "svg": {"Date": None},
-    "pdf": {"CreationDate": None, "Creator": FIGURE_MAKER},
-    "png": {"Software": FIGURE_MAKER},
+    "pdf": {"CreationDate": None},
+    "png": {},
 }
 
 
@@ -76,7 +75,7 @@ def save(picture: Picture, folder: Path, size: Size) -> None:
     """Write the picture into the folder as PDF and PNG."""
     files = figure_files(picture, folder)
     for path, content in zip(files.values(), render(picture, size, *files), strict=True):
-        write_atomically(path, content)
+        write_output(path, content)
 
 
 def new_figure(width: float, height: float) -> Figure:

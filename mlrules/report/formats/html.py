@@ -109,7 +109,7 @@ def _sections(model: Model) -> list[_ListedSection]:
     """The model's description. Rules are listed in full, and trees cut short."""
     rules = model.all_rules() if isinstance(model, RuleModel) else []
     sections = []
-    for title, lines in model.sections():
+    for title, lines, _, _ in model.sections():
         if not rules and len(lines) > _MOST_TREE_LINES:
             title += f" (the first {_MOST_TREE_LINES} of {len(lines)} lines)"
             lines = lines[:_MOST_TREE_LINES]

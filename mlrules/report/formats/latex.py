@@ -8,10 +8,10 @@ from mlrules.report.document import Block, Grid, Heading, Paragraph, Picture, Si
 from mlrules.report.formats.latex_tables import SETTINGS, Tabular, tabulars
 from mlrules.report.formats.latex_text import escape, fallbacks, running_text, width_in_ems
 from mlrules.report.formats.layout import split
-from mlrules.report.formats.recognition import SIGNATURE
 
+_SIGNATURE = "% Written by mlrules report."
 _PREAMBLE = rf"""\documentclass{{article}}
-{SIGNATURE}
+{_SIGNATURE}
 \usepackage[margin=2cm]{{geometry}}
 \usepackage{{booktabs,graphicx}}
 \setlength{{\parindent}}{{0pt}}\setlength{{\parskip}}{{1ex}}\sloppy
@@ -69,7 +69,7 @@ def table_fragment(grid: Grid, column: Size, page: Size) -> str:
     body = "\n".join(floats)
     if len(floats) > 1:  # LaTeX has room for only so many floats that wait for their page.
         body = f"\\extrafloats{{{len(floats)}}}\n{body}"
-    return f"{SIGNATURE} It needs the package booktabs.\n{fallbacks(body)}{body}\n"
+    return f"{_SIGNATURE} It needs the package booktabs.\n{fallbacks(body)}{body}\n"
 
 
 def _labelled_caption(caption: str, label: str) -> str:
@@ -104,4 +104,4 @@ def figure_fragment(picture: Picture, is_wide: bool) -> str:
         ]
     )
     body = _float("figure*" if is_wide else "figure", content)
-    return f"{SIGNATURE} It needs the package graphicx.\n{fallbacks(body)}{body}\n"
+    return f"{_SIGNATURE} It needs the package graphicx.\n{fallbacks(body)}{body}\n"

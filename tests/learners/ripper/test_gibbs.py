@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlrules.data.table import Feature, Table
-from mlrules.models.condition import Condition
+from mlrules.models.condition import HasLabel, Threshold
 from mlrules.models.gibbs import GibbsModel
 from mlrules.models.rule import Rule, RuleList
 from tests.support import seeds
@@ -14,8 +14,8 @@ def test_packed_samples_agree_with_revising_each_one_to_the_end(seed, in_place):
     rng = np.random.default_rng(seed)
 
     def rule(label):
-        tests = [Condition(int(other), "=", int(rng.integers(2)), True) for other in rng.choice(4, rng.integers(3))]
-        return Rule((Condition(0, ">=", rng.random()), *tests), label, int(rng.integers(2)))
+        tests = [HasLabel(int(other), int(rng.integers(2))) for other in rng.choice(4, rng.integers(3))]
+        return Rule((Threshold(0, ">=", rng.random()), *tests), label, int(rng.integers(2)))
 
     lists = tuple(RuleList(tuple(rule(i) for _ in range(rng.integers(4))), Rule((), i, i % 2)) for i in range(4))
     n_samples, iterations = int(rng.integers(1, 80)), int(rng.integers(9))
@@ -28,7 +28,7 @@ def test_packed_samples_agree_with_revising_each_one_to_the_end(seed, in_place):
         seen = after if in_place else state
 
         def fits(c):
-            return seen[c.index] == c.value if c.on_label else x >= c.value
+            return seen[c.label] == c.value if isinstance(c, HasLabel) else x >= c.value
 
         for label, rule_list in enumerate(lists):
             after[label] = next(rule.value for rule in rule_list if all(map(fits, rule.body)))

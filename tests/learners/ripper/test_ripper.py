@@ -13,12 +13,12 @@ from mlrules.kernels.random import random_stream
 from mlrules.learners.ripper import search
 from mlrules.learners.ripper.description_length import DescriptionLength
 from mlrules.learners.ripper.ripper import Ripper, RipperSettings
-from mlrules.models.condition import Condition
+from mlrules.models.condition import Threshold
 
 
 def ripper(y):
     table = Table(np.arange(len(y), dtype=float)[:, None], (Feature("x"),))
-    space = search.Search(sort_columns(table))
+    space = search.Search(sort_columns(table), table.features)
     return Ripper(space, space.every_row, to_bits(np.array(y, bool)), RipperSettings(), random_stream(0))
 
 
@@ -67,8 +67,8 @@ def test_a_planted_concept_is_found_despite_noise():
     noisy = concept ^ (rng.random(2000) < 0.04)
     pruned = BinaryRelevance(random_state=0).fit(X, noisy[:, None])
     assert {frozenset(rule.body) for rule in pruned.rules_.lists[0].rules} == {
-        frozenset({Condition(0, ">=", 7), Condition(1, "<=", 4)}),
-        frozenset({Condition(2, "<=", 0)}),
+        frozenset({Threshold(0, ">=", 7), Threshold(1, "<=", 4)}),
+        frozenset({Threshold(2, "<=", 0)}),
     }
     unpruned = BinaryRelevance(pruning=False).fit(X, noisy[:, None])
     assert unpruned.rules_.size()["n_conditions"] > 10
@@ -78,7 +78,7 @@ def test_rules_describe_the_rarer_value_and_missing_values_fail_them():
     X = np.arange(60.0)[:, None]
     model = BinaryRelevance(pruning=False).fit(X, X >= 10)
     rule, default = model.rules_.lists[0]
-    assert (rule.body, rule.value, rule.covered, rule.correct) == ((Condition(0, "<=", 9),), 0, 10, 10)
+    assert (rule.body, rule.value, rule.covered, rule.correct) == ((Threshold(0, "<=", 9),), 0, 10, 10)
     assert (default.value, default.covered) == (1, 50)
     assert model.predict([[9], [9.5], [np.nan]]).ravel().tolist() == [0, 1, 1]
     assert model.predict_proba([[9], [30]]).ravel() == pytest.approx([1 / 12, 51 / 52])

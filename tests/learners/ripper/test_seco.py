@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import mlrules
 from mlrules.data.table import Feature, Table
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
+from mlrules.models.condition import Categories, HasLabel, Threshold
 from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
 from tests.support import ROOT, awkward_table, seeds
@@ -20,7 +20,7 @@ def weather():
 
 
 def label(index, value):
-    return Condition(index, "=", value, on_label=True)
+    return HasLabel(index, value)
 
 
 def decision_list(features, labels, rules):
@@ -29,9 +29,9 @@ def decision_list(features, labels, rules):
 
 def test_the_papers_table_3(weather):
     rules = (
-        Rule((Condition(0, "=", 0), Condition(2, ">=", 85)), ICECREAM, 1),
+        Rule((Categories(0, (0,)), Threshold(2, ">=", 85)), ICECREAM, 1),
         Rule((), ICECREAM, 0),
-        Rule((Condition(0, "=", 2), Condition(3, "=", 0)), TEA, 1),
+        Rule((Categories(0, (2,)), Categories(3, (0,))), TEA, 1),
         Rule((), TEA, 0),
         Rule((label(TEA, 0),), LEMONADE, 1),
         Rule((label(ICECREAM, 0), label(TEA, 0)), PLAY, 1),
@@ -47,7 +47,7 @@ def test_the_papers_table_3(weather):
 
 
 def test_a_stopping_rule_stops_only_where_it_sets_its_label():
-    rules = (Rule((Condition(0, ">=", 1),), 0, 1), Rule((), 0, 0, stops=True), Rule((), 1, 1))
+    rules = (Rule((Threshold(0, ">=", 1),), 0, 1), Rule((), 0, 0, stops=True), Rule((), 1, 1))
     model = decision_list((Feature("x"),), ("a", "b"), rules)
     assert model.predict(Table(np.array([[0.0], [1.0]]), model.features)).labels.tolist() == [[0, 0], [1, 1]]
 
@@ -55,7 +55,7 @@ def test_a_stopping_rule_stops_only_where_it_sets_its_label():
 def test_weather_is_learned_with_label_conditions(weather):
     X, Y = weather.to_frames()
     learner = mlrules.make_learner("seco_both", pruning=False, random_state=1).fit(X, Y)
-    assert any(condition.on_label for rule in learner.rules_.rules for condition in rule.body)
+    assert any(isinstance(condition, HasLabel) for rule in learner.rules_.rules for condition in rule.body)
     assert (learner.predict(X) == weather.Y).mean() > 0.9
 
 
@@ -79,7 +79,7 @@ def test_it_ends_and_prediction_retraces_training(seed, params):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng)
     Y = (rng.random((len(X), 1)) + rng.random((len(X), 4)) / 2) < rng.random(4) + 0.3 * (X[:, :1] > 0)
-    model = mlrules.MultiLabelSeCo(**params)._learn(Training(table, Y, tuple("abcd")), seed)
+    model = mlrules.MultiLabelSeCo(**params)._learn(Training.of(table, Y, tuple("abcd")), seed)
     assert all(rule.covered for rule in model.rules)
     assert params["stopping_rules"] or not any(rule.stops for rule in model.rules)
     if params["reinsert"] and not params["stopping_rules"]:  # No example ever leaves.
@@ -100,7 +100,7 @@ def test_beta_trades_precision_for_recall():
 def test_the_shortcut_is_the_papers_loop_when_it_may_relearn_every_head(seed, params):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng)
-    training = Training(table, rng.random((len(X), 4)) < 0.3 + 0.4 * (X[:, :1] > 0), tuple("abcd"))
+    training = Training.of(table, rng.random((len(X), 4)) < 0.3 + 0.4 * (X[:, :1] > 0), tuple("abcd"))
     paper = mlrules.MultiLabelSeCo(**params | {"max_relearned": None})
     shortcut = mlrules.MultiLabelSeCo(**params | {"max_relearned": 8})
     assert shortcut._learn(training, seed) == paper._learn(training, seed)

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from mlrules import StackedBinaryRelevance, make_learner
 from mlrules.data.table import Feature, Table
 from mlrules.learners.training import Training
-from mlrules.models.condition import Condition
+from mlrules.models.condition import HasLabel, Threshold
 from mlrules.models.per_label import StackedModel
 from mlrules.models.rule import Rule, RuleList
 from tests.support import seeds
 
 
 def is_label(label, value):
-    return Condition(label, "=", value, on_label=True)
+    return HasLabel(label, value)
 
 
 def lists(*bodies):
@@ -33,8 +33,8 @@ def lists(*bodies):
     ],
 )
 def test_bootstrapping_by_hand(start, iterations, expected):
-    base = lists((Condition(0, ">=", 1),), None, None)
-    stacked = lists((is_label(1, 0), Condition(0, "<=", 0)), (is_label(0, 1),), (is_label(1, 1),))
+    base = lists((Threshold(0, ">=", 1),), None, None)
+    stacked = lists((is_label(1, 0), Threshold(0, "<=", 0)), (is_label(0, 1),), (is_label(1, 1),))
     model = StackedModel((Feature("x"),), ("a", "b", "c"), base, stacked, start, iterations)
     assert model.predict(Table(np.array([[1.0], [0.0]]), model.features)).labels.tolist() == expected
 
@@ -43,18 +43,18 @@ def test_a_label_never_tests_itself_and_sbr_y_tests_no_feature(planted):
     for name in ("sbr_pos_abstain", "sbr_y_abstain"):
         model = make_learner(name, random_state=0).fit(*planted.to_frames()).rules_
         conditions = [(rule.label, c) for rule_list in model.stacked for rule in rule_list for c in rule.body]
-        assert any(c.on_label for _, c in conditions)
-        assert not any(c.on_label and c.index == label for label, c in conditions)
-        assert all(c.on_label for _, c in conditions) == (name == "sbr_y_abstain")
+        assert any(isinstance(c, HasLabel) for _, c in conditions)
+        assert not any(isinstance(c, HasLabel) and c.label == label for label, c in conditions)
+        assert all(isinstance(c, HasLabel) for _, c in conditions) == (name == "sbr_y_abstain")
 
 
 def test_shared_stages_are_fitted_once_and_equal_those_fitted_alone(planted):
-    training = Training(planted.table, planted.Y, planted.label_names)
+    training = Training.of(planted.table, planted.Y, planted.label_names)
     names = ("br_pos", "sbr_pos_abstain", "sbr_pos_default")
     br, abstain, default = (make_learner(name)._learn(training, 3) for name in names)
     assert br.lists is abstain.base is default.base
     assert abstain.stacked is default.stacked
-    assert default == make_learner("sbr_pos_default", random_state=3).fit(*planted.to_frames()).rules_
+    assert str(default) == str(make_learner("sbr_pos_default", random_state=3).fit(*planted.to_frames()).rules_)
 
 
 READINGS = st.sampled_from([("default", False), ("abstain", False), ("abstain", True)])
@@ -70,7 +70,7 @@ def random_model(seed, start, zeros_abstain):
                 is_label(int(other), int(rng.integers(2))) for other in rng.choice(4, rng.integers(n_label_tests + 1))
             ]
             rules.append(
-                Rule((Condition(0, rng.choice([">=", "<="]).item(), rng.random()), *tests), label, int(rng.integers(2)))
+                Rule((Threshold(0, rng.choice([">=", "<="]).item(), rng.random()), *tests), label, int(rng.integers(2)))
             )
         return RuleList(tuple(rules), Rule((), label, int(rng.random() < 0.2)))
 
@@ -87,8 +87,8 @@ def test_abstaining_zeros_only_ever_add_labels(seed):
 
     def first(rules, x, present):
         def fits(c):
-            if c.on_label:
-                return c.value == 1 and c.index in present
+            if isinstance(c, HasLabel):
+                return c.value == 1 and c.label in present
             return x >= c.value if c.operator == ">=" else x <= c.value
 
         return next((rule.value for rule in rules if all(map(fits, rule.body))), None)
@@ -113,7 +113,7 @@ def test_a_model_predicts_the_same_without_the_rules_that_it_does_not_print(seed
 
 
 def test_rules_that_can_never_fire_are_neither_printed_nor_counted():
-    base = lists((Condition(0, ">=", 1),), None, None, None)
+    base = lists((Threshold(0, ">=", 1),), None, None, None)
     stacked = lists(None, (is_label(0, 0),), (is_label(1, 1),), (is_label(0, 1),))
     default = StackedModel((Feature("x"),), tuple("abcd"), base, stacked, "default", 9)
     abstaining = replace(default, start="abstain", zeros_abstain=True)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mlrules
+from mlrules.learners.training import Training
 from tests.support import require
 
 
@@ -12,7 +13,7 @@ def test_the_papers_table_7(name, n_rules):
 
 
 def test_limits_and_the_default_rule(planted):
-    model = mlrules.make_learner("pcr", max_rules=4, min_covered=10).fit(*planted.to_frames()).rules_
+    model = mlrules.make_learner("pcr", max_rules=4, min_covered=10)._learn(Training(planted), 1)
     matches = model.first_match(planted.table)
     assert len(model.rules) == 4
     for position, rule in enumerate(model.all_rules()):

@@ -41,7 +41,7 @@ def test_every_node_agrees_with_brute_force(seed, criterion):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng, most_rows=60)
     Y, scale = (rng.random((len(X), 3)) < 0.25 + 0.4 * (X[:, :1] > 0)).astype(np.uint8), rng.random(3) + 0.1
-    training = Training(table, Y, tuple("abc"))
+    training = Training.of(table, Y, tuple("abc"))
     table = training.table  # It has dropped the categories that no row has, and renumbered the rest.
     X = table.X.toarray() if table.is_sparse else table.X
     grower = Grower(training, make_targets(Y, scale), 3, TreeSettings(criterion, bootstrap=True))
@@ -68,7 +68,7 @@ def test_every_node_agrees_with_brute_force(seed, criterion):
             expected_scores[:] += np.outer(shares, w @ Y / w.sum())
             return
         x = X[:, tree.feature[node]]
-        passes = model.test(tree, node, True).holds(x)
+        passes = model.test(tree, node, True).shares(table)
         assert gain(w, passes, x) > max(best_cut - 1e-5, 0)
         expected_gains[tree.feature[node]] += gain(w, passes, x)
         share = w[passes].sum() / w[~np.isnan(x)].sum()

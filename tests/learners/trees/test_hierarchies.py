@@ -53,7 +53,7 @@ def test_genie3_agrees_with_scikit_learns_importances(planted):
 def test_learners_on_one_split_share_their_rankings(planted, monkeypatch):
     seen, real = [], forest.importances
     monkeypatch.setattr(forest, "importances", lambda *arguments: seen.append(real(*arguments)) or seen[-1])
-    training = Training(planted.table, planted.Y, planted.label_names)
+    training = Training.of(planted.table, planted.Y, planted.label_names)
     learners = [mlrules.make_learner(name, ranking_trees=3) for name in ("tree_single", "forest_pct")]
     for learner in learners:
         learner._learn(training, 0)

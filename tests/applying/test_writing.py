@@ -1,0 +1,55 @@
+"""Predictions read back as they were written."""
+
+import arff
+import openpyxl
+import pandas as pd
+import pytest
+
+from mlrules.applying.writing import write_table
+from mlrules.base.errors import InputError
+from mlrules.reading.content import Content
+from mlrules.reading.formats.arff import read_arff
+
+AWKWARD = [
+    "it's", 'say "a"', '"', "'a'", "a,b", "5%", "%", "a\nb", "a\r\nb", "a\tb", " a ", "?", "", "{0 a}", "{a}", "}",
+    "a\\", "a\\n b", "\\'", "\x00", "\x1b", "\x1f", "größe", "a\u2028b", "@data", "plain",
+]  # fmt: skip
+
+
+def as_arff(tmp_path, columns):
+    write_table(tmp_path / "out.arff", [columns])
+    return (tmp_path / "out.arff").read_bytes().decode()
+
+
+def test_awkward_names_read_back(tmp_path):
+    text = as_arff(tmp_path, [(name, [1]) for name in AWKWARD])
+    assert read_arff(Content(text.encode())).names == AWKWARD
+
+
+def test_awkward_values_read_back_here_and_in_liac_arff(tmp_path):
+    text = as_arff(tmp_path, [("id", AWKWARD), ("score", [0.25] * len(AWKWARD))])
+    assert read_arff(Content(text.encode())).as_table().strings(0).tolist() == AWKWARD
+    assert arff.loads(text)["data"] == [[value, 0.25] for value in AWKWARD]
+
+
+COLUMNS = [("id", ["007", '=a\n"é"\u2028', "c"]), ("a", [0, 1, 1]), ("a score", [0.25, 1.0, 0.5])]
+READERS = {".jsonl": lambda path: pd.read_json(path, lines=True, dtype=False), ".parquet": pd.read_parquet}
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_records_read_back(tmp_path, suffix):
+    write_table(tmp_path / f"out{suffix}", [COLUMNS])
+    assert READERS[suffix](tmp_path / f"out{suffix}").to_dict("list") == dict(COLUMNS)
+
+
+def test_a_workbook_shows_what_xml_cannot_hold(tmp_path):
+    write_table(tmp_path / "out.xlsx", [[("note", ["a\uffffb\x01", "y" * 32767])]])
+    cells = [row[0] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.values]
+    assert cells == ["note", r"a\uffffb\x01", "y" * 32767]
+
+
+@pytest.mark.parametrize("cells", [["y" * 32768], ["😂" * 20_000], [0] * 2**20], ids=["long", "wide", "many"])
+def test_what_a_workbook_would_cut_is_refused(tmp_path, cells):
+    with pytest.raises(InputError, match="worksheet"):
+        write_table(tmp_path / "out.xlsx", [[("note", cells)]])
+    assert not list(tmp_path.iterdir())
