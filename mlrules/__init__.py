@@ -10,7 +10,7 @@ __version__ = "0.2.0"
 
 # Loaded on first use, so that the command line starts without NumPy, scikit-learn or Numba.
 _HOMES = {
-    "Baseline": "learners.baseline",
+    "Baseline": "learners.baselines.prior",
     "BinaryRelevance": "learners.ripper.binary_relevance",
     "Dataset": "data.dataset",
     "InputError": "base.errors",
@@ -19,8 +19,8 @@ _HOMES = {
     "PredictiveClusteringTrees": "learners.trees.forest",
     "ScoredRules": "learners.scored.scored_rules",
     "StackedBinaryRelevance": "learners.ripper.stacking",
-    "evaluate": "applying.evaluating",
-    "fit": "applying.fitting",
+    "evaluate": "workflow.evaluating",
+    "fit": "workflow.fitting",
     "load": "reading.loading",
     "load_results": "report.results",
     "load_model": "learners.saving",
@@ -28,9 +28,9 @@ _HOMES = {
     "rank_features": "learners.trees.ranking",
     "run": "experiment.runner",
     "save_model": "learners.saving",
-    "to_html": "applying.page",
-    "to_rules": "applying.rules_file",
-    "to_sql": "applying.sql",
+    "to_html": "export.page",
+    "to_rules": "export.rules_file",
+    "to_sql": "export.sql",
 }
 __all__ = list(_HOMES)
 

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import mlrules
-from mlrules.reading.catalog import fetch
+from mlrules.datasets.catalog import fetch
 
 # Each runs in a fresh process. Imports, and a first read that triggers the late ones, are not timed.
 CSV_READERS = {

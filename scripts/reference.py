@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 import mlrules
-from mlrules.applying.evaluating import Evaluation
 from mlrules.cli import main
 from mlrules.learners.estimator import Learner
 from mlrules.report.results import Results
+from mlrules.workflow.evaluating import Evaluation
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTICE = "`make docs` writes this page from the code; do not edit it."

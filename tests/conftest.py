@@ -3,7 +3,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from mlrules.cli import main
-from mlrules.reading.builtin import make_planted
+from mlrules.datasets.builtin import make_planted
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)

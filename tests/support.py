@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from mlrules.data.table import Feature, Table
+from mlrules.datasets import catalog
 from mlrules.learners.named import LEARNERS, make_learner
-from mlrules.reading import catalog
 
 ROOT = Path(__file__).parents[1]
-SAVED_LEARNERS = [name for name in LEARNERS if not make_learner(name)._runs_foreign_code()]
+SAVED_LEARNERS = [name for name in LEARNERS if not make_learner(name).runs_foreign_code()]
 FIXTURES = ROOT / "tests" / "fixtures"
 SMALL = ["emotions", "scene", "yeast", "genbase", "medical", "enron", "cal500"]
 LARGE = ["corel16k", "bibtex", "corel5k"]

@@ -7,7 +7,7 @@ import click
 from mlrules import __version__
 from mlrules.cli.console import Group
 
-# Modules of this package, each with a command of the same name.
+# Modules of `commands`, each with a command of the same name.
 COMMANDS = (
     "run",
     "report",
@@ -38,4 +38,4 @@ def main() -> None:
 
 
 for _name in COMMANDS:
-    main.add_command(getattr(import_module(f"mlrules.cli.{_name}"), _name))
+    main.add_command(getattr(import_module(f"mlrules.cli.commands.{_name}"), _name))

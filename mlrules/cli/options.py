@@ -124,7 +124,7 @@ def _column_setting(columns: Sequence[str]) -> dict[str, str]:
 
 def data_files(data: str | None, data_dir: Path | None = None) -> Iterator[Path]:
     """The files that reading DATA may open, which no output must replace."""
-    from mlrules.reading.catalog import folders
+    from mlrules.datasets.catalog import folders
     from mlrules.reading.loading import is_catalog_name
 
     if data is None:

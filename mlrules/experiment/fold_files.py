@@ -16,8 +16,8 @@ from mlrules.base.tables import arff_text, csv_text
 from mlrules.base.text import file_name
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, side_by_side
-from mlrules.experiment.config import read_config
-from mlrules.experiment.elsewhere import LABELS_ENDING, SCORES_ENDING
+from mlrules.experiment.config.external import LABELS_ENDING, SCORES_ENDING
+from mlrules.experiment.config.loading import read_config
 from mlrules.experiment.folds import Fold
 from mlrules.experiment.plan import split_datasets
 from mlrules.learners.training import Training

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.applying.holdout import hold_out
 from mlrules.base.errors import InputError
 from mlrules.base.notices import note, tell
 from mlrules.base.text import count, file_name
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import Split, holdout_rows, mulan_folds, stratified_folds
+from mlrules.workflow.holdout import hold_out
 
 
 class Fold(NamedTuple):

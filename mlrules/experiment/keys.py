@@ -12,7 +12,7 @@ import numpy as np
 
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import Split
-from mlrules.experiment.learner_specs import LearnerSpec
+from mlrules.experiment.config.learner_specs import LearnerSpec
 
 
 def _digest(*parts: Any) -> str:
@@ -31,4 +31,4 @@ def split_digest(split: Split, scores_training: bool) -> str:
 def unit_key(reading: str, split: str, learner: LearnerSpec, seed: int) -> str:
     """The learner's title is left out, so that a new name refits nothing."""
     untitled = msgspec.structs.replace(learner.info, title="")
-    return _digest(reading, split, untitled, learner.estimator._version, seed)[:24]
+    return _digest(reading, split, untitled, learner.estimator.algorithm_version, seed)[:24]

@@ -17,14 +17,14 @@ from mlrules.base.progress import log
 from mlrules.base.remedies import CONFIG, worded_in
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import Split
-from mlrules.experiment.config import Config, DatasetSpec, EvaluationSpec
-from mlrules.experiment.elsewhere import Elsewhere, specs_by_fold
+from mlrules.experiment.config.external import Elsewhere, specs_by_fold
+from mlrules.experiment.config.learner_specs import LearnerSpec
+from mlrules.experiment.config.loading import Config, DatasetSpec, EvaluationSpec
 from mlrules.experiment.folds import Fold, make_folds, split_by_date
 from mlrules.experiment.keys import reading_digest, split_digest, unit_key
-from mlrules.experiment.learner_specs import LearnerSpec
 from mlrules.learners.estimator import Learner
 from mlrules.metrics.registry import TIMES, is_on_training
-from mlrules.reading.leakage import leak_warnings
+from mlrules.reading.checks.leakage import leak_warnings
 from mlrules.reading.loading import load_files, load_named
 from mlrules.reading.summary import summarize
 from mlrules.store import WHOLE, LearnerInfo, Manifest, Slot
@@ -80,7 +80,7 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
             tell(*leaks[data.name], about=data.name)
             for learner in config.learners:
                 with place(f"learner {learner.name}"):
-                    learner.estimator._check_labels(data.label_names, data.parents)
+                    learner.estimator.check_labels(data.label_names, data.parents)
             tasks += _tasks(config, data, folds)
     unavailable = [spec.name for spec in config.datasets if spec.name not in datasets]
     manifest = _manifest(config, datasets, unavailable, tasks)
@@ -196,9 +196,9 @@ def _tasks(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[Task]:
             seed = fold_seed if given_seed is None else int(given_seed)
             key = unit_key(reading, of_split, spec, seed)
             job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
-            groups.setdefault(spec.estimator._sharing_key() or spec.name, []).append(job)
+            groups.setdefault(spec.estimator.sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
-            cost = data.Y.size * len(data.table.features) * max(job.estimator._cost() for job in jobs)
+            cost = data.Y.size * len(data.table.features) * max(job.estimator.relative_cost() for job in jobs)
             yield Task(data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
 
 

@@ -12,17 +12,17 @@ from mlrules.base.errors import InputError, WorkError, listing
 from mlrules.base.files import relative_path
 from mlrules.base.text import count, file_name
 from mlrules.data.dataset import Dataset
-from mlrules.experiment.complaints import Complaints, describe
-from mlrules.experiment.config import read_config
-from mlrules.experiment.dispatch import run_locally, runs_users_code
-from mlrules.experiment.imports import forget_own_modules
-from mlrules.experiment.pace import Pace, in_telling_order
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.config.searches import with_notes
+from mlrules.experiment.engine.children import n_workers
+from mlrules.experiment.engine.dispatch import run_locally, runs_users_code
+from mlrules.experiment.engine.pace import Pace, in_telling_order
+from mlrules.experiment.engine.time_limit import overrun
+from mlrules.experiment.engine.worker import Done, compile_once, score_unit
+from mlrules.experiment.failures import Complaints, describe
 from mlrules.experiment.plan import Plan, Task, make_plan
-from mlrules.experiment.pool import n_workers
 from mlrules.experiment.refits import explain_refits, learners_named
-from mlrules.experiment.searches import with_notes
-from mlrules.experiment.time_limit import overrun
-from mlrules.experiment.worker import Done, compile_once, score_unit
+from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.metrics import get_metric
 from mlrules.metrics.custom import is_custom
 from mlrules.store import Failure, Manifest, Slot, Store, joined_versions
@@ -192,7 +192,7 @@ def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
         yield locally
         return
     try:
-        from mlrules.experiment import cluster
+        from mlrules.experiment.engine import cluster
     except ImportError:
         raise InputError('a scheduler needs Dask; in your clone of mlrules, run: pip install ".[cluster]"') from None
     with cluster.connect(scheduler) as client:

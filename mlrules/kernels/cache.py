@@ -21,7 +21,7 @@ def cache_folder() -> Path | None:
     Numba itself notices a change only in a kernel's own file, not in those of its callees.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())  # type: ignore[attr-defined]
-    for source in sorted(Path(__file__).parent.glob("*.py")):
+    for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("mlrules")
     folder = Path(root) / "kernels" / digest.hexdigest()[:16]

@@ -23,8 +23,8 @@ from mlrules.models.file import AnyModel, Origin
 from mlrules.models.model import Model, Prediction, Reason
 from mlrules.models.privacy import only_tested
 from mlrules.models.rule import RuleModel
+from mlrules.reading.checks.drift import with_profiles
 from mlrules.reading.new_rows import apply_schema
-from mlrules.reading.profiles import with_profiles
 from mlrules.reading.source import Source
 
 
@@ -35,7 +35,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     """
 
     # Raise this in a subclass whenever the same input gives another model, so that stored units are refitted.
-    _version: ClassVar[int] = 1
+    algorithm_version: ClassVar[int] = 1
     _label_dtype: Any = int
     model_: Model
     schema_: Schema
@@ -47,26 +47,26 @@ class Learner(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     @classmethod
-    def _parameter_names(cls) -> list[str]:
+    def parameter_names(cls) -> list[str]:
         return sorted(inspect.signature(cls).parameters)
 
-    def _sharing_key(self) -> Hashable:
+    def sharing_key(self) -> Hashable:
         """Learners with the same key have costly work in common, so a run fits them together."""
         return None
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         """A rough fit time relative to binary relevance, so that a run can start the long units first."""
         return 1
 
-    def _runs_foreign_code(self) -> bool:
+    def runs_foreign_code(self) -> bool:
         return False
 
-    def _tunes_threshold(self) -> bool | None:
+    def tunes_threshold(self) -> bool | None:
         """Whether it takes its threshold from the data. None where that is up to someone else's code."""
         is_ours = type(self).__module__.startswith("mlrules.") and getattr(self, "base_estimator", None) is None
         return bool(getattr(self, "optimize", None)) if is_ours else None
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         for name, annotation in _annotations(cast(Any, type(self))).items():
             value = getattr(self, name)
             if name != "random_state":
@@ -74,7 +74,7 @@ class Learner(ClassifierMixin, BaseEstimator):
             elif not isinstance(value, np.random.RandomState):
                 checked(name, value, Seed | None)
 
-    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+    def check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         """Raise what `_learn` would for these labels, so that a run can refuse before any training."""
 
     def labels_with_thresholds(self, data: Dataset) -> set[int]:
@@ -90,50 +90,50 @@ class Learner(ClassifierMixin, BaseEstimator):
             `Dataset`.
         y : the 0/1 matrix with a column for each label; a frame also names them. None if `X` is a `Dataset`.
         """
-        return self._fit(*self._prepare(X, y))
+        return self.fit_training(*self._prepare(X, y))
 
     def _prepare(self, X: Any, y: Any) -> tuple[Training, int]:
-        self._check_parameters()
+        self.check_parameters()
         data = training_data(self, X, y)
         data.require_features(getattr(self, "use_dates", False))
-        self._check_labels(data.label_names, data.parents)
+        self.check_labels(data.label_names, data.parents)
         self._label_dtype = int if data is X else data.Y.dtype
         training = Training(data)
         if isinstance(self.random_state, int | np.integer):
             return training, int(self.random_state)
         return training, int(check_random_state(self.random_state).randint(2**31))
 
-    def _fit(self, training: Training, seed: int) -> Self:
+    def fit_training(self, training: Training, seed: int) -> Self:
         """Where Python, the `fit` command and a run's workers all arrive."""
         model = self._learn(training, seed)
-        origin = Origin(type(self).__name__, self._settings_to_store(), data=training.data.name, n_rows=len(training.Y))
-        return self._adopt_learned(model, training.schema, origin, training.table, training.data)
+        origin = Origin(type(self).__name__, self.settings_to_store(), data=training.data.name, n_rows=len(training.Y))
+        return self.adopt_learned(model, training.schema, origin, training.table, training.data)
 
-    def _adopt_learned(self, model: Model, schema: Schema, origin: Origin, table: Table, data: Dataset) -> Self:
+    def adopt_learned(self, model: Model, schema: Schema, origin: Origin, table: Table, data: Dataset) -> Self:
         """`table` has the rows of `data` with the model's features."""
         schema = with_profiles(schema, table, data.table.texts, model.used_features(), model.tested_categories())
         if isinstance(model, AnyModel):
             model, schema = only_tested(model, schema)
-        return self._adopt(model, schema, origin)
+        return self.adopt(model, schema, origin)
 
-    def _settings_to_store(self) -> dict[str, Any]:
+    def settings_to_store(self) -> dict[str, Any]:
         settings = self.get_params(deep=False)
         settings.pop("n_jobs", None)  # It suits this machine, and changes no result.
         if isinstance(settings.get("random_state"), np.random.RandomState):
             settings["random_state"] = None
         return settings
 
-    def _adopt(self, model: Model, schema: Schema, origin: Origin, release: str = __version__) -> Self:
+    def adopt(self, model: Model, schema: Schema, origin: Origin, release: str = __version__) -> Self:
         self.model_, self.schema_, self.origin_ = model, schema, origin
         self.release_ = release  # Of mlrules, when the model was made.
         self.classes_ = np.tile([0, 1], (len(model.labels), 1))  # The one form that all scorers accept.
         return self
 
-    def _rows(self, X: Any) -> Table:
+    def model_rows(self, X: Any) -> Table:
         check_is_fitted(self, "model_")
         return new_rows(self, X, self.schema_, self.model_)
 
-    def _predict_own(self, data: Dataset) -> Prediction:
+    def predict_own(self, data: Dataset) -> Prediction:
         """For rows of the data set that it was fitted on, about which there is nothing to tell the user."""
         model = self.model_
         return model.predict(apply_schema(self.schema_, Source.of_dataset(data), model.features, model.used_features()))
@@ -145,7 +145,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         ----------
         X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
         """
-        rows = self._rows(X)
+        rows = self.model_rows(X)
         return self.model_.predict(rows).labels.astype(self._label_dtype)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -155,7 +155,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         ----------
         X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
         """
-        rows = self._rows(X)
+        rows = self.model_rows(X)
         return self.model_.predict(rows).scores
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
@@ -179,7 +179,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         ----------
         X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
         """
-        rows = self._rows(X)
+        rows = self.model_rows(X)
         reasons = pd.DataFrame(list(self.model_.reasons(rows)), columns=list(Reason._fields)).drop(columns="body")
         reasons = reasons.astype({"row": int, "label": int, "rule": "Int64", "points": "Float64", "verdict": "Int64"})
         index, labels = _index_of(X, len(rows)), np.array(self.model_.labels, dtype=object)
@@ -232,4 +232,4 @@ def _index_of(X: Any, n_rows: int) -> pd.Index:
 @cache
 def _annotations(estimator: Any) -> dict[str, Any]:
     hints = get_type_hints(estimator.__init__, include_extras=True)
-    return {name: hints[name] for name in estimator._parameter_names() if name in hints}
+    return {name: hints[name] for name in estimator.parameter_names() if name in hints}

@@ -81,14 +81,14 @@ LEARNERS = {
     "scored_rules": _named(
         "Scored rules", "a short list of rules that add up points", "scored.scored_rules.ScoredRules"
     ),
-    "br_logistic": _named("BR logistic", "logistic regression for each label", "classic.relevance.LogisticRelevance"),
-    "cc": _named("CC", "a chain of classifiers", "classic.chains.ClassifierChain"),
-    "ecc": _named("ECC", "an ensemble of 10 chains", "classic.chains.ChainEnsemble"),
-    "lp": _named("LP", "label powerset: a class for each label set", "classic.powerset.LabelPowerset"),
-    "rakel": _named("RAkEL", "label powersets on random subsets of 3 labels", "classic.powerset.RAkEL"),
-    "mlknn": _named("ML-kNN", "Bayes' rule on the labels of 10 neighbours", "classic.neighbours.MLkNN"),
-    "homer": _named("HOMER", "a hierarchy of classifiers over label clusters", "classic.homer.HOMER"),
-    "baseline": _named("Baseline", "ignores the features", "baseline.Baseline"),
+    "br_logistic": _named("BR logistic", "logistic regression for each label", "baselines.relevance.LogisticRelevance"),
+    "cc": _named("CC", "a chain of classifiers", "baselines.chains.ClassifierChain"),
+    "ecc": _named("ECC", "an ensemble of 10 chains", "baselines.chains.ChainEnsemble"),
+    "lp": _named("LP", "label powerset: a class for each label set", "baselines.powerset.LabelPowerset"),
+    "rakel": _named("RAkEL", "label powersets on random subsets of 3 labels", "baselines.powerset.RAkEL"),
+    "mlknn": _named("ML-kNN", "Bayes' rule on the labels of 10 neighbours", "baselines.neighbours.MLkNN"),
+    "homer": _named("HOMER", "a hierarchy of classifiers over label clusters", "baselines.homer.HOMER"),
+    "baseline": _named("Baseline", "ignores the features", "baselines.prior.Baseline"),
 }
 
 
@@ -109,10 +109,10 @@ def make_learner(name: str, /, **params: Any) -> Learner:
     if name not in LEARNERS:
         raise unknown("learner", name, LEARNERS)
     named = LEARNERS[name]
-    known = named.estimator._parameter_names()
+    known = named.estimator.parameter_names()
     for parameter in params:
         if parameter not in known:
             raise unknown("parameter", parameter, known)
     learner = named.estimator(**(named.params | params))
-    learner._check_parameters()
+    learner.check_parameters()
     return learner

@@ -38,4 +38,4 @@ def load_model(path: str | Path) -> Learner:
         raise InputError(
             f"{path}: names an estimator or parameter that this release lacks ({error}); upgrade mlrules"
         ) from None
-    return estimator._adopt(file.model, file.schema, file.origin, file.mlrules)
+    return estimator.adopt(file.model, file.schema, file.origin, file.mlrules)

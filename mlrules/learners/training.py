@@ -12,7 +12,7 @@ from mlrules.data.matching import conform
 from mlrules.data.table import Table
 from mlrules.data.words import with_word_features
 from mlrules.kernels.columns import Columns, sort_columns
-from mlrules.kernels.nodes import Places, make_places
+from mlrules.kernels.trees.nodes import Places, make_places
 
 T = TypeVar("T")
 

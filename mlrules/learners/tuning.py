@@ -52,7 +52,7 @@ class Tuned(Learner):
     n_jobs : if given, it replaces that of the candidates.
     """
 
-    _version = 2
+    algorithm_version = 2
     notes: Path | None = None  # A file for the finished trials, from which an interrupted search goes on.
     chosen_: dict[str, Any]
     figures_: dict[str, float]  # Whatever the winner records of itself.
@@ -76,24 +76,24 @@ class Tuned(Learner):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         for candidate in self.candidates:
-            candidate.learner._check_parameters()
+            candidate.learner.check_parameters()
 
-    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+    def check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         for candidate in self.candidates:
-            candidate.learner._check_labels(labels, parents)
+            candidate.learner.check_labels(labels, parents)
 
-    def _runs_foreign_code(self) -> bool:
+    def runs_foreign_code(self) -> bool:
         learners = [candidate.learner for candidate in self.candidates]
         is_ours = type(learners[0]).__module__.startswith("mlrules.")
-        return not is_ours or any(learner._runs_foreign_code() for learner in learners)
+        return not is_ours or any(learner.runs_foreign_code() for learner in learners)
 
-    def _sharing_key(self) -> Hashable:
-        return self.candidates[0].learner._sharing_key() if len(self.candidates) == 1 else None
+    def sharing_key(self) -> Hashable:
+        return self.candidates[0].learner.sharing_key() if len(self.candidates) == 1 else None
 
-    def _cost(self) -> float:
-        costs = [candidate.learner._cost() for candidate in self.candidates]
+    def relative_cost(self) -> float:
+        costs = [candidate.learner.relative_cost() for candidate in self.candidates]
         if not self._needs_trials():
             return max(costs)
         return max(costs) + (self.folds - 1) * sum(costs)
@@ -101,20 +101,20 @@ class Tuned(Learner):
     def _needs_trials(self) -> bool:
         return len(self.candidates) > 1 or self.threshold in ("tuned", "pcut")
 
-    def _tunes_threshold(self) -> bool | None:
+    def tunes_threshold(self) -> bool | None:
         if "score_threshold" in getattr(self, "chosen_", {}):
             return isinstance(self.threshold, str)
         learners = [self.winner_] if hasattr(self, "winner_") else [point.learner for point in self.candidates]
-        answers = {learner._tunes_threshold() for learner in learners}
+        answers = {learner.tunes_threshold() for learner in learners}
         return answers.pop() if len(answers) == 1 else None
 
     def _learn(self, training: Training, seed: int) -> Model:
         # A run warms up through this, on toy rows, whose trials must never get into the notes.
         unrecorded = copy(self)
         unrecorded.notes = None
-        return unrecorded._fit(training, seed).model_
+        return unrecorded.fit_training(training, seed).model_
 
-    def _fit(self, training: Training, seed: int) -> Self:
+    def fit_training(self, training: Training, seed: int) -> Self:
         self.trials_ = _read_notes(self.notes)
         self.earlier_seconds_ = sum(trial.seconds for trial in self.trials_)
         best, threshold = 0, None
@@ -134,7 +134,7 @@ class Tuned(Learner):
         if self.notes:
             with suppress(OSError):
                 self.notes.unlink()
-        return self._adopt(model, self.winner_.schema_, self.winner_.origin_)
+        return self.adopt(model, self.winner_.schema_, self.winner_.origin_)
 
     def _search(self, training: Training, seed: int) -> None:
         """Add the trials that `trials_` still lacks."""
@@ -154,7 +154,7 @@ class Tuned(Learner):
         learner = copy(candidate.learner)
         if self.n_jobs is not None and hasattr(learner, "n_jobs"):
             learner.n_jobs = self.n_jobs
-        return learner._fit(training, seed)
+        return learner.fit_training(training, seed)
 
     def _try(self, candidate: GridPoint, data: Dataset, splits: list[Split], seed: int) -> Trial:
         """Cross-validate one candidate. Each fold takes its words and categories from its own training rows."""
@@ -163,7 +163,7 @@ class Tuned(Learner):
         folds = [split.test for split in splits]
         for split in splits:
             learner = self._fitted(candidate, Training(data.take(split.training)), seed)
-            predictions.append(learner._predict_own(data.take(split.test)))
+            predictions.append(learner.predict_own(data.take(split.test)))
             orders.append(np.array(learner.model_.label_order()))
         scores = np.vstack([prediction.scores for prediction in predictions])
         threshold = self._threshold(learner.model_, data.Y[np.concatenate(folds)], scores)

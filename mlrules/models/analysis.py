@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from mlrules.models.condition import Body, label_tests
-from mlrules.models.per_label import StackedModel
+from mlrules.models.lists.per_label import StackedModel
 from mlrules.models.rule import AnyRule, RuleModel
 
 Dependence = Literal["full", "partial", "independent"]

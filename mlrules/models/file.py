@@ -13,12 +13,12 @@ from mlrules.base.files import remove_partial_files, write_atomically
 from mlrules.base.versions import check_format
 from mlrules.data.schema import STYLES, Schema
 from mlrules.data.tokenisers import TOKENISERS
-from mlrules.models.cluster_list import ClusteringRuleList
-from mlrules.models.decision_list import MultiLabelDecisionList
-from mlrules.models.gibbs import GibbsModel
+from mlrules.models.lists.cluster_list import ClusteringRuleList
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.gibbs import GibbsModel
+from mlrules.models.lists.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.migration import upgraded, without_untested
 from mlrules.models.model import Model, require
-from mlrules.models.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.prior import PriorModel
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.tree import TreeModel

@@ -288,7 +288,7 @@ def _threshold_line(name: str, threshold: float) -> Line:
 def frequencies(trees: tuple[Tree, ...], table: Table, n_labels: int) -> np.ndarray:
     """The leaves' label frequencies, averaged over the trees."""
     # Imported here, since reading a model must not load Numba.
-    from mlrules.kernels.tree import Branches, add_frequencies
+    from mlrules.kernels.trees.tree import Branches, add_frequencies
 
     scores = np.zeros((len(table), n_labels))
     step = max(1, _CELLS_AT_ONCE // max(1, len(table.features)))

@@ -13,15 +13,15 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Table
-from mlrules.reading.grouping import group_column, with_groups
-from mlrules.reading.label_words import frequent_labels
-from mlrules.reading.labels import read_labels, setting_for_test_file
-from mlrules.reading.leakage import label_summaries
+from mlrules.reading.checks.grouping import group_column, with_groups
+from mlrules.reading.checks.identifiers import FREE_TEXT, IDENTIFIER, unusable_columns
+from mlrules.reading.checks.leakage import label_summaries
+from mlrules.reading.columns.typed import Typing, all_columns, parse_columns, settle_columns, type_leniently
+from mlrules.reading.labels.choice import read_labels, setting_for_test_file
+from mlrules.reading.labels.words import frequent_labels
 from mlrules.reading.new_rows import read_as_trained
 from mlrules.reading.options import ReadingOptions, set_column
-from mlrules.reading.screening import FREE_TEXT, IDENTIFIER, unusable_columns
 from mlrules.reading.source import Source
-from mlrules.reading.typed import Typing, all_columns, parse_columns, settle_columns, type_leniently
 
 _SETTINGS = {"numeric": "numeric", "nominal": "nominal", "date": "date", "text": "words", "list": "list"}
 

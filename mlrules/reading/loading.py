@@ -10,13 +10,13 @@ from mlrules.base.errors import InputError, place, unknown
 from mlrules.base.notices import tell
 from mlrules.base.remedies import how_to, option
 from mlrules.data.dataset import Dataset
-from mlrules.reading import catalog
+from mlrules.datasets import catalog
+from mlrules.datasets.builtin import BUILTIN
 from mlrules.reading.building import build_dataset, dataset_without_labels, finish, without_rare_labels
-from mlrules.reading.builtin import BUILTIN
 from mlrules.reading.content import GUESSED_ENCODING
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.joining import join
-from mlrules.reading.label_guessing import Guess, guess_labels
+from mlrules.reading.labels.guessing import Guess, guess_labels
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 

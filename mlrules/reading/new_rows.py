@@ -9,10 +9,10 @@ from mlrules.data.matching import find_needed
 from mlrules.data.names import match_names
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature, Table
+from mlrules.reading.checks.drift import unlike_training
+from mlrules.reading.columns.typed import Typing, parse_columns
 from mlrules.reading.options import set_column
-from mlrules.reading.profiles import unlike_training
 from mlrules.reading.source import Source
-from mlrules.reading.typed import Typing, parse_columns
 
 
 def needed_columns(schema: Schema, features: Sequence[Feature], used: Collection[int], names: Sequence[str]) -> Typing:

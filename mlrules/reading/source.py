@@ -10,7 +10,7 @@ import numpy as np
 from mlrules.base.notices import Notice
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, from_columns, side_by_side
-from mlrules.reading.cells import Cells
+from mlrules.reading.cells.written import Cells
 
 
 @dataclass

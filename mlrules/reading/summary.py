@@ -8,8 +8,8 @@ import numpy as np
 from mlrules.base.errors import listing
 from mlrules.base.remedies import option
 from mlrules.data.dataset import Dataset
-from mlrules.reading.leakage import deciding_columns, label_summaries
-from mlrules.reading.screening import count_blanks
+from mlrules.reading.checks.identifiers import count_blanks
+from mlrules.reading.checks.leakage import deciding_columns, label_summaries
 
 _ROWS_TO_LEARN = 10
 # The usual table of multi-label data sets: each column's title, its key in a summary, and its format.

@@ -9,18 +9,18 @@ from mlrules.base.errors import InputError
 from mlrules.base.outputs import check_output, write_output
 from mlrules.base.progress import log
 from mlrules.base.text import count, file_name
-from mlrules.report.caveats import merge_caveats
-from mlrules.report.comparison import Method, compare
-from mlrules.report.contents import Report, study_blocks
 from mlrules.report.document import COLUMN, PAGE, Block, Grid, Picture, Size
 from mlrules.report.formats.as_json import to_json
 from mlrules.report.formats.latex import figure_fragment, table_fragment, to_latex
 from mlrules.report.formats.plain import to_markdown, to_text
-from mlrules.report.merging import merge, with_distinct_names
-from mlrules.report.naming import Names
-from mlrules.report.published import read_published, with_published
-from mlrules.report.study import Study, open_studies
-from mlrules.report.varying import Varied, check_varies
+from mlrules.report.sections.caveats import merge_caveats
+from mlrules.report.sections.contents import Report, study_blocks
+from mlrules.report.sections.varying import Varied, check_varies
+from mlrules.report.statistics.comparison import Method, compare
+from mlrules.report.study.loading import Study, open_studies
+from mlrules.report.study.merging import merge, with_distinct_names
+from mlrules.report.study.naming import Names
+from mlrules.report.study.published import read_published, with_published
 
 
 @dataclass(frozen=True)

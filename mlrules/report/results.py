@@ -10,8 +10,8 @@ from mlrules.base.errors import InputError, listing, place, unknown
 from mlrules.base.outputs import write_output
 from mlrules.models.file import decode_model
 from mlrules.models.model import Model
-from mlrules.report.comparison import cell_means
-from mlrules.report.study import Choice, Study, open_studies
+from mlrules.report.statistics.comparison import cell_means
+from mlrules.report.study.loading import Choice, Study, open_studies
 from mlrules.store import WHOLE, Slot
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlrules.metrics import METRICS
-from mlrules.report.comparison import compare
+from mlrules.report.statistics.comparison import compare
 from scripts.paper.evidence import METHOD, SMALL, Evidence
 
 RULE = (

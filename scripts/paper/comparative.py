@@ -9,13 +9,13 @@ import pandas as pd
 
 from mlrules.base.files import write_atomically
 from mlrules.metrics import METRICS, evaluate_stored
-from mlrules.report import pictures
-from mlrules.report.comparison import Method, compare
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
-from mlrules.report.protocol import protocol
-from mlrules.report.published import read_published, with_published
-from mlrules.report.score_tables import summary_table
-from mlrules.report.study import Study, open_studies
+from mlrules.report.sections import pictures
+from mlrules.report.sections.protocol import protocol
+from mlrules.report.sections.score_tables import summary_table
+from mlrules.report.statistics.comparison import Method, compare
+from mlrules.report.study.loading import Study, open_studies
+from mlrules.report.study.published import read_published, with_published
 from scripts.paper.evidence import PUBLISHED, beside, means_of, published
 from scripts.paper.pages import NOTES, write_page
 

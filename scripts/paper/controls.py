@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 
 from mlrules.metrics import METRICS
 from mlrules.report.document import Block, Cell, Grid, Paragraph
-from mlrules.report.study import Study
+from mlrules.report.study.loading import Study
 from scripts.paper.hierarchy import MEASURES, METHODS
 
 _NINE = ("hamming_loss", *MEASURES)

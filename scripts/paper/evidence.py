@@ -9,10 +9,10 @@ import pandas as pd
 from mlrules.learners.named import LEARNERS
 from mlrules.models.analysis import analyze
 from mlrules.models.rule import RuleModel
-from mlrules.report.comparison import Method, cell_means
 from mlrules.report.document import MISSING, Cell
-from mlrules.report.merging import merge
-from mlrules.report.study import Study, open_studies
+from mlrules.report.statistics.comparison import Method, cell_means
+from mlrules.report.study.loading import Study, open_studies
+from mlrules.report.study.merging import merge
 
 METHOD = Method(alpha=0.01)  # The rules paper's significance level.
 RUNS = (

@@ -13,8 +13,8 @@ from mlrules.metrics import METRICS, evaluate_stored
 from mlrules.models.tree import TreeModel
 from mlrules.reading.loading import load_named
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
-from mlrules.report.pictures import picture
-from mlrules.report.protocol import protocol
+from mlrules.report.sections.pictures import picture
+from mlrules.report.sections.protocol import protocol
 from mlrules.report.statistics.significance import friedman, rank_rows
 from scripts.paper.evidence import Evidence, beside, means_of, published
 

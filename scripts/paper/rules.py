@@ -10,16 +10,16 @@ import pandas as pd
 
 from mlrules.metrics import DEFAULT_METRICS, METRICS
 from mlrules.models.analysis import analyze
-from mlrules.models.per_label import StackedModel
+from mlrules.models.lists.per_label import StackedModel
 from mlrules.models.rule import RuleModel
-from mlrules.report import pictures
-from mlrules.report.comparison import Comparison, compare
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
-from mlrules.report.models import LEGEND, SIZE_STATISTICS, STATISTICS
-from mlrules.report.protocol import protocol
+from mlrules.report.sections import pictures
+from mlrules.report.sections.models import LEGEND, SIZE_STATISTICS, STATISTICS
+from mlrules.report.sections.protocol import protocol
+from mlrules.report.sections.verdicts import significant
+from mlrules.report.statistics.comparison import Comparison, compare
 from mlrules.report.statistics.significance import Friedman, critical_distance, friedman, rank_rows
-from mlrules.report.study import Study
-from mlrules.report.verdicts import significant
+from mlrules.report.study.loading import Study
 from scripts.paper.evidence import LARGE, METHOD, SMALL, UNOPTIMISED, Evidence, beside, means_of, published
 
 _HEAD_SIGNS = {"pos": "+", "both": "±"}

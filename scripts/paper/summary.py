@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mlrules.metrics import METRICS
-from mlrules.report import pictures
-from mlrules.report.comparison import compare
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
+from mlrules.report.sections import pictures
+from mlrules.report.statistics.comparison import compare
 from scripts.paper import agreement, controls
 from scripts.paper.claims import CLAIMS, RULE
 from scripts.paper.evidence import METHOD, Evidence, beside

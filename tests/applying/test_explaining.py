@@ -6,14 +6,14 @@ import numpy as np
 from msgspec.structs import replace
 
 import mlrules
-from mlrules.applying.explaining import short_explanations
 from mlrules.data.table import Feature, Table
 from mlrules.learners.training import Training
 from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
-from mlrules.reading.cells import Cells
+from mlrules.reading.cells.written import Cells
 from mlrules.reading.source import Source
+from mlrules.workflow.explaining import short_explanations
 
 WORDS = [Feature(f"note:{word}", word=("note", word)) for word in ("wet", "torn", "late", "fine", "cold")]
 FEATURES = (Feature("kg"), Feature("route", "nominal", ("air", "sea")), *WORDS)

@@ -11,11 +11,11 @@ from sklearn.metrics import accuracy_score, f1_score, precision_score
 
 import mlrules
 from mlrules import InputError
-from mlrules.applying import holdout
-from mlrules.applying.precision import with_cuts
 from mlrules.learners.estimator import Learner
 from mlrules.learners.thresholds import CONFIDENCE, Cut, cut_for_precision
 from mlrules.models.file import encode_model
+from mlrules.workflow import holdout
+from mlrules.workflow.precision import with_cuts
 
 LABELS = ["big", "small", "refund"]
 COLUMNS = {"subject": "words", "parts": "list"}
@@ -52,14 +52,14 @@ def data():
 @pytest.fixture
 def trainings(monkeypatch):
     """The sizes, which tell the rows apart, that each fit has seen."""
-    seen, real_fit = [], Learner._fit
+    seen, real_fit = [], Learner.fit_training
 
     def spy(self, training, seed):
         if not isinstance(self, mlrules.Baseline):
             seen.append(set(training.table.column(0)))
         return real_fit(self, training, seed)
 
-    monkeypatch.setattr(Learner, "_fit", spy)
+    monkeypatch.setattr(Learner, "fit_training", spy)
     return seen
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import mlrules
-from mlrules.applying.page import page_text
 from mlrules.data.schema import Schema
 from mlrules.data.table import Feature
+from mlrules.export.page import page_text
 from mlrules.models.condition import Ramp, Threshold
 from mlrules.models.file import ModelFile, Origin, read_model
 from mlrules.models.scoreboard import Scoreboard

@@ -3,8 +3,8 @@
 import pytest
 from click.testing import CliRunner
 
-from mlrules.applying import predicting
 from mlrules.cli import main
+from mlrules.workflow import predicting
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "arff"])

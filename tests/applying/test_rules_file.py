@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import mlrules
-from mlrules.applying.rules_file import learner_with_rules, rules_text
 from mlrules.base.errors import InputError
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, from_columns
+from mlrules.export.rules_file import learner_with_rules, rules_text
 from mlrules.learners.training import Training
 from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
-from mlrules.models.decision_list import MultiLabelDecisionList
 from mlrules.models.file import ModelFile, Origin
-from mlrules.models.per_label import BinaryRelevanceModel
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.per_label import BinaryRelevanceModel
 from mlrules.models.rule import Rule, RuleList
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
@@ -89,7 +89,7 @@ def test_other_models_say_so(fit, small):
 
 
 def test_writing_loads_no_learner():
-    code = "import sys, mlrules.applying.rules_file; sys.exit('sklearn' in sys.modules or 'numba' in sys.modules)"
+    code = "import sys, mlrules.export.rules_file; sys.exit('sklearn' in sys.modules or 'numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -16,15 +16,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mlrules
-from mlrules.applying.sql import write_select
 from mlrules.base.errors import InputError
 from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature
 from mlrules.data.tokenisers import TOKENISERS, Tokeniser
+from mlrules.export.sql import write_select
 from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
-from mlrules.models.decision_list import MultiLabelDecisionList
-from mlrules.models.per_label import BinaryRelevanceModel, StackedModel
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.rule import Rule, RuleList
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule

@@ -5,10 +5,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from mlrules.applying.writing import write_table
 from mlrules.base.errors import InputError
 from mlrules.reading.content import Content
-from mlrules.reading.formats.arff import read_arff
+from mlrules.reading.formats.arff.rows import read_arff
+from mlrules.workflow.writing import write_table
 
 AWKWARD = [
     "it's", 'say "a"', '"', "'a'", "a,b", "5%", "%", "a\nb", "a\r\nb", "a\tb", " a ", "?", "", "{0 a}", "{a}", "}",

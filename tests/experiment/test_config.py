@@ -1,8 +1,8 @@
 import pytest
 
 from mlrules import InputError
-from mlrules.experiment.config import read_config
-from mlrules.experiment.strict_yaml import parse_yaml
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.config.strict_yaml import parse_yaml
 from tests.support import ROOT, write
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\n" for i in range(30))

@@ -13,7 +13,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import mlrules
-from mlrules.experiment.pool import workers
+from mlrules.experiment.engine.children import workers
 from mlrules.store import Store
 from tests.support import read_scores, write
 

@@ -14,9 +14,9 @@ import pytest
 import sklearn
 
 import mlrules
-from mlrules.experiment.config import EvaluationSpec, read_config
-from mlrules.experiment.imports import find_factory, forget_own_modules
+from mlrules.experiment.config.loading import EvaluationSpec, read_config
 from mlrules.experiment.plan import make_plan
+from mlrules.experiment.user_code.imports import find_factory, forget_own_modules
 from mlrules.learners.named import LEARNERS
 from mlrules.reading.options import READING_KEYS
 from tests.support import FIXTURES, read_scores, write
@@ -192,7 +192,7 @@ def test_folds_with_the_same_seed_have_their_own_keys():
 def test_the_algorithms_version_is_in_the_key_wherever_the_learner_is_used(learner, monkeypatch):
     write("mine.py", "import mlrules\ndef make(): return mlrules.make_learner('br_pos').set_params(pruning=False)")
     before = keys(learner)
-    monkeypatch.setattr(mlrules.BinaryRelevance, "_version", 99)
+    monkeypatch.setattr(mlrules.BinaryRelevance, "algorithm_version", 99)
     assert before.isdisjoint(keys(learner))
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from mlrules.experiment import runner
-from mlrules.experiment.dispatch import run_locally
-from mlrules.experiment.imports import forget_own_modules
-from mlrules.experiment.pace import Pace, in_telling_order
-from mlrules.experiment.worker import perform, score_unit
+from mlrules.experiment.engine.dispatch import run_locally
+from mlrules.experiment.engine.pace import Pace, in_telling_order
+from mlrules.experiment.engine.worker import perform, score_unit
+from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.store import Store
 from tests.support import read_scores, write
 

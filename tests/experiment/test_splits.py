@@ -13,8 +13,8 @@ import mlrules
 from mlrules.base.errors import InputError
 from mlrules.cli import main
 from mlrules.data.splits import holdout_rows, stratified_folds
-from mlrules.experiment import worker
-from mlrules.experiment.config import read_config
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.engine import worker
 from mlrules.experiment.fold_files import write_folds
 from mlrules.experiment.plan import make_plan
 from mlrules.learners.training import Training

@@ -18,12 +18,12 @@ from sklearn.neighbors import KNeighborsClassifier
 import mlrules
 from mlrules.base.errors import InputError
 from mlrules.data.splits import Split, inner_splits
-from mlrules.experiment.config import EvaluationSpec
-from mlrules.experiment.learner_specs import LearnerSpec, learner_specs, with_threshold
+from mlrules.experiment.config.learner_specs import LearnerSpec, learner_specs, with_threshold
+from mlrules.experiment.config.loading import EvaluationSpec
+from mlrules.experiment.config.searches import with_notes
+from mlrules.experiment.engine.worker import Done, perform
 from mlrules.experiment.plan import Job, Task
-from mlrules.experiment.searches import with_notes
-from mlrules.experiment.worker import Done, perform
-from mlrules.learners.foreign import Foreign
+from mlrules.learners.foreign.model import Foreign
 from mlrules.learners.thresholds import proportional_cut, tune_thresholds
 from mlrules.learners.training import Training
 from mlrules.learners.tuning import GridPoint, Tuned
@@ -50,7 +50,7 @@ def spec_of(entry, rule="own"):
 
 
 def fit(spec, data):
-    return copy(spec.estimator)._fit(Training(data), SEED)
+    return copy(spec.estimator).fit_training(Training(data), SEED)
 
 
 def task_of(spec):
@@ -225,7 +225,7 @@ def test_thresholds_come_from_out_of_fold_scores(data):
     prediction = tuned.model_.predict(data.table)
     assert prediction.scores == pytest.approx(peer.fit(data.X, data.Y).predict_proba(data.X))
     assert np.array_equal(prediction.labels, prediction.scores >= tuned.chosen_["score_threshold"])
-    assert tuned._tunes_threshold()
+    assert tuned.tunes_threshold()
 
 
 def test_a_number_is_a_probability_also_for_margins(data):

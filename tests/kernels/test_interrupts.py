@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals"
 WHERE_NUMBA_CALLS_BACK = """
 import signal, sys
 import mlrules
-from mlrules.reading.builtin import make_planted
+from mlrules.datasets.builtin import make_planted
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 X, Y = make_planted(60).to_frames()

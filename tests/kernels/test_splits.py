@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.special import xlogy
 
 from mlrules.kernels.columns import sort_columns
-from mlrules.kernels.nodes import make_node, make_places, make_targets
-from mlrules.kernels.splits import DISPERSION, ENTROPY, VARIANCE, Criterion, make_scratch, offer_tests
+from mlrules.kernels.trees.nodes import make_node, make_places, make_targets
+from mlrules.kernels.trees.splits import DISPERSION, ENTROPY, VARIANCE, Criterion, make_scratch, offer_tests
 from tests.support import awkward_table, seeds
 
 

@@ -19,8 +19,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from mlrules import InputError, make_learner
-from mlrules.learners.classic.homer import balanced_clusters
-from mlrules.learners.classic.powerset import draw_subsets
+from mlrules.learners.baselines.homer import balanced_clusters
+from mlrules.learners.baselines.powerset import draw_subsets
 from mlrules.reading.loading import load_named
 from tests.support import require
 

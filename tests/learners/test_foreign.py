@@ -12,10 +12,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from mlrules import make_learner
-from mlrules.experiment.config import read_config
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.engine.worker import perform
 from mlrules.experiment.plan import make_plan
-from mlrules.experiment.worker import perform
-from mlrules.learners.foreign import Foreign
+from mlrules.learners.foreign.model import Foreign
 from mlrules.learners.named import LEARNERS
 from tests.support import seeds, write
 

@@ -56,7 +56,7 @@ def test_awkward_data_gives_a_model_that_survives_saving(learner, seed):
     before = model.predict(table)
     assert before.labels.shape == Y.shape
     assert ((before.scores >= 0) & (before.scores <= 1)).all()
-    if learner._runs_foreign_code():
+    if learner.runs_foreign_code():
         return
     after = decode_model(encode_model(model, Origin("", {}))).model.predict(table)
     np.testing.assert_array_equal(before.labels, after.labels)

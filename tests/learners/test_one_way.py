@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mlrules
-from mlrules.experiment.config import read_config
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.engine.worker import perform
 from mlrules.experiment.plan import make_plan
-from mlrules.experiment.worker import perform
 from tests.support import FIXTURES, SAVED_LEARNERS, write
 
 # With an identifier, dates, a unit, decimal commas, categories, words and missing values.
@@ -96,7 +96,9 @@ def test_explain_has_a_line_for_every_predicted_label(fitted):
     predicted, reasons = learner.predict_frame(X).stack(), learner.explain(X)
     assert list(reasons) == ["row", "label", "rule", "points", "verdict", "text"]
     assert set(zip(reasons.row, reasons.label, strict=True)) == set(predicted[predicted == 1].index)
-    printed = {record.number: record.text for record in learner.model_.record(learner._rows(X), learner.predict(X))}
+    printed = {
+        record.number: record.text for record in learner.model_.record(learner.model_rows(X), learner.predict(X))
+    }
     for reason in reasons.dropna(subset="rule").itertuples():
         assert reason.label in printed[reason.rule]
 

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mlrules
-from mlrules.learners.classic.chains import ChainEnsemble
-from mlrules.learners.classic.powerset import RAkEL
+from mlrules.learners.baselines.chains import ChainEnsemble
+from mlrules.learners.baselines.powerset import RAkEL
 from mlrules.learners.named import LEARNERS
 
 ESTIMATORS = [kind() for kind in dict.fromkeys(named.estimator for named in LEARNERS.values())]

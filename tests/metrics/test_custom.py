@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mlrules import InputError
-from mlrules.experiment.config import read_config
-from mlrules.experiment.imports import forget_own_modules
-from mlrules.experiment.own_metrics import load_metric
+from mlrules.experiment.config.loading import read_config
+from mlrules.experiment.config.own_metrics import load_metric
+from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.metrics import evaluate_stored, get_metric, registry
 
 SOURCE = """\

@@ -5,7 +5,7 @@ import pytest
 import mlrules
 from mlrules.models.analysis import analyze, dependence, dependency_counts
 from mlrules.models.condition import HasLabel, Threshold
-from mlrules.models.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
 from tests.support import require, write
 

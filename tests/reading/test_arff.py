@@ -5,9 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import mlrules
-from mlrules.reading import catalog
+from mlrules.datasets import catalog
 from mlrules.reading.content import Content
-from mlrules.reading.formats.arff import read_arff
+from mlrules.reading.formats.arff.rows import read_arff
 from mlrules.reading.summary import summarize
 from tests.support import LARGE, SMALL, published, require, write
 

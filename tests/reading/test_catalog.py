@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import mlrules
-from mlrules.reading import catalog
+from mlrules.datasets import catalog
 from mlrules.reading.loading import load_named
 from tests.support import FIXTURES, require, write
 

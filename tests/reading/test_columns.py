@@ -9,8 +9,8 @@ import pytest
 
 import mlrules
 from mlrules.data.tokenisers import TOKENISERS
+from mlrules.reading.columns.typed import type_leniently
 from mlrules.reading.formats.frame import read_frame
-from mlrules.reading.typed import type_leniently
 from tests.support import FIXTURES, write
 
 LAST = {"last": 1}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mlrules.reading.dates import read_dates
+from mlrules.reading.cells.dates import read_dates
 
 MOMENTS = pd.to_datetime(np.random.default_rng(0).integers(-(10**9), 3 * 10**9, 200), unit="s")
 
@@ -38,5 +38,7 @@ def test_days_that_do_not_exist_are_no_dates():
 
 def test_plain_dates_need_no_pandas():
     cells = ["2021-09-25", "2021-09-25T10:00:00Z", "25/9/2021 9:30", "September 25, 2021", "word"]
-    code = f"import sys, mlrules.reading.dates as d; d.read_dates({cells}, 2068); sys.exit('pandas' in sys.modules)"
+    code = (
+        f"import sys, mlrules.reading.cells.dates as d; d.read_dates({cells}, 2068); sys.exit('pandas' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

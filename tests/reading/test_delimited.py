@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlrules.base.errors import InputError
-from mlrules.reading import bulk_cells
+from mlrules.reading.cells import bulk as bulk_cells
+from mlrules.reading.columns.typed import parse_columns, settle_columns
 from mlrules.reading.content import Content
-from mlrules.reading.formats import delimited
+from mlrules.reading.formats.sheets import delimited
 from mlrules.reading.options import ReadingOptions
-from mlrules.reading.typed import parse_columns, settle_columns
 from tests.support import seeds
 
 KINDS = [

@@ -4,7 +4,7 @@ import pytest
 
 from mlrules.base.errors import InputError
 from mlrules.reading.content import Content
-from mlrules.reading.formats.delimited import read_delimited
+from mlrules.reading.formats.sheets.delimited import read_delimited
 from mlrules.reading.options import ReadingOptions
 
 ANSWERS = "1,mail,a\n2,chat,b\n3,mail,a\n4,chat,b\n"

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import mlrules
+from mlrules.reading.cells.items import parse_list
 from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels import guess_labels
+from mlrules.reading.labels.choice import guess_labels
 from mlrules.reading.loading import load_files
 from mlrules.reading.options import ReadingOptions
-from mlrules.reading.tags import parse_list
 
 TAGS = {"tag_column": "tags"}
 

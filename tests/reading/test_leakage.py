@@ -8,7 +8,7 @@ from scipy import sparse
 import mlrules
 from mlrules.data.table import Feature, Table
 from mlrules.experiment.folds import make_folds
-from mlrules.reading.duplicates import find_copies
+from mlrules.reading.checks.duplicates import find_copies
 
 TOPICS = ["billing", "late delivery", "login", "returns"]
 LABELS = {"pattern": "Topic*"}

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import mlrules
-from mlrules.reading.leakage import deciding_columns
+from mlrules.reading.checks.leakage import deciding_columns
 from mlrules.reading.loading import load_files
 from mlrules.reading.options import ReadingOptions
 from tests.support import short_id, write

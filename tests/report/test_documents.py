@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import mlrules
-from mlrules.report.comparison import Method, compare
 from mlrules.report.document import COLUMN
 from mlrules.report.figures.curves import trade_off
-from mlrules.report.pairs import groups
-from mlrules.report.study import open_studies
+from mlrules.report.statistics.comparison import Method, compare
+from mlrules.report.statistics.pairs import groups
+from mlrules.report.study.loading import open_studies
 from tests.support import program, write
 
 HOSTILE = r"</script><b>$\x$ & 100%_[a]^ 标签 é λ≤β"

@@ -17,13 +17,13 @@ from pdfminer.layout import LTChar, LTContainer
 
 from mlrules.metrics import get_metric
 from mlrules.models.hierarchy import from_groups
-from mlrules.report.comparison import Method
 from mlrules.report.document import COLUMN, PAGE, Cell, Grid, Picture
 from mlrules.report.figures.drawing import render
 from mlrules.report.formats.latex import table_fragment
 from mlrules.report.numbers import Style
-from mlrules.report.pictures import picture, rank_diagram
 from mlrules.report.render import Request, make_reports
+from mlrules.report.sections.pictures import picture, rank_diagram
+from mlrules.report.statistics.comparison import Method
 from tests.report.test_report import as_json, scores
 from tests.support import program, write
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from mlrules import InputError
-from mlrules.report.published import read_published
+from mlrules.report.study.published import read_published
 from tests.support import SMALL, published, write
 
 

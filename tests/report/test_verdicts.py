@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlrules.report.comparison import Method, compare
-from mlrules.report.conclusion import conclusion
 from mlrules.report.document import COLUMN
-from mlrules.report.pairs import groups
-from mlrules.report.pictures import rank_diagram
+from mlrules.report.sections.conclusion import conclusion
+from mlrules.report.sections.pictures import rank_diagram
+from mlrules.report.sections.verdicts import verdict
+from mlrules.report.statistics.comparison import Method, compare
 from mlrules.report.statistics.decision import datasets_needed, decide
-from mlrules.report.study import open_studies
-from mlrules.report.verdicts import verdict
+from mlrules.report.statistics.pairs import groups
+from mlrules.report.study.loading import open_studies
 from tests.report.test_report import as_json, scores
 from tests.support import ROOT, write
 

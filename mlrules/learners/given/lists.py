@@ -17,8 +17,8 @@ from mlrules.learners.ripper.ripper import Ripper
 from mlrules.learners.ripper.search import Search
 from mlrules.learners.ripper.seco import MultiLabelSeCo
 from mlrules.learners.training import Training
-from mlrules.models.decision_list import MultiLabelDecisionList
-from mlrules.models.per_label import BinaryRelevanceModel
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.per_label import BinaryRelevanceModel
 from mlrules.models.rule import Matcher, Rule, RuleList
 
 

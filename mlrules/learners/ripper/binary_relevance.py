@@ -12,13 +12,13 @@ from mlrules.base.threads import Jobs, for_each
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.random import random_stream
 from mlrules.learners.estimator import RuleLearner
-from mlrules.learners.foreign import PerLabelModel, fit_per_label
+from mlrules.learners.foreign.model import PerLabelModel, fit_per_label
 from mlrules.learners.ripper.covering import Covering, CoveringSettings, Heads
 from mlrules.learners.ripper.ripper import Candidate, Ripper, RipperSettings, make_rule
 from mlrules.learners.ripper.search import Search, label_rows
 from mlrules.learners.training import Training
+from mlrules.models.lists.per_label import BinaryRelevanceModel
 from mlrules.models.model import Model
-from mlrules.models.per_label import BinaryRelevanceModel
 from mlrules.models.rule import RuleList
 
 
@@ -73,24 +73,24 @@ class BinaryRelevance(RuleLearner):
     def _settings(self) -> RipperSettings:
         return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
 
-    def _sharing_key(self) -> Hashable:
-        if self._runs_foreign_code():
+    def sharing_key(self) -> Hashable:
+        if self.runs_foreign_code():
             return repr(self.base_estimator)
         return self.heads, self._settings()
 
-    def _runs_foreign_code(self) -> bool:
+    def runs_foreign_code(self) -> bool:
         return self.base_estimator is not None
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         base = self.base_estimator
         is_classifier = hasattr(base, "fit") and hasattr(base, "predict")
-        if self._runs_foreign_code() and not is_classifier:
+        if self.runs_foreign_code() and not is_classifier:
             expected = "expected a classifier with fit and predict"
             raise InputError(f"base_estimator cannot be {base!r}: {expected}")
 
     def _learn(self, training: Training, seed: int) -> Model:
-        if self._runs_foreign_code():
+        if self.runs_foreign_code():
             base = self._classifiers(training, "features", seed)
             return PerLabelModel.of(training, self.base_estimator, base)
         lists = self._lists(training, "features", seed)

@@ -12,7 +12,7 @@ from mlrules.learners.ripper.relearning import ShortcutCovering
 from mlrules.learners.ripper.ripper import RipperSettings, make_rule
 from mlrules.learners.ripper.search import Search, label_rows
 from mlrules.learners.training import Training
-from mlrules.models.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
 
 
@@ -80,7 +80,7 @@ class MultiLabelSeCo(RuleLearner):
         self.min_positives = min_positives
         self.random_state = random_state
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         return 10 * (1 + self.optimizations)
 
     def _learn(self, training: Training, seed: int) -> MultiLabelDecisionList:

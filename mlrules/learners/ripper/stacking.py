@@ -7,13 +7,13 @@ import msgspec
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Count, PositiveCount
 from mlrules.base.threads import Jobs
-from mlrules.learners.foreign import PerLabelModel
+from mlrules.learners.foreign.model import PerLabelModel
 from mlrules.learners.ripper.binary_relevance import BinaryRelevance
 from mlrules.learners.ripper.covering import Heads
 from mlrules.learners.training import Training
-from mlrules.models.gibbs import MOST_SAMPLES, GibbsModel
+from mlrules.models.lists.gibbs import MOST_SAMPLES, GibbsModel
+from mlrules.models.lists.per_label import MOST_ITERATIONS, StackedModel
 from mlrules.models.model import Model
-from mlrules.models.per_label import MOST_ITERATIONS, StackedModel
 
 
 class StackedBinaryRelevance(BinaryRelevance):
@@ -92,17 +92,17 @@ class StackedBinaryRelevance(BinaryRelevance):
         self.iterations = iterations
         self.n_samples = n_samples
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        if self._runs_foreign_code() and self.start == "gibbs":
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.runs_foreign_code() and self.start == "gibbs":
             raise InputError("Gibbs sampling works only with rules; leave base_estimator out")
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         return 2
 
     def _learn(self, training: Training, seed: int) -> Model:
         iterations = int(self.iterations)
-        if self._runs_foreign_code():
+        if self.runs_foreign_code():
             return PerLabelModel.of(
                 training,
                 self.base_estimator,

@@ -6,8 +6,8 @@ from scipy.special import expit, logit
 
 from mlrules.data.table import Table
 from mlrules.learners.scored.joint_words import JointWords
-from mlrules.learners.scored.ledger import Ledger
 from mlrules.learners.scored.regression import Regression
+from mlrules.learners.scored.rule_set import Ledger
 from mlrules.learners.thresholds import Objective, tune_thresholds
 from mlrules.models.rule import UNKNOWN
 from mlrules.models.scoreboard import Scoreboard

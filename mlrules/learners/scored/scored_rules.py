@@ -14,12 +14,12 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table, side_by_side
 from mlrules.kernels.histograms import ANY_TEST, UNUSABLE
 from mlrules.learners.estimator import RuleLearner
-from mlrules.learners.scored.buying import Buyer, Limits
 from mlrules.learners.scored.joint_words import JointWords
-from mlrules.learners.scored.ledger import Goals, Ledger
 from mlrules.learners.scored.points import POINT, calibrated, rounded_rules
 from mlrules.learners.scored.regression import log_loss
+from mlrules.learners.scored.rule_set import Goals, Ledger
 from mlrules.learners.scored.search import BodySearch
+from mlrules.learners.scored.selection import Buyer, Limits
 from mlrules.learners.scored.teacher import teach
 from mlrules.learners.scored.usable import feature_use
 from mlrules.learners.thresholds import Objective
@@ -65,7 +65,7 @@ class ScoredRules(RuleLearner):
     ('x0 > 40', [[1, 0]])
     """
 
-    _version = 4
+    algorithm_version = 4
 
     def __init__(
         self,
@@ -90,14 +90,14 @@ class ScoredRules(RuleLearner):
         self.use_dates = use_dates
         self.random_state = random_state
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         return 10
 
     def labels_with_thresholds(self, data: Dataset) -> set[int]:
         return set(range(len(data.label_names)))
 
-    def _fit(self, training: Training, seed: int) -> Self:
-        return super()._fit(Training(training.data, with_dates=True) if self.use_dates else training, seed)
+    def fit_training(self, training: Training, seed: int) -> Self:
+        return super().fit_training(Training(training.data, with_dates=True) if self.use_dates else training, seed)
 
     def _learn(self, training: Training, seed: int) -> Scoreboard:
         with one_thread():

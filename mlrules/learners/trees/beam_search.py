@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mlrules.kernels.nodes import make_node, make_targets
-from mlrules.kernels.splits import DISPERSION, Criterion, make_scratch, offer_tests
+from mlrules.kernels.trees.nodes import make_node, make_targets
+from mlrules.kernels.trees.splits import DISPERSION, Criterion, make_scratch, offer_tests
 from mlrules.learners.training import Training
 from mlrules.models.condition import AnyCondition, Body, Threshold, one_of
 

@@ -8,8 +8,8 @@ from mlrules.base.parameters import PositiveCount
 from mlrules.learners.estimator import RuleLearner
 from mlrules.learners.training import Training
 from mlrules.learners.trees.beam_search import BeamSearch
-from mlrules.models.cluster_list import ClusteringRuleList, ClusterRule
 from mlrules.models.condition import Body
+from mlrules.models.lists.cluster_list import ClusteringRuleList, ClusterRule
 
 
 class PredictiveClusteringRules(RuleLearner):
@@ -53,7 +53,7 @@ class PredictiveClusteringRules(RuleLearner):
         self.max_rules = max_rules
         self.random_state = random_state
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         return 10
 
     def _learn(self, training: Training, seed: int) -> ClusteringRuleList:

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
 
 from mlrules.data.table import Feature, Table
-from mlrules.kernels.nodes import make_targets
+from mlrules.kernels.trees.nodes import make_targets
 from mlrules.learners.training import Training
 from mlrules.learners.trees.growing import Grower, TreeSettings, inverse_variance
 from mlrules.models.hierarchy import Group

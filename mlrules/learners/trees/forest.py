@@ -12,7 +12,7 @@ from mlrules.base.parameters import Count, PositiveCount
 from mlrules.base.threads import Jobs, for_each
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import inner_splits
-from mlrules.kernels.nodes import Targets, make_targets
+from mlrules.kernels.trees.nodes import Targets, make_targets
 from mlrules.learners.estimator import Learner
 from mlrules.learners.thresholds import Objective, tune_thresholds
 from mlrules.learners.training import Training
@@ -79,7 +79,7 @@ class PredictiveClusteringTrees(Learner):
     using feature ranking. As in CLUS and unlike in its text, a forest averages instead of voting.
     """
 
-    _version = 2
+    algorithm_version = 2
     model_: TreeModel
 
     def __init__(
@@ -124,14 +124,14 @@ class PredictiveClusteringTrees(Learner):
         """The hierarchy that was used; print it to see it."""
         return self.model_.hierarchy
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         if self.criterion == "entropy" and self.hierarchy != "flat":
             raise InputError("a hierarchy works through the variance criterion; leave criterion out")
         if self.parents is not None and self.hierarchy != "given":
             raise InputError("parents has an effect only with hierarchy: given; set that too")
 
-    def _check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
+    def check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         if self.hierarchy == "given":
             self._given(labels, parents)
 
@@ -144,10 +144,10 @@ class PredictiveClusteringTrees(Learner):
         """Whether the hierarchy is learned from feature rankings, which is the costly part."""
         return self.hierarchy not in ("flat", "given") and self.cluster_by == "rankings"
 
-    def _sharing_key(self) -> Hashable:
+    def sharing_key(self) -> Hashable:
         return ("importances", self.ranking_trees) if self._uses_rankings() else None
 
-    def _cost(self) -> float:
+    def relative_cost(self) -> float:
         return 30 if self._uses_rankings() else self.n_trees / 30
 
     def _learn(self, training: Training, seed: int) -> TreeModel:

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import special, stats
 
 from mlrules.kernels.columns import Columns
-from mlrules.kernels.dense_cuts import make_dense, suits
-from mlrules.kernels.nodes import Targets, make_node
 from mlrules.kernels.random import random_stream
-from mlrules.kernels.splits import ENTROPY, VARIANCE, Criterion, make_scratch
-from mlrules.kernels.tree import TreeLimits, grow_tree
+from mlrules.kernels.trees.dense_cuts import make_dense, suits
+from mlrules.kernels.trees.nodes import Targets, make_node
+from mlrules.kernels.trees.splits import ENTROPY, VARIANCE, Criterion, make_scratch
+from mlrules.kernels.trees.tree import TreeLimits, grow_tree
 from mlrules.learners.training import Training
 from mlrules.models.tree import Tree
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlrules.base.parameters import PositiveCount
 from mlrules.base.threads import for_each
-from mlrules.kernels.nodes import make_targets
+from mlrules.kernels.trees.nodes import make_targets
 from mlrules.learners.estimator import Learner
 from mlrules.learners.training import Training
 from mlrules.learners.trees.growing import Grower, TreeSettings, inverse_variance

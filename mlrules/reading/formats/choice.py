@@ -13,14 +13,14 @@ from mlrules.reading.source import Source
 
 # Modules of this package, each with a FORMAT. The first that recognises a file reads it.
 FORMATS = (
-    "workbook",
-    "parquet",
+    "sheets.workbook",
+    "records.parquet",
     "unsupported",
-    "json_text",
-    "arff",
+    "records.json_text",
+    "arff.rows",
     "fasttext",
     "libsvm",
-    "delimited",
+    "sheets.delimited",
 )
 
 
@@ -37,7 +37,7 @@ def read_source(path: Path, options: ReadingOptions | None = None, features: Seq
     for name in FORMATS:
         candidate: Format = import_module(f"{__package__}.{name}").FORMAT
         if candidate.recognises(content):
-            if name == "delimited" and list(features) == [TEXT] and is_bare_text(content):
+            if name == "sheets.delimited" and list(features) == [TEXT] and is_bare_text(content):
                 return read_fasttext(content)
             return candidate.read(content)
     raise InputError("is in no format that mlrules reads; save the table as CSV or xlsx")

@@ -6,7 +6,7 @@ import re
 from mlrules.base.errors import InputError
 from mlrules.base.notices import note
 from mlrules.data.names import fold
-from mlrules.reading.cells import Cells
+from mlrules.reading.cells.written import Cells
 from mlrules.reading.content import Content, Format
 from mlrules.reading.source import Source
 

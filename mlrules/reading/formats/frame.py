@@ -12,8 +12,8 @@ from scipy import sparse
 from mlrules.base.errors import InputError
 from mlrules.data.frames import UNITS
 from mlrules.data.table import Feature, Table, from_columns, show_number
-from mlrules.reading.cells import Cells
-from mlrules.reading.dates import to_seconds
+from mlrules.reading.cells.dates import to_seconds
+from mlrules.reading.cells.written import Cells
 from mlrules.reading.source import Source
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from mlrules.report.caveats import merge_caveats, threshold_caveats
-from mlrules.report.comparison import Comparison
-from mlrules.report.conclusion import conclusion
-from mlrules.report.contents import Report
-from mlrules.report.models import models_as_json
-from mlrules.report.pairs import PairResult, pair_results
-from mlrules.report.study import Study
-from mlrules.report.verdicts import verdict
+from mlrules.report.sections.caveats import merge_caveats, threshold_caveats
+from mlrules.report.sections.conclusion import conclusion
+from mlrules.report.sections.contents import Report
+from mlrules.report.sections.models import models_as_json
+from mlrules.report.sections.verdicts import verdict
+from mlrules.report.statistics.comparison import Comparison
+from mlrules.report.statistics.pairs import PairResult, pair_results
+from mlrules.report.study.loading import Study
 
 
 def to_json(reports: Sequence[Report]) -> str:

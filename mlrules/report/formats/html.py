@@ -10,18 +10,18 @@ import jinja2
 from mlrules.base.text import printable
 from mlrules.models.model import Model
 from mlrules.models.rule import RuleModel
-from mlrules.report import pictures
-from mlrules.report.conclusion import conclusion
-from mlrules.report.contents import Report, metric_blocks
 from mlrules.report.document import SCREEN, Cell, Grid, Picture
 from mlrules.report.figures.drawing import render
 from mlrules.report.formats.layout import columns_of, lined_up_cells
-from mlrules.report.models import model_blocks
-from mlrules.report.per_label import label_table
-from mlrules.report.protocol import protocol
-from mlrules.report.score_tables import summary_table
-from mlrules.report.setup_tables import setup_blocks
-from mlrules.report.study import Study
+from mlrules.report.sections import pictures
+from mlrules.report.sections.conclusion import conclusion
+from mlrules.report.sections.contents import Report, metric_blocks
+from mlrules.report.sections.models import model_blocks
+from mlrules.report.sections.per_label import label_table
+from mlrules.report.sections.protocol import protocol
+from mlrules.report.sections.score_tables import summary_table
+from mlrules.report.sections.setup_tables import setup_blocks
+from mlrules.report.study.loading import Study
 
 _MOST_TREE_LINES = 400
 

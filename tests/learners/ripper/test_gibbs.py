@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mlrules.data.table import Feature, Table
 from mlrules.models.condition import HasLabel, Threshold
-from mlrules.models.gibbs import GibbsModel
+from mlrules.models.lists.gibbs import GibbsModel
 from mlrules.models.rule import Rule, RuleList
 from tests.support import seeds
 

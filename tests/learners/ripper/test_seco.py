@@ -7,7 +7,7 @@ import mlrules
 from mlrules.data.table import Feature, Table
 from mlrules.learners.training import Training
 from mlrules.models.condition import Categories, HasLabel, Threshold
-from mlrules.models.decision_list import MultiLabelDecisionList
+from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
 from tests.support import ROOT, awkward_table, seeds
 

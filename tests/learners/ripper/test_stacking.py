@@ -8,7 +8,7 @@ from mlrules import StackedBinaryRelevance, make_learner
 from mlrules.data.table import Feature, Table
 from mlrules.learners.training import Training
 from mlrules.models.condition import HasLabel, Threshold
-from mlrules.models.per_label import StackedModel
+from mlrules.models.lists.per_label import StackedModel
 from mlrules.models.rule import Rule, RuleList
 from tests.support import seeds
 

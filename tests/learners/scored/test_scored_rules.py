@@ -11,6 +11,7 @@ from sklearn.metrics import f1_score, hamming_loss
 
 import mlrules
 from mlrules.data.table import Feature, Table
+from mlrules.datasets.builtin import make_planted
 from mlrules.learners.scored.teacher import left_out_predictions
 from mlrules.learners.scored.terms import roundest
 from mlrules.learners.thresholds import tune_thresholds
@@ -19,7 +20,6 @@ from mlrules.models.condition import HasLabel, Ramp, Threshold, Words
 from mlrules.models.file import Origin, decode_model, encode_model
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
-from mlrules.reading.builtin import make_planted
 from tests.support import FIXTURES, awkward_table, seeds, write
 
 MEASURES = {

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from mlrules import PredictiveClusteringTrees, make_learner
 from mlrules.data.table import Table
-from mlrules.kernels.nodes import make_targets
+from mlrules.kernels.trees.nodes import make_targets
 from mlrules.learners.training import Training
 from mlrules.learners.trees.growing import Grower, TreeSettings
 from mlrules.models.tree import TreeModel, frequencies

@@ -58,7 +58,7 @@ def test_learners_on_one_split_share_their_rankings(planted, monkeypatch):
     for learner in learners:
         learner._learn(training, 0)
     assert seen[0] is seen[1]
-    assert learners[0]._sharing_key() == learners[1]._sharing_key()
+    assert learners[0].sharing_key() == learners[1].sharing_key()
 
 
 def test_predictions_obey_a_given_hierarchy_even_if_the_data_does_not(planted, tmp_path):

@@ -1,1 +1,0 @@
-"""Putting a model to work on a user's table."""

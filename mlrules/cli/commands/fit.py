@@ -1,0 +1,112 @@
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlrules.base.errors import InputError, place
+from mlrules.base.outputs import check_output
+from mlrules.base.text import count
+from mlrules.cli.console import tell
+from mlrules.cli.options import PATH, data_files, data_options, force_option, load_data
+
+_NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
+
+
+@click.command()
+@data_options
+@click.option("--learner", default="scored_rules", show_default=True, help="One of `mlrules learners`.")
+@click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A parameter of the learner; repeatable.")
+@click.option(
+    "--holdout",
+    type=float,
+    metavar="SHARE",
+    help="The share of the rows to judge the learner on; 0 for none.  [default: 0.2, where that is cheap]",
+)
+@click.option("--holdout-by", metavar="COLUMN", help="Hold out the latest rows by this date or number.")
+@click.option(
+    "--forbid", multiple=True, metavar="COLUMN[:WORD,...]", help="Keep a column, or some of its words, out; repeatable."
+)
+@click.option(
+    "--min-precision",
+    multiple=True,
+    metavar="[LABEL=]P",
+    help="Predict a label, or every label, only where it reaches this precision, such as 0.9; repeatable.",
+)
+@click.option("--rules", type=PATH, metavar="FILE", help="Make the model from a file of `show --format rules`.")
+@click.option("--extend", is_flag=True, help="Learn further rules beside those of --rules.")
+@click.option("--output", type=PATH, required=True, help="The model file to write.")
+@force_option
+def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flags: Any) -> None:
+    """Learn a model from all rows of DATA, save it as JSON, and say how the learner does on held-out rows.
+
+    DATA is a path or a catalog name.
+
+    Example: mlrules fit tickets.csv --tag-column tags --output model.json
+    """
+    from mlrules.learners.named import make_learner
+    from mlrules.learners.saving import save_model
+    from mlrules.workflow import fitting
+
+    settings = {name: flags.pop(name) for name in ("holdout", "holdout_by", "forbid", "rules", "extend")}
+    settings["min_precision"] = _precisions(flags.pop("min_precision"))
+    estimator = make_learner(learner, **dict(map(_parameter, params)))
+    if estimator.runs_foreign_code():
+        raise InputError(
+            f"--learner {learner}: its model has no rules and cannot be saved; "
+            "compare it in a config with `mlrules run`, or fit a learner such as scored_rules"
+        )
+    if getattr(estimator, "n_jobs", 1) is None:
+        estimator.set_params(n_jobs=-1)
+    inputs = list(data_files(flags["data"], flags["data_dir"]))
+    if settings["rules"]:
+        inputs.append(settings["rules"])
+    check_output(output, inputs, force or _is_model(output))
+    dataset = load_data(**flags)
+    fitted = fitting.fit(dataset, estimator, **settings)
+    fitting.note_name(fitted, learner)
+    save_model(fitted, output)
+    if summary := str(fitted.summary_):
+        click.echo(summary)
+    model = fitted.model_
+    size = "".join(f", {count(n, _NOUNS[measure])}" for measure, n in model.size().items())
+    made = f"{fitted.origin_.learner or fitted.origin_.estimator} on {count(len(dataset), 'row')}"
+    tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}")
+
+
+def _precisions(settings: tuple[str, ...]) -> dict[str, float]:
+    from mlrules.workflow.precision import EVERY_LABEL
+
+    precisions = {}
+    for setting in settings:
+        label, equals, value = map(str.strip, setting.rpartition("="))
+        parts = re.fullmatch(r"(\d*\.?\d+) *(%?)", value)
+        if (equals and not label) or not parts:
+            raise InputError(f"--min-precision needs P or LABEL=P, such as refund=0.9, not {setting!r}")
+        label = label or EVERY_LABEL
+        if label in precisions:
+            raise InputError(f"--min-precision is given twice for {label!r}; keep one")
+        number, percent_sign = parts.groups()
+        precisions[label] = float(number) / 100 if percent_sign else float(number)
+    return precisions
+
+
+def _is_model(path: Path) -> bool:
+    """By its first key alone, so that a damaged model can be fitted again."""
+    from mlrules.models.file import FORMAT
+
+    if not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.read(1000)))
+
+
+def _parameter(setting: str) -> tuple[str, Any]:
+    from mlrules.experiment.config.strict_yaml import parse_yaml
+
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise InputError(f"--param needs KEY=VALUE, such as pruning=false, not {setting!r}")
+    with place(f"--param {key}"):
+        return key.strip(), parse_yaml(value)

@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mlrules.base.errors import InputError, unknown
+from mlrules.base.outputs import check_output, write_output
+from mlrules.base.text import count, printable
+from mlrules.cli.options import PATH, force_option
+
+if TYPE_CHECKING:
+    from mlrules.models.file import ModelFile
+
+_STYLE_BY_ENDING = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": "html", ".rules": "rules"}
+
+
+@click.command()
+@click.argument("path", metavar="MODEL", type=PATH)
+@click.option("--label", help="Show only what concerns this label.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "markdown", "html", "rules"]),
+    help="html is one page that works offline; rules is a file to edit, for fit --rules.  "
+    "[default: by the ending of --output, or text]",
+)
+@click.option("--output", type=PATH, help="A .txt, .md, .html or .rules file.  [default: standard output]")
+@force_option
+def show(path: Path, label: str | None, style: str | None, output: Path | None, force: bool) -> None:
+    """Print a model for a person to read.
+
+    MODEL is a file from `mlrules fit`.
+
+    Example: mlrules show model.json --label refund
+    """
+    from mlrules.data.names import match_names
+    from mlrules.models.file import read_model
+
+    style = style or _style_for(output)
+    if style == "rules" and label is not None:
+        raise InputError("a rules file holds the whole model; leave out --label, or choose another --format")
+    file = read_model(path)
+    position = None
+    if label is not None:
+        [position] = match_names([label], file.model.labels)
+        if position is None:
+            raise unknown("label", label, file.model.labels)
+    text = _document(file, style, position)
+    if output is None:
+        click.echo(text, nl=False)
+        return
+    check_output(output, [path], force)
+    write_output(output, text)
+
+
+def _style_for(output: Path | None) -> str:
+    if output is None:
+        return "text"
+    if output.suffix.lower() not in _STYLE_BY_ENDING:
+        endings = ", ".join(_STYLE_BY_ENDING)
+        raise InputError(f"{output}: cannot tell the format; pass --format, or end the name in one of {endings}")
+    return _STYLE_BY_ENDING[output.suffix.lower()]
+
+
+def _document(file: "ModelFile", style: str, label: int | None) -> str:
+    from mlrules.export import provenance
+
+    if style == "rules":
+        from mlrules.export.rules_file import rules_text
+
+        return rules_text(file)
+    if style == "html":
+        from mlrules.export.page import page_text
+
+        return page_text(file, label)
+    title = provenance.title(file)
+    if file.origin.data:
+        title += f"; the figures are those of its {count(file.origin.n_rows, 'training row')}"
+    preamble = provenance.preamble(file)
+    if style == "markdown":
+        from mlrules.report.formats.listing import model_as_markdown
+
+        return model_as_markdown(title, preamble, file.model, label)
+    opening = "\n".join(map(printable, [title, *preamble]))
+    return f"{opening}\n\n{file.model.text(label)}\n"

@@ -1,0 +1,1 @@
+"""The catalog of published data sets, and those that are built in."""

@@ -1,0 +1,1 @@
+"""Getting a run's tasks done."""

@@ -1,0 +1,1 @@
+"""Finding, importing and sending the user's own code."""

@@ -1,0 +1,1 @@
+"""The standard methods to compare with."""

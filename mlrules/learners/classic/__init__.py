@@ -1,1 +1,0 @@
-"""The standard baselines: binary relevance, chains, label powerset, RAkEL, ML-kNN and HOMER."""

@@ -1,0 +1,1 @@
+"""Other people's classifiers, as learners and as their parts."""

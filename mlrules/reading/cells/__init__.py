@@ -1,0 +1,1 @@
+"""Cells as they are written, and the numbers, dates and items that they spell."""

@@ -1,0 +1,1 @@
+"""What would flatter a model or mislead it: identifiers, copies, leakage and drift."""

@@ -1,0 +1,1 @@
+"""The kinds of column, and giving each column its own."""

@@ -1,0 +1,1 @@
+"""ARFF, as Weka, Mulan, MEKA and CLUS write it."""

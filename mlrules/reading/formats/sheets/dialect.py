@@ -1,0 +1,143 @@
+"""How a text divides into rows and cells: its separator, and whether quotes enclose cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from mlrules.base.errors import InputError
+from mlrules.reading.cells.bulk import matches, strings
+from mlrules.reading.formats.sheets.header import Row
+
+# On a tie the earlier wins: commas also occur inside numbers and lists of tags.
+_SEPARATORS = "\t;|,"
+_SAMPLE_CHARACTERS = 2**22
+_SAMPLE_ROWS = 200
+_LINE = re.compile(r".*\n|.+")
+# The quote that starts a cell of a TSV file, with the rest of the cell if that is properly closed.
+_QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+" *+(?![^\t\n]))?')
+_UNCLOSED_QUOTE = re.compile(r'"(?<![^\t\n]")(?!(?:[^"\t\n]++|"")*+" *+(?![^\t\n]))')
+
+
+class Dialect(NamedTuple):
+    separator: str
+    has_quotes: bool
+
+    @classmethod
+    def of(cls, text: str, separator: str) -> "Dialect":
+        return cls(separator, separator != "\t" or _tsv_has_quotes(text))
+
+    @property
+    def plain_separator(self) -> str:
+        """That of the pieces. pyarrow takes only one byte, and does not take a run of spaces for one."""
+        return self.separator if self.separator.isascii() and self.separator != " " else "\x1f"
+
+    def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
+        """Each row of a piece, with the line in which it starts. This is slow, and meant for a few."""
+        quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        reader = csv.reader(_lines(text), delimiter=self.plain_separator, quoting=quoting)
+        line = first_line
+        for cells in reader:
+            yield Row(line, cells)
+            line = first_line + reader.line_num
+
+    def pieces(self, text: str, size: int, start: int = 0) -> Iterator[str]:
+        """Runs of whole rows, in which each quoted cell is closed and fills its place."""
+        while start < len(text):
+            end = _end_of_line(text, start + size)
+            piece = text[start:end]
+            if self.separator != self.plain_separator or not self._has_plain_quotes(piece):
+                piece, end = self._tidied(text, start, end)
+            yield piece if piece.endswith("\n") else piece + "\n"
+            start = end
+
+    def _has_plain_quotes(self, piece: str) -> bool:
+        if not self.has_quotes or '"' not in piece:
+            return True
+        ends = rf"\x{ord(self.separator):02x}\n"
+        cell = rf'"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?'
+        return bool(matches(strings([piece]), rf"(?:(?:{cell})[{ends}])*(?:{cell})")[0])
+
+    def _tidied(self, text: str, start: int, end: int) -> tuple[str, int]:
+        """The rows without spaces around quotes, and their end, which is later if a quoted cell goes on."""
+        inside = rf"[^{re.escape(self.separator)}\n]"
+        padding = "" if self.separator == " " else " *+"
+        quoted_cell = re.compile(rf'(?<!{inside}){padding}(?:("(?:[^"]++|"")*+"){padding}(?!{inside})|")')
+        parts = []
+        while self.has_quotes and (cell := quoted_cell.search(text, start)) and cell.start() < end:
+            if not cell[1]:
+                line = text.count("\n", 0, cell.start()) + 1
+                raise InputError(
+                    f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
+                )
+            parts += [self._with_plain_separator(text, start, cell.start()), cell[1]]
+            start = cell.end()
+            end = max(end, _end_of_line(text, start))
+        return "".join([*parts, self._with_plain_separator(text, start, end)]), end
+
+    def _with_plain_separator(self, text: str, start: int, end: int) -> str:
+        part = text[start:end]
+        if self.separator != " ":
+            return part.replace(self.separator, self.plain_separator)
+        if start == 0 or text[start - 1] == "\n":
+            part = part.lstrip(" ")
+        return re.sub(" +", self.plain_separator, re.sub(" *\n *", "\n", part))
+
+
+def _end_of_line(text: str, position: int) -> int:
+    return text.find("\n", position) + 1 or len(text)
+
+
+def _lines(text: str, start: int = 0) -> Iterator[str]:
+    """Unlike `io.StringIO`, this makes no copy of the whole text."""
+    return (line[0] for line in _LINE.finditer(text, start))
+
+
+def _tsv_has_quotes(text: str) -> bool:
+    """Many TSV writers never quote, so that a quote is a character like any other."""
+    table_start = text.rfind("\n", 0, max(text.find("\t"), 0)) + 1
+    if _UNCLOSED_QUOTE.search(text, table_start):
+        n_tabs = {line.count("\t") for line in _lines(text, table_start) if line != "\n"}
+        is_each_line_a_row = len(n_tabs) == 1 and n_tabs != {0}
+        if is_each_line_a_row:
+            return False
+    return all(cell[1] for cell in _QUOTED_CELL.finditer(text))
+
+
+class _Regularity(NamedTuple):
+    """How well a separator fits a text. Greater is better, and the first field counts first."""
+
+    share_alike: float  # Of the rows, those that have the most common number of cells.
+    leaves_no_quotes: bool
+
+
+def _regularity(sample: str, separator: str) -> _Regularity:
+    first_lines = "".join(islice(_lines(sample), _SAMPLE_ROWS))
+    # The sample may end inside a quoted cell, so a second reading is tried rather than relied on.
+    dialects = {Dialect(separator, has_quotes=True), Dialect.of(first_lines, separator)}
+    return max(_regularity_in(sample, dialect) for dialect in dialects)
+
+
+def _regularity_in(sample: str, dialect: Dialect) -> _Regularity:
+    quoting: Any = csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE
+    reader = csv.reader(_lines(sample), delimiter=dialect.separator, skipinitialspace=True, quoting=quoting)
+    rows = [cells for cells in islice(reader, _SAMPLE_ROWS) if "".join(cells).strip()]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return _Regularity(
+        share_alike=max(widths.values(), default=0) / max(len(rows), 1),
+        leaves_no_quotes=not dialect.has_quotes or not any('"' in cell for cells in rows for cell in cells),
+    )
+
+
+def guess_separator(text: str) -> str:
+    """The one that cuts the most of the first rows into the same number of cells."""
+    if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)++\s*", text):
+        return ";"  # One column of numbers, in which a comma is a decimal mark.
+    sample = text[:_SAMPLE_CHARACTERS]
+    fits = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best].share_alike == 0:
+        return " " if _regularity(sample, " ").share_alike == 1 else ","
+    return best

@@ -1,0 +1,1 @@
+"""Finding the labels in a table, however it lays them out."""

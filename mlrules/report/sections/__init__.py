@@ -1,0 +1,1 @@
+"""A report's parts, as blocks that any format can show."""

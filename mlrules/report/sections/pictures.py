@@ -1,0 +1,124 @@
+"""Which figures a study gets. Matplotlib is loaded only when one is drawn."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from mlrules.base.text import count
+from mlrules.models.analysis import dependency_counts
+from mlrules.models.rule import RuleModel
+from mlrules.models.tree import TreeModel
+from mlrules.report.document import Picture, Size
+from mlrules.report.sections.caveats import caption_caveats
+from mlrules.report.sections.verdicts import surely, test_basis, too_few_datasets
+from mlrules.report.statistics.comparison import Comparison, cell_means
+from mlrules.report.statistics.pairs import differing_from_control, groups, in_order
+from mlrules.report.study.loading import Study
+
+_LABELS_THAT_FIT = 14  # In a figure one column wide.
+
+
+def picture(name: str, caption: str, plot: str, *arguments: Any) -> Picture:
+    """A picture drawn by a function in `figures`, such as "curves.trade_off"."""
+    module, function = plot.split(".")
+
+    def draw(size: Size) -> Any:
+        return getattr(import_module(f"mlrules.report.figures.{module}"), function)(size, *arguments)
+
+    return Picture(name, caption, draw)
+
+
+def axis_title(comparison: Comparison) -> str:
+    return comparison.metric.title + (", %" if comparison.method.style.unit(comparison.metric) else "")
+
+
+def rank_diagram(study: Study, comparison: Comparison) -> Iterator[Picture]:
+    """The diagram of the comparison's test, if it has one. With one data set it shows scores, not ranks."""
+    if not comparison.has_test:
+        return
+    if len(comparison.ranked_on) == 1:
+        dataset = comparison.ranked_on[0]
+        positions = comparison.method.style.scale(comparison.metric) * comparison.exact_means.loc[dataset]
+        axis = axis_title(comparison)
+        sentences = [f"{comparison.metric.title} on {dataset}: means over {len(comparison.tested)} folds."]
+    else:
+        positions = comparison.average_ranks
+        axis = None
+        datasets = count(len(comparison.ranked_on), "data set")
+        sentences = [f"{comparison.metric.title}: average ranks over {datasets}; 1 is best."]
+    if len(comparison.finished_on) < len(comparison.ranked_on):
+        sentences.append("Unfinished runs rank last.")
+    if len(comparison.tested.columns) < len(comparison.average_ranks):
+        sentences.append("Learners without these folds, such as published ones, are left out.")
+    sentences += _test_sentences(study, comparison)
+    sentences += caption_caveats(study, comparison.tested.columns, comparison.ranked_on)
+
+    name = f"{study.manifest.name}-{comparison.name}-ranks"
+    caption = " ".join(sentences)
+    by_title = {study.title(learner): positions[learner] for learner in in_order(comparison)}
+    if comparison.control:
+        control = study.title(comparison.control)
+        differing = list(map(study.title, differing_from_control(comparison)))
+        yield picture(name, caption, "ranks.against_control", by_title, control, differing, axis)
+    else:
+        titled_groups = [list(map(study.title, group)) for group in groups(comparison)]
+        yield picture(name, caption, "ranks.all_pairs", by_title, titled_groups, comparison.applied_distance, axis)
+
+
+def _test_sentences(study: Study, comparison: Comparison) -> list[str]:
+    assert comparison.decision
+    if comparison.decision.has_too_few_datasets:
+        return [too_few_datasets(comparison)]
+    basis = test_basis(comparison)
+    if comparison.control:
+        control = study.title(comparison.control)
+        return [
+            f"The diamond and the line mark {control}.",
+            f"Filled circles differ {surely(comparison)} from it, and open ones do not ({basis}).",
+        ]
+    sentences = [f"A bar joins learners that do not differ {surely(comparison)} ({basis})."]
+    order = in_order(comparison)
+    if any(order.index(group[-1]) - order.index(group[0]) >= len(group) for group in groups(comparison)):
+        sentences.append("Where it is dotted, it passes over a learner.")
+    return sentences
+
+
+def trade_offs(study: Study, comparison: Comparison) -> Iterator[Picture]:
+    """The metric against the models' size, and against the time to fit them."""
+    sizes = cell_means(study, "n_conditions").means.fillna(cell_means(study, "n_splits").means)
+    n_labels = [summary.get("labels", float("nan")) for summary in study.manifest.datasets.values()]
+    costs = {
+        "size": ("conditions or splits per label", sizes.div(n_labels, axis=0)),
+        "time": ("seconds to fit", cell_means(study, "fit_seconds").means),
+    }
+    metric = comparison.metric
+    quality = comparison.method.style.scale(metric) * comparison.overall_means.dropna()
+    everyone = [study.title(name) for name in study.manifest.learners if name not in study.published_learners]
+    datasets = comparison.finished_on
+    for kind, (x_title, cost) in costs.items():
+        mean_costs = cost.loc[datasets].mean(skipna=False).dropna()
+        learners = [learner for learner in mean_costs.index if learner in quality]
+        if len(learners) > 1:
+            points = {study.title(learner): (mean_costs[learner], quality[learner]) for learner in learners}
+            name = f"{study.manifest.name}-{comparison.name}-{kind}"
+            subject = f"{metric.title} against {x_title}; means over {count(len(datasets), 'data set')}."
+            caption = " ".join([subject, *caption_caveats(study, learners, datasets)])
+            yield picture(name, caption, "curves.trade_off", points, everyone, x_title, axis_title(comparison))
+
+
+def model_pictures(study: Study, dataset: str, learner: str) -> Iterator[Picture]:
+    """A rule model's label dependencies or a tree's label hierarchy, if it has any."""
+    model = study.example_model(dataset, learner).model
+    name = f"{study.manifest.name}-{dataset}-{learner}"
+    subject = f"{study.title(learner)} on {dataset}"
+    if isinstance(model, RuleModel):
+        counts = dependency_counts(model)
+        if any(matrix.any() for matrix in counts.values()):
+            caption = f"Label dependencies of {subject}; darker marks stand for more rules."
+            if len(model.labels) > _LABELS_THAT_FIT:
+                caption += " If there is no room for all names, those of the most used labels are shown."
+            yield picture(f"{name}-dependencies", caption, "labels.dependencies", model.labels, counts)
+    if isinstance(model, TreeModel) and model.hierarchy:
+        caption = f"The label hierarchy of {subject}."
+        untitled = {"": model.hierarchy}
+        yield picture(f"{name}-hierarchy", caption, "labels.hierarchies", untitled, len(model.labels))

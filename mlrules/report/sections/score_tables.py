@@ -1,0 +1,152 @@
+"""The tables of scores: one for each metric, and one that sums up all metrics."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from mlrules.base.text import count
+from mlrules.report.document import MISMATCH_MARK, MISSING, STAR, Cell, Grid
+from mlrules.report.numbers import told_apart
+from mlrules.report.sections.caveats import caption_caveats, threshold_remark
+from mlrules.report.sections.protocol import source_of_scores
+from mlrules.report.sections.verdicts import left_out, surely, test_basis
+from mlrules.report.statistics.comparison import Comparison
+from mlrules.report.statistics.pairs import differing_from_control
+from mlrules.report.study.loading import Study
+
+
+def subject(comparison: Comparison) -> str:
+    """How a caption begins, such as "Micro F1 in percent (higher is better)"."""
+    metric = comparison.metric
+    return f"{metric.title}{comparison.method.style.unit(metric)} ({metric.direction})"
+
+
+def rank_table(study: Study, comparison: Comparison) -> Grid:
+    """A row for each learner: its mean and rank on each data set, and its average rank."""
+    learners = list(comparison.means.columns)
+    header = ["Learner"]
+    columns = [[Cell(study.title(learner)) for learner in learners]]
+    for dataset in comparison.means.index:
+        marks = "" if dataset in comparison.ranked_on else STAR
+        marks += MISMATCH_MARK if dataset in study.mismatches else ""
+        header.append(dataset + marks)
+        columns.append(_dataset_cells(comparison, dataset))
+    rows = comparison.method.style.rows
+    has_several_datasets = len(comparison.means) > 1
+    if has_several_datasets:
+        average_ranks = comparison.average_ranks.reindex(learners).tolist()
+        texts = told_apart(average_ranks, [2] * len(learners))
+        header.append("Average rank")
+        columns.append([Cell(text, is_best) for text, is_best in zip(texts, _lowest(average_ranks), strict=True)])
+    return Grid(
+        header,
+        [list(row) for row in zip(*columns, strict=True)],
+        name=f"{study.manifest.name}-{comparison.name}",
+        caption=" ".join(_rank_caption(study, comparison)),
+        columns_are="Data set" if has_several_datasets and rows != "learners" else "",
+        must_turn=rows == "datasets",
+    )
+
+
+def _lowest(values: list[float]) -> list[bool]:
+    """Which values are the lowest; none, if all are alike."""
+    known = {round(value, 12) for value in values if not math.isnan(value)}
+    return [len(known) > 1 and round(value, 12) == min(known) for value in values]
+
+
+def _dataset_cells(comparison: Comparison, dataset: str) -> list[Cell]:
+    style, metric = comparison.method.style, comparison.metric
+    texts = style.numbers(comparison.means.loc[dataset].tolist(), metric)
+    ranks = comparison.ranks.loc[dataset].tolist()
+    spreads = comparison.spreads.loc[dataset].tolist()
+    cells = []
+    for text, rank, is_best, spread in zip(texts, ranks, _lowest(ranks), spreads, strict=True):
+        shown_spread = style.number(spread, metric) if style.spread and not math.isnan(spread) else ""
+        shown_rank = f"{rank:g}" if style.ranks and not math.isnan(rank) else ""
+        cells.append(Cell(text, is_best, shown_spread, shown_rank))
+    return cells
+
+
+def _rank_caption(study: Study, comparison: Comparison) -> Iterator[str]:
+    style = comparison.method.style
+    shown = source_of_scores(study)
+    if style.spread and comparison.spreads.notna().any(axis=None):
+        shown += " ± the standard deviation"
+    if style.ranks:
+        shown += ", with the rank on that data set in brackets"
+    yield f"{subject(comparison)}: {shown}."
+    if style.digits is not None:
+        yield "Scores are ranked as printed."
+    if (comparison.means.isna() & comparison.ranks.notna()).any(axis=None):
+        yield f"Unfinished runs ({MISSING}) rank last."
+    elif comparison.means.isna().any(axis=None):
+        yield f"{MISSING} stands for a missing result."
+    if left_out(comparison):
+        yield f"{STAR} marks data sets that are left out of the average ranks and tests."
+    yield from threshold_remark(study, [comparison.metric])
+    yield from caption_caveats(study, comparison.means.columns, comparison.means.index, are_marked=True)
+
+
+def summary_table(study: Study, comparisons: Sequence[Comparison]) -> Iterator[Grid]:
+    """A row for each learner and a column for each metric, with the differences from the control if there is one."""
+    comparisons = [comparison for comparison in comparisons if comparison.ranked_on]
+    if not comparisons:
+        return
+    learners = [name for name in study.manifest.learners if any(name in c.average_ranks for c in comparisons)]
+    columns = [[Cell(study.title(learner)) for learner in learners]]
+    columns += [_summary_cells(comparison, learners) for comparison in comparisons]
+    titles = [f"{c.metric.title}\u00a0{'↑' if c.metric.higher_is_better else '↓'}" for c in comparisons]
+    yield Grid(
+        ["Learner", *titles],
+        [list(row) for row in zip(*columns, strict=True)],
+        name=f"{study.manifest.name}-summary",
+        caption=" ".join(_summary_caption(study, comparisons, learners)),
+    )
+
+
+def _summary_cells(comparison: Comparison, learners: list[str]) -> list[Cell]:
+    style, metric = comparison.method.style, comparison.metric
+    means = comparison.overall_means.reindex(learners).map(lambda mean: style.as_ranked(mean, metric))
+    losses = -means if metric.higher_is_better else means
+    control = comparison.method.control
+    differing = differing_from_control(comparison)
+
+    def aside(learner: str) -> str:
+        if learner not in comparison.average_ranks or learner == control:
+            return ""
+        if control is None:
+            rank = format(comparison.average_ranks[learner], ".2f" if len(comparison.ranked_on) > 1 else "g")
+            return rank if style.ranks else ""
+        difference = style.number(means[learner] - means.get(control, math.nan), metric, signed=True)
+        return difference + (STAR if learner in differing else "")
+
+    texts = style.numbers(means.tolist(), metric)
+    return [
+        Cell(text, is_best, aside=aside(learner))
+        for learner, text, is_best in zip(learners, texts, _lowest(losses.tolist()), strict=True)
+    ]
+
+
+def _summary_caption(study: Study, comparisons: Sequence[Comparison], learners: list[str]) -> Iterator[str]:
+    method = comparisons[0].method
+    datasets = list(dict.fromkeys(name for comparison in comparisons for name in comparison.finished_on))
+    if any(comparison.finished_on != datasets for comparison in comparisons):
+        where = "Means over the data sets that all learners finished"
+    elif len(datasets) == 1:
+        where = f"Scores on {datasets[0]}"
+    elif len(datasets) < len(study.manifest.datasets):
+        where = f"Means over the {count(len(datasets), 'data set')} that all learners finished"
+    else:
+        where = f"Means over {count(len(datasets), 'data set')}"
+    in_percent = [bool(method.style.unit(comparison.metric)) for comparison in comparisons]
+    if any(in_percent):
+        where += ", in percent" if all(in_percent) else ", with shares in percent"
+    yield f"{where}; ↑ means that higher is better, and ↓ lower."
+    if method.control in learners:
+        yield f"In brackets, the difference from {study.title(method.control)}."
+        tested = [comparison for comparison in comparisons if comparison.control and comparison.significant_pairs]
+        if tested:
+            yield f"{STAR} marks learners that differ {surely(tested[0])} from it ({test_basis(tested[0])})."
+    elif method.style.ranks and method.control is None:
+        yield "In brackets, the average rank." if len(study.manifest.datasets) > 1 else "In brackets, the rank."
+    yield from threshold_remark(study, [comparison.metric for comparison in comparisons])
+    yield from caption_caveats(study, learners, datasets)

@@ -1,0 +1,1 @@
+"""Stored runs, and what is merged into them."""

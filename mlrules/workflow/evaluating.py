@@ -1,0 +1,303 @@
+"""Judging a model on rows whose labels are known: the work of `evaluate`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from mlrules.base.errors import InputError, listing, place
+from mlrules.base.notices import tell, warning
+from mlrules.base.text import count
+from mlrules.data.names import match_names
+from mlrules.data.schema import Schema
+from mlrules.metrics import registry
+from mlrules.metrics.metric import Outcome
+from mlrules.models.model import Model, Record
+from mlrules.reading.new_rows import apply_schema
+from mlrules.reading.options import ReadingOptions
+from mlrules.workflow.explaining import explain_misses, short_explanations
+from mlrules.workflow.labelled_rows import LabelledRows, read_labelled
+from mlrules.workflow.writing import OutputColumns, unused_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mlrules.learners.estimator import Learner
+
+MEASURES = (*registry.DEFAULT_METRICS, "example_f1", "hamming_loss")
+ERROR_COLUMNS = ("wrongly given", "missed", "why given", "why missed")
+_MOST_COLUMNS = 30  # Of the input that are listed with a row; more would bury the findings.
+
+
+class Fitted(NamedTuple):
+    """A model with the schema that leads rows to it."""
+
+    model: Model
+    schema: Schema
+
+
+def evaluate(
+    model: "Learner",
+    data: Any,
+    labels: Mapping[str, Any] | None = None,
+    *,
+    against: "Learner | None" = None,
+    columns: Mapping[str, str] | None = None,
+    data_dir: str | Path | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    tag_separator: str | None = None,
+    blank_tags: str | None = None,
+) -> "Evaluation":
+    """Judge a fitted model on rows whose labels are known, as `mlrules evaluate` does.
+
+    Returns an `Evaluation`, with the measures overall, for each label and for each rule.
+
+    Parameters
+    ----------
+    model : a fitted estimator, as `fit` and `load_model` return it.
+    data : a path, a catalog name, a `Dataset`, or a frame with both features and labels.
+    labels : where the labels are, in the form of `load`. By default, where they were in training.
+    against : another fitted estimator, to compare with on the same rows.
+    columns : how to treat single columns, as for `load`.
+    data_dir : where to look for catalog data first.
+    encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
+    separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
+    blank_tags : "none" or "unknown", as for `load`. By default, as in training.
+
+    Examples
+    --------
+    >>> import mlrules
+    >>> digits = mlrules.load("digits")
+    >>> result = mlrules.evaluate(mlrules.Baseline().fit(digits), digits)
+    >>> result.rows, result.labels["even"]["present"]
+    (1797, 891)
+    """
+    if labels is not None and not isinstance(labels, Mapping):
+        raise InputError("labels says where in data the labels are, such as {'tag_column': 'tags'}; join them to data")
+    options = ReadingOptions.of(
+        labels=labels,
+        columns=columns,
+        encoding=encoding,
+        separator=separator,
+        tag_separator=tag_separator,
+        blank_tags=blank_tags,
+    )
+    return evaluate_with(_fitted(model), data, options, data_dir, None if against is None else _fitted(against))
+
+
+def _fitted(estimator: Any) -> Fitted:
+    if not hasattr(estimator, "schema_"):
+        raise InputError(
+            f"evaluate needs a fitted model, as fit and load_model return it; this {type(estimator).__name__} is none"
+        )
+    return Fitted(estimator.model_, estimator.schema_)
+
+
+def evaluate_with(
+    fitted: Fitted, data: Any, options: ReadingOptions, data_dir: str | Path | None, against: Fitted | None
+) -> "Evaluation":
+    is_named = isinstance(data, str | Path)
+    with place(data) if is_named else nullcontext():
+        labelled = read_labelled(data, fitted.schema, fitted.model.labels, options, data_dir)
+        result = Evaluation(fitted, labelled, options)
+        if against:
+            with place("for the other model"):
+                result.against = Evaluation(against, labelled, options)
+    notices = list(labelled.source.notices)
+    if unknown := result.unknown_labels:
+        shown = listing(f"{name!r} ({count(n_rows, 'row')})" for name, n_rows in unknown.items())
+        notices.append(warning(f"the model does not know {count(len(unknown), 'tag')}, counted as missed: {shown}"))
+    tell(*notices, about=data if is_named else "")
+    return result
+
+
+class Evaluation:
+    """How a model did on some rows.
+
+    Public are these attributes, `rules`, `as_dict()`, and the frames `errors()`, `rule_rows(number)` and
+    `differences()`.
+
+    Attributes
+    ----------
+    rows : the number of rows.
+    metrics : each measure's value, by names such as ``"micro_f1"``. Shares are fractions. It is NaN if no row
+        has a label or gets one.
+    labels : for each label, the rows where it is ``present``, ``predicted`` and ``correct``,
+        and its ``precision``, ``recall`` and ``f1``.
+    unknown_labels : the number of rows for each label that the model does not know. It counts as missed there.
+    against : the other model's `Evaluation` on the same rows, or None.
+    """
+
+    def __init__(self, fitted: Fitted, labelled: LabelledRows, options: ReadingOptions) -> None:
+        self.model, self._schema = fitted
+        self._source = labelled.source
+        self._truth, unknown = labelled.truth_for(self.model.labels)
+        self._names = self.model.labels + unknown
+        used = self.model.used_features()
+        self._table = apply_schema(self._schema, self._source, self.model.features, used, options.columns)
+        prediction = self.model.predict(self._table)
+        padding = ((0, 0), (0, len(unknown)))
+        self._predicted = np.pad(prediction.labels, padding)
+        outcome = Outcome(self._truth, self._predicted, np.pad(prediction.scores, padding))
+        self.rows = len(self._truth)
+        self.metrics = {name: float(value) for name, value in registry.evaluate(MEASURES, outcome, "absent").items()}
+        self.labels = {name: self._label_record(label) for label, name in enumerate(self._names)}
+        self.unknown_labels = {name: self.labels[name]["present"] for name in unknown}
+        self.against: Evaluation | None = None
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name}={self.metrics[name]:.3f}" for name in ("subset_accuracy", "micro_f1", "macro_f1"))
+        return f"Evaluation(rows={self.rows}, {figures})"
+
+    def _label_record(self, label: int) -> dict[str, Any]:
+        truth, predicted = self._truth[:, label], self._predicted[:, label]
+        n_present, n_predicted, n_correct = int(truth.sum()), int(predicted.sum()), int((truth & predicted).sum())
+        return {
+            "present": n_present,
+            "predicted": n_predicted,
+            "correct": n_correct,
+            "precision": n_correct / max(n_predicted, 1),
+            "recall": n_correct / max(n_present, 1),
+            "f1": 2 * n_correct / max(n_present + n_predicted, 1),
+        }
+
+    @cached_property
+    def _records(self) -> dict[int, Record]:
+        return {record.number: record for record in self.model.record(self._table, self._truth)}
+
+    @cached_property
+    def rules(self) -> list[dict[str, Any]]:
+        """For each rule and label, its record on these rows and in training. Empty for a model without rules."""
+        lines = []
+        for record in self._records.values():
+            for claim, is_right in zip(record.claims, record.is_right, strict=True):
+                line = {
+                    "rule": record.number,
+                    "text": record.text,
+                    "label": None if claim.label is None else self._names[claim.label],
+                    "says": "present" if claim.says_present else "absent",
+                    **_figures(len(record.rows), int(is_right.sum())),
+                    "training": _figures(record.covered_in_training, claim.correct),
+                }
+                lines.append(line)
+        return lines
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `evaluate --json` prints."""
+        content = {name: getattr(self, name) for name in ("rows", "metrics", "labels", "unknown_labels", "rules")}
+        content["metrics"] = _with_nulls(self.metrics)
+        if self.against:
+            content["against"] = {"metrics": _with_nulls(self.against.metrics), "labels": self.against.labels}
+        return content
+
+    def errors(self) -> "pd.DataFrame":
+        """The rows with a wrong or a missed label, and the reasons."""
+        return _frame(self.error_columns())
+
+    def rule_rows(self, number: int) -> "pd.DataFrame":
+        """The rows that the rule with this number covers, and whether it is right about them."""
+        return _frame(self.rule_columns(number))
+
+    def differences(self) -> "pd.DataFrame":
+        """The rows that the model given as `against` tags differently."""
+        return _frame(self.difference_columns())
+
+    def error_columns(self) -> OutputColumns:
+        rows = np.flatnonzero((self._truth != self._predicted).any(axis=1))
+        is_extra, is_missed = self._predicted > self._truth, self._predicted < self._truth
+        table, source = self._table.take(rows), self._source.take(rows)
+        why_given = short_explanations(self.model, table, source)
+        why_missed = explain_misses(self.model, table, source, is_missed[rows], self._names)
+        findings = [self._tags(is_extra[rows]), self._tags(is_missed[rows]), why_given, why_missed]
+        columns = [("true labels", self._tags(self._truth[rows])), *zip(ERROR_COLUMNS, findings, strict=True)]
+        return self._listing(rows, self._inputs(sorted(self.model.used_features())), columns)
+
+    def check_rule(self, number: int) -> None:
+        if not self._records:
+            raise InputError("this model has no numbered rules, so there is no rule to list the rows of")
+        if number not in self._records:
+            raise InputError(f"there is no rule {number}; the model has {count(len(self._records), 'rule')}")
+
+    def rule_columns(self, number: int) -> OutputColumns:
+        self.check_rule(number)
+        record = self._records[number]
+        rows = record.rows
+        columns = [
+            ("true labels", self._tags(self._truth[rows])),
+            ("predicted", self._tags(self._predicted[rows])),
+            ("rule is", np.where(record.is_right.all(axis=0), "right", "wrong").tolist()),
+        ]
+        return self._listing(rows, self._inputs(record.features), columns)
+
+    def difference_columns(self) -> OutputColumns:
+        if self.against is None:
+            raise InputError("there is no other model to compare with; pass one as against")
+        ours = self._label_sets(self._predicted, self._names)
+        # The other model may have more labels or fewer, and may spell them in its own way.
+        found = match_names(self.against._names, self._names)
+        pairs = zip(self.against._names, found, strict=True)
+        their_names = [name if index is None else self._names[index] for name, index in pairs]
+        theirs = self._label_sets(self.against._predicted, their_names)
+        truth = self._label_sets(self._truth, self._names)
+        rows = [row for row in range(self.rows) if ours[row] != theirs[row]]
+        columns = [
+            ("true labels", [", ".join(sorted(truth[row])) for row in rows]),
+            ("only this model", [", ".join(sorted(ours[row] - theirs[row])) for row in rows]),
+            ("only the other", [", ".join(sorted(theirs[row] - ours[row])) for row in rows]),
+            ("closer", [_closer(len(ours[row] ^ truth[row]), len(theirs[row] ^ truth[row])) for row in rows]),
+        ]
+        return self._listing(np.array(rows, np.intp), [], columns)
+
+    @staticmethod
+    def _label_sets(matrix: np.ndarray, names: Sequence[str]) -> list[set[str]]:
+        return [{names[label] for label in np.flatnonzero(row).tolist()} for row in matrix]
+
+    def _tags(self, matrix: np.ndarray) -> list[str]:
+        return [", ".join(self._names[label] for label in np.flatnonzero(row)) for row in matrix]
+
+    def _inputs(self, features: Sequence[int]) -> list[str]:
+        """The input columns from which these features of the model come."""
+        whole = {column.name: column.part_of or column.name for column in self._schema.columns}
+        names = list(dict.fromkeys(whole[self.model.features[feature].column] for feature in features))
+        return names if len(names) <= _MOST_COLUMNS else []
+
+    def _listing(self, rows: np.ndarray, inputs: list[str], findings: OutputColumns) -> OutputColumns:
+        """Each row's place in the input, its identifiers and its cells of the `inputs`, and then the `findings`."""
+        source = self._source
+        columns: dict[str, Sequence[Any]] = {source.line_word: [source.lines[row] for row in rows.tolist()]}
+        taken = {name for name, _ in findings}
+        identifiers = [column.name for column in self._schema.identifiers]
+        for index in match_names(identifiers + inputs, source.names):
+            if index is None:
+                continue
+            name = source.names[index]
+            cells = source.cells(name).strings()[rows].tolist()
+            columns[unused_name(name, {*taken, *columns})] = cells
+        return [*columns.items(), *findings]
+
+
+def _figures(n_covered: int, n_correct: int | None) -> dict[str, Any]:
+    precision = n_correct / n_covered if n_covered and n_correct is not None else None
+    return {"covered": n_covered, "correct": n_correct, "precision": precision}
+
+
+def _with_nulls(metrics: Mapping[str, float]) -> dict[str, float | None]:
+    """JSON has no NaN."""
+    return {name: None if math.isnan(value) else value for name, value in metrics.items()}
+
+
+def _closer(n_our_mistakes: int, n_their_mistakes: int) -> str:
+    if n_our_mistakes == n_their_mistakes:
+        return "neither"
+    return "this model" if n_our_mistakes < n_their_mistakes else "the other"
+
+
+def _frame(columns: OutputColumns) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(dict(columns))

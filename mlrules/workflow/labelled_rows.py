@@ -1,0 +1,135 @@
+"""Rows whose labels are known, read in the way that a model's training rows were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import note
+from mlrules.data.dataset import Dataset
+from mlrules.data.names import fold, match_names
+from mlrules.data.schema import Schema
+from mlrules.reading.formats.choice import read_source
+from mlrules.reading.labels.choice import read_labels, select_labels
+from mlrules.reading.loading import how_to_name_labels, is_catalog_name, load_named
+from mlrules.reading.options import ReadingOptions
+from mlrules.reading.source import Source
+
+_CELLS_TO_SEARCH = 200  # Distinct cells of a column, which are enough to tell whether it holds tags.
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    source: Source  # With one row for each example.
+    Y: np.ndarray
+    names: tuple[str, ...]
+    lists_only_present: bool  # Whether a label that no row has goes unnamed, as with tags.
+
+    def truth_for(self, labels: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+        """The 0/1 matrix with a model's `labels` first and then those that it does not know; and the latter."""
+        found = match_names(labels, self.names)
+        absent = [repr(label) for label, index in zip(labels, found, strict=True) if index is None]
+        if len(absent) == len(labels):
+            raise InputError(
+                f"has none of the model's labels ({listing(labels, 4)}), but {listing(self.names, 4)}; "
+                f"if the labels are elsewhere, {how_to_name_labels()}"
+            )
+        if absent and not self.lists_only_present:
+            raise InputError(f"lacks the model's label {listing(absent)}; add it, or correct its name")
+        truth = np.zeros((len(self.Y), len(labels)), np.uint8)
+        for label, index in enumerate(found):
+            if index is not None:
+                truth[:, label] = self.Y[:, index]
+        others = sorted(set(np.flatnonzero(self.Y.any(axis=0)).tolist()).difference(found))
+        return np.hstack([truth, self.Y[:, others].astype(np.uint8)]), tuple(self.names[index] for index in others)
+
+
+def read_labelled(
+    data: Any, schema: Schema, labels: Sequence[str], options: ReadingOptions, data_dir: str | Path | None
+) -> LabelledRows:
+    """`data` is a path, a catalog name, a frame or a data set. `schema` and `labels` are the model's."""
+    if isinstance(data, str) and is_catalog_name(data):
+        data = load_named(data, data_dir)
+    if isinstance(data, Dataset):
+        if options.labels:
+            raise InputError("a data set brings its own labels, and takes no choice of them")
+        source = Source.of_dataset(data)
+        return LabelledRows(source, data.Y, data.label_names, "tag_column" in data.schema.labels)
+    source = read_source(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
+    setting = dict(options.labels or {})
+    if not setting:
+        setting = _find_labels(source, schema, labels)
+    elif "tag_column" in setting and "tag_column" in schema.labels:
+        setting = schema.labels | setting  # The column has another name, but its tags are divided as before.
+    # Rare tags were left out of training, but here they count.
+    blank_tags = options.blank_tags or schema.blank_tags
+    read = read_labels(source, replace(options, labels=setting, min_label_rows=0, blank_tags=blank_tags))
+    return LabelledRows(read.source, read.Y, read.names, "tag_column" in read.setting or source.absent_is_zero)
+
+
+def _frame_source(frame: Any) -> Source:
+    import pandas as pd
+
+    from mlrules.data.frames import as_pandas
+    from mlrules.reading.formats.frame import read_frame
+
+    frame = as_pandas(frame)
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"evaluate takes a path, a data set, or a frame with features and labels, not a {type(frame).__name__}"
+        )
+    if not len(frame):
+        raise InputError("the frame has no rows")
+    return read_frame(frame)
+
+
+def _find_labels(source: Source, schema: Schema, labels: Sequence[str]) -> dict[str, Any]:
+    """The `labels` setting: as in training if that fits, and otherwise wherever the model's labels are."""
+    if source.absent_is_zero and source.labels:
+        return source.labels
+    if schema.labels and _fits(schema.labels, source):
+        return schema.labels
+    found = match_names(labels, source.names)
+    if None not in found:
+        return {"names": list(labels)}
+    if source.labels:
+        return source.labels
+    if tag_column := _column_of_tags(source, schema, labels):
+        source.notices.append(note(f"the tags were taken from column {tag_column!r}"))
+        return {"tag_column": tag_column}
+    if "tag_column" in schema.labels:
+        lacking = f"the tag column {schema.labels['tag_column']!r}"
+    else:
+        absent = (repr(label) for label, index in zip(labels, found, strict=True) if index is None)
+        lacking = f"the label column {listing(absent, 5)}"
+    raise InputError(f"lacks {lacking}, so the true labels are not known; add them, or {how_to_name_labels()}")
+
+
+def _fits(setting: dict[str, Any], source: Source) -> bool:
+    try:
+        select_labels(setting, source.names)
+    except InputError:
+        return False
+    return True
+
+
+def _column_of_tags(source: Source, schema: Schema, labels: Sequence[str]) -> str | None:
+    """The one column that training did not have whose text is mostly the names of labels."""
+    if "tag_column" in schema.labels:  # Another column of tags may well hold someone's predictions.
+        return None
+    known = {fold(column.name) for column in schema.columns}
+    longest_first = sorted(map(fold, labels), key=len, reverse=True)
+    candidates = []
+    for name in source.names:
+        if fold(name) in known:
+            continue
+        text = rest = fold(" ".join(source.cells(name).distinct[:_CELLS_TO_SEARCH]))
+        for label in longest_first:
+            rest = rest.replace(label, "")
+        n_letters, n_outside_labels = sum(map(str.isalnum, text)), sum(map(str.isalnum, rest))
+        if n_outside_labels < n_letters / 2:
+            candidates.append(name)
+    return candidates[0] if len(candidates) == 1 else None
