@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,7 +23,8 @@ from mlrules.base.remedies import how_to, option
 from mlrules.base.tables import csv_text
 from mlrules.base.versions import check_format
 
-RUN_FORMAT, UNIT_FORMAT, VERSION = "mlrules-run", "mlrules-unit", 1
+RUN_FORMAT, RUN_VERSION = "mlrules-run", 2
+UNIT_FORMAT, UNIT_VERSION = "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
 # What reading an absent or damaged archive can raise.
@@ -39,13 +41,19 @@ class Slot(msgspec.Struct, frozen=True):
     key: str
 
 
-def grid_name(learner: str) -> str:
-    """What the learners of one grid have in common.
+class GridPlace(msgspec.Struct, frozen=True):
+    """Where a learner stands in a grid."""
 
-    >>> grid_name("br_pos[pruning=False]"), grid_name("baseline")
-    ('br_pos', 'baseline')
-    """
-    return learner.partition("[")[0]
+    name: str  # Of the grid's entry in the config.
+    title: str
+    settings: tuple[tuple[str, str], ...]  # The parameters that vary, each with its value here.
+
+    def after(self, stem: str) -> str:
+        """
+        >>> GridPlace("br", "BR", (("pruning", "False"),)).after("br")
+        'br[pruning=False]'
+        """
+        return f"{stem}[{', '.join(map('='.join, self.settings))}]"
 
 
 class LearnerInfo(msgspec.Struct, frozen=True):
@@ -55,6 +63,23 @@ class LearnerInfo(msgspec.Struct, frozen=True):
     estimator: str = ""
     params: dict[str, Any] = {}
     code: dict[str, str] = {}  # Behind its import paths: the digests of the user's files, and packages' versions.
+    grid: GridPlace | None = None
+
+    @property
+    def grid_title(self) -> str:
+        return self.grid.title if self.grid else self.title
+
+    @classmethod
+    def named(cls, name: str, info: "LearnerInfo | None" = None) -> "LearnerInfo":
+        """For a run of version 1, or a scores.csv alone, in which only a learner's name tells of its grid."""
+        info = info or cls(name)
+        stem, _, varied = name.partition("[")
+        settings = tuple(re.findall(r"(\w+)=(.*?)(?:, (?=\w+=)|\]$)", varied))
+        return (
+            msgspec.structs.replace(info, grid=GridPlace(stem, info.title.partition("[")[0], settings))
+            if settings
+            else info
+        )
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -71,7 +96,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     """What a run is meant to hold. Units of earlier settings stay on disk, but only these count."""
 
     format: str = RUN_FORMAT
-    format_version: int = VERSION
+    format_version: int = RUN_VERSION
     name: str
     metrics: list[str]
     evaluation: dict[str, Any]
@@ -86,6 +111,11 @@ class Manifest(msgspec.Struct, kw_only=True):
     n_scores: int = 0  # The rows of scores.csv, once that is written.
     failures: list[Failure] = []
     slots: list[Slot] = []
+
+    def entry_of(self, learner: str) -> str:
+        """The name of its entry in the config, which the learners of a grid share."""
+        grid = self.learners[learner].grid
+        return grid.name if grid else learner
 
 
 def joined_versions(all_versions: Iterable[Mapping[str, str]]) -> dict[str, str]:
@@ -105,7 +135,7 @@ class Record(msgspec.Struct, kw_only=True):
     """A unit's figures, and what it was made from."""
 
     format: str = UNIT_FORMAT
-    format_version: int = VERSION
+    format_version: int = UNIT_VERSION
     measures: dict[str, float]  # Fit time, model size, and the learner's own figures.
     predict_seconds: float
     provenance: dict[str, Any]
@@ -195,10 +225,13 @@ class Store:
         with place(self.manifest_path):
             try:
                 data = self.manifest_path.read_bytes()
-                check_format(data, RUN_FORMAT, VERSION)
-                return msgspec.json.decode(data, type=Manifest)
+                version = check_format(data, RUN_FORMAT, RUN_VERSION)
+                manifest = msgspec.json.decode(data, type=Manifest)
             except (OSError, msgspec.DecodeError) as error:
                 raise InputError(f"cannot be read ({error}); delete it and scores.csv, then run again") from None
+        if version == 1:
+            manifest.learners = {name: LearnerInfo.named(name, info) for name, info in manifest.learners.items()}
+        return manifest
 
     def clear_scores(self) -> None:
         self.write_scores([])
@@ -233,7 +266,7 @@ class Store:
         except _DAMAGE:
             return None
         with place(self.unit_path(key)):
-            check_format(record, UNIT_FORMAT, VERSION)
+            check_format(record, UNIT_FORMAT, UNIT_VERSION)
         return Unit(msgspec.json.decode(record, type=Record), arrays)
 
     def read_model(self, key: str) -> bytes | None:

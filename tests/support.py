@@ -11,6 +11,7 @@ from scipy import sparse
 
 from mlrules.data.table import Feature, Table
 from mlrules.datasets import catalog
+from mlrules.experiment.engine.worker import OpenTask
 from mlrules.learners.named import LEARNERS, make_learner
 
 ROOT = Path(__file__).parents[1]
@@ -71,3 +72,18 @@ def write(path, text):
 def short_id(value):
     """Archives hold the time, and parallel workers must agree on the tests' names."""
     return "bytes" if isinstance(value, bytes) else ascii(value)[:25]
+
+
+def write_config(learners="baseline", datasets="planted", metrics=None, path="c.yaml", more="", **evaluation):
+    """Write a study's file. Each value is YAML, and `more` has further lines."""
+    settings = ", ".join(f"{key}: {value}" for key, value in evaluation.items())
+    lines = [f"datasets: {datasets}", f"learners: {learners}", f"evaluation: {{{settings}}}", more]
+    return write(path, "\n".join([*lines, f"metrics: {metrics}" if metrics else ""]))
+
+
+def perform(task, data):
+    """A task's units, made in this process."""
+    opened = OpenTask(task, data, is_alone=True)
+    for job in task.jobs:
+        opened.get_ready(job)
+    return [opened.make(job) for job in task.jobs]

@@ -11,6 +11,7 @@ import msgspec
 
 from mlrules.base import progress
 from mlrules.base.errors import InputError, UnavailableError
+from mlrules.base.remedies import option
 
 _RETRIES = 2  # pooch waits a second before the first, and two before the second.
 
@@ -77,7 +78,7 @@ def fetch(
             addresses = "".join(f"\n  {entry.url}/{file}" for file in missing[position:])
             raise UnavailableError(
                 f"{name} is not on this machine, and the download failed ({_reason(error)}). Fetch{addresses}\n"
-                f"and put the files in {cache}, or in <folder>/{name} with --data-dir <folder>"
+                f"and put the files in {cache}, or in <folder>/{name} with {option('data_dir')}"
             ) from None
     found = {file: path or cache / file for file, path in paths.items()}
     labels = entry.labels

@@ -11,7 +11,7 @@ from warnings import WarningMessage
 import mlrules
 from mlrules.base.progress import log
 from mlrules.base.text import count
-from mlrules.store import Failure, Slot, grid_name
+from mlrules.store import Failure, Slot
 
 _MOST_WARNINGS = 5  # Shown for one learner.
 
@@ -62,7 +62,7 @@ def describe(failure: Failure) -> str:
     return f"{text} ({failure.place})" if failure.place else text
 
 
-class Complaints:
+class FailureLog:
     """Logs an error when it first occurs, and keeps the warnings for the end of the run."""
 
     def __init__(self) -> None:
@@ -71,10 +71,9 @@ class Complaints:
         self._warnings: dict[str, dict[str, str]] = {}  # For each learner, the first text from each place.
         self._n_warned: Counter[tuple[str, str]] = Counter()
 
-    def add_failure(self, failure: Failure) -> None:
+    def add_failure(self, failure: Failure, grid: str) -> None:
         slot = failure.slot
         self._n_failed[slot.learner] += 1
-        grid = grid_name(slot.learner)
         kind: tuple[str, ...]
         if failure.time_limit is not None:
             kind = (slot.learner, slot.dataset, failure.message)
@@ -103,3 +102,8 @@ class Complaints:
             log.warning("warning: %s warned\n%s", learner, "\n".join(lines))
         for learner, n_failed in self._n_failed.items():
             log.info("%s failed in %s; %s has the details.", learner, count(n_failed, "unit"), manifest_path)
+
+
+def overrun(slot: Slot, limit: float) -> Failure:
+    """The record of a unit that was stopped."""
+    return Failure(slot, f"stopped at the time limit of {limit:g} s; raise time_limit to try again", time_limit=limit)

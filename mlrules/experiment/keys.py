@@ -30,5 +30,5 @@ def split_digest(split: Split, scores_training: bool) -> str:
 
 def unit_key(reading: str, split: str, learner: LearnerSpec, seed: int) -> str:
     """The learner's title is left out, so that a new name refits nothing."""
-    untitled = msgspec.structs.replace(learner.info, title="")
+    untitled = msgspec.structs.replace(learner.info, title="", grid=None)
     return _digest(reading, split, untitled, learner.estimator.algorithm_version, seed)[:24]

@@ -1,6 +1,10 @@
-"""Why units that an earlier run has stored are fitted again."""
+"""What becomes of an earlier run's work: why its units are fitted again, and where its searches go on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,12 +13,13 @@ import numpy as np
 from mlrules.base.errors import InputError, listing, unknown
 from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Plan, Task
-from mlrules.store import Slot, Store, Unit, grid_name
+from mlrules.learners.tuning import Tuned
+from mlrules.store import Slot, Store, Unit
 
 
 def learners_named(names: str | Sequence[str], plan: Plan) -> set[str]:
     """The learners that `--refit` means. A grid's name stands for all its members."""
-    grids = {learner: grid_name(learner) for learner in plan.manifest.learners}
+    grids = {learner: plan.manifest.entry_of(learner) for learner in plan.manifest.learners}
     chosen = set()
     for name in [names] if isinstance(names, str) else names:
         members = {learner for learner, grid in grids.items() if name in (learner, grid)}
@@ -78,3 +83,24 @@ def _cause(stored: Unit | None, job: Job, task: Task, reading: str) -> str:
 
 def _changed(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
     return sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
+
+
+def with_notes(tasks: Sequence[Task], run_folder: Path, refitted: Collection[str]) -> list[Task]:
+    """The tasks, with each search keeping its finished trials in the run's folder, under its unit's key.
+
+    The learners in `refitted` start afresh, as their code may have changed in a way that no key shows.
+    """
+    folder = run_folder.resolve() / "searches"
+
+    def noting(job: Job) -> Job:
+        if not isinstance(job.estimator, Tuned):
+            return job
+        estimator = copy(job.estimator)
+        estimator.notes = folder / f"{job.slot.key}.json"
+        with suppress(OSError):  # A search can do without notes.
+            folder.mkdir(exist_ok=True)
+        if job.slot.learner in refitted:
+            estimator.notes.unlink(missing_ok=True)
+        return replace(job, estimator=estimator)
+
+    return [task.only(map(noting, task.jobs)) for task in tasks]

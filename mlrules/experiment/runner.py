@@ -1,8 +1,8 @@
 """Running a study: fit what the store lacks, and keep its scores current."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,24 +11,20 @@ from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError, listing
 from mlrules.base.files import relative_path
 from mlrules.base.text import count, file_name
-from mlrules.data.dataset import Dataset
 from mlrules.experiment.config.loading import read_config
-from mlrules.experiment.config.searches import with_notes
 from mlrules.experiment.engine.children import n_workers
-from mlrules.experiment.engine.dispatch import run_locally, runs_users_code
+from mlrules.experiment.engine.dispatch import run_tasks, runs_users_code
 from mlrules.experiment.engine.pace import Pace, in_telling_order
-from mlrules.experiment.engine.time_limit import overrun
 from mlrules.experiment.engine.worker import Done, compile_once, score_unit
-from mlrules.experiment.failures import Complaints, describe
+from mlrules.experiment.failures import FailureLog, describe, overrun
 from mlrules.experiment.plan import Plan, Task, make_plan
-from mlrules.experiment.refits import explain_refits, learners_named
+from mlrules.experiment.refits import explain_refits, learners_named, with_notes
 from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.metrics import get_metric
 from mlrules.metrics.custom import is_custom
 from mlrules.store import Failure, Manifest, Slot, Store, joined_versions
 
 Scores = dict[Slot, dict[str, float]]
-Executor = Callable[[list[Task], Mapping[str, Dataset]], Iterator[Done | Failure]]
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,7 @@ def run(
     ----------
     config : the file's path.
     output : the folder for the results; by default ``results/<name>``.
-    jobs : the number of worker processes; by default one for each core.
+    jobs : the number of worker processes; by default one for each core, or as `joblib.parallel_config` says.
     data_dir : where to look for catalog data first.
     scheduler : the address of a Dask scheduler, to run there instead.
     refit : learners to fit again although their units are stored, for a change that mlrules cannot see.
@@ -69,8 +65,8 @@ def run(
     n_workers(jobs)  # A bad number is refused before any work.
     try:
         plan, store = prepare(config, output, data_dir, force)
-        with _executor(scheduler, jobs) as execute, store.locked():
-            return _complete(plan, store, execute, refit)
+        with _place_to_run(scheduler, plan, jobs) as datasets, store.locked():
+            return _complete(plan, store, datasets, jobs, refit)
     finally:
         forget_own_modules()
 
@@ -138,7 +134,9 @@ def _earlier_overruns(slots: list[Slot], store: Store, limit: float | None) -> l
     return overruns
 
 
-def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence[str]) -> RunSummary:
+def _complete(
+    plan: Plan, store: Store, datasets: Mapping[str, Any], jobs: int | None, refit: str | Sequence[str]
+) -> RunSummary:
     """Fit the units that the store lacks. However that ends, write the scores so far."""
     scores, tasks = what_is_left(plan, store, refit)
     tasks = with_notes(tasks, store.folder, learners_named(refit, plan))
@@ -150,15 +148,17 @@ def _complete(plan: Plan, store: Store, execute: Executor, refit: str | Sequence
     store.clear_scores()
     store.write_manifest(plan.manifest)
     _write_scores(plan, store, scores)
-    complaints = Complaints()
+    failure_log = FailureLog()
     try:
-        _collect(execute(tasks, plan.datasets), tasks, plan, store, scores, complaints)
+        if datasets is plan.datasets:  # A cluster's workers compile for themselves.
+            _compile_for(tasks)
+        _collect(run_tasks(tasks, datasets, jobs), tasks, plan, store, scores, failure_log)
     except BaseException:
         with suppress(WorkError):
             _write_scores(plan, store, scores)
         raise
     finally:
-        complaints.sum_up(store.manifest_path)
+        failure_log.sum_up(store.manifest_path)
     plan.manifest.n_scores = _write_scores(plan, store, scores)
     store.write_manifest(plan.manifest)
     _warn_of_learners_without_scores(plan)
@@ -177,26 +177,22 @@ def _warn_of_learners_without_scores(plan: Plan) -> None:
         )
 
 
-@contextmanager
-def _executor(scheduler: str | None, jobs: int | None) -> Iterator[Executor]:
-    """A function that performs tasks: on this machine, or on the scheduler's cluster."""
-
-    def locally(tasks: list[Task], datasets: Mapping[str, Dataset]) -> Iterator[Done | Failure]:
-        examples = {job.slot.learner: job for task in tasks for job in task.jobs}
-        for job in examples.values():
-            if not runs_users_code(job):  # That might hang, or end this process.
-                compile_once(job.estimator)
-        yield from run_locally(tasks, datasets, n_workers(jobs))
-
+def _place_to_run(scheduler: str | None, plan: Plan, jobs: int | None) -> AbstractContextManager[Mapping[str, Any]]:
+    """It gives the data sets as the tasks there take them."""
     if scheduler is None:
-        yield locally
-        return
+        return nullcontext(plan.datasets)
     try:
-        from mlrules.experiment.engine import cluster
+        from mlrules.experiment.engine.cluster import on_cluster
     except ImportError:
         raise InputError('a scheduler needs Dask; in your clone of mlrules, run: pip install ".[cluster]"') from None
-    with cluster.connect(scheduler) as client:
-        yield lambda tasks, datasets: cluster.run_on_cluster(client, tasks, datasets, jobs or 0)
+    return on_cluster(scheduler, plan.datasets, jobs)
+
+
+def _compile_for(tasks: Sequence[Task]) -> None:
+    examples = {job.slot.learner: job for task in tasks for job in task.jobs}
+    for job in examples.values():
+        if not runs_users_code(job):  # That might hang, or end this process.
+            compile_once(job.estimator)
 
 
 def _collect(
@@ -205,7 +201,7 @@ def _collect(
     plan: Plan,
     store: Store,
     scores: Scores,
-    complaints: Complaints,
+    failure_log: FailureLog,
 ) -> None:
     """Store each result as it arrives, add it to `scores`, and report the progress."""
     pace = Pace(tasks, plan.manifest.evaluation.get("time_limit"))
@@ -217,11 +213,11 @@ def _collect(
             if isinstance(result, Failure):
                 plan.manifest.failures.append(result)
                 store.write_manifest(plan.manifest)
-                complaints.add_failure(result)
+                failure_log.add_failure(result, plan.manifest.entry_of(result.slot.learner))
                 pace.add(result.slot, result.time_limit or 0.0)
             else:
                 scores[result.slot] = _keep(result, plan, store)
-                complaints.add_warnings(result.slot.learner, result.warnings)
+                failure_log.add_warnings(result.slot.learner, result.warnings)
                 pace.add(result.slot, result.seconds)
             now = time.monotonic()
             elapsed = now - began

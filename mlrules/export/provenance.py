@@ -68,6 +68,6 @@ def _kind(column: Column) -> str:
 
 
 def preamble(file: ModelFile) -> list[str]:
-    """How the model was made and what it needs, a paragraph each. By their openings, `show` knows its own output."""
+    """How the model was made and what it needs, a paragraph each."""
     columns = ", ".join(f"{name} ({kind})" for name, kind in needed_columns(file))
     return [how_made(file), f"Columns needed: {columns or 'none'}."]

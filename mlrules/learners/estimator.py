@@ -19,7 +19,7 @@ from mlrules.data.schema import Schema
 from mlrules.data.table import Table
 from mlrules.learners.inputs import in_label_order, label_matrix, new_rows, paired, training_data
 from mlrules.learners.training import Training
-from mlrules.models.file import AnyModel, Origin
+from mlrules.models.file import Origin, can_be_stored
 from mlrules.models.model import Model, Prediction, Reason
 from mlrules.models.privacy import only_tested
 from mlrules.models.rule import RuleModel
@@ -112,7 +112,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def adopt_learned(self, model: Model, schema: Schema, origin: Origin, table: Table, data: Dataset) -> Self:
         """`table` has the rows of `data` with the model's features."""
         schema = with_profiles(schema, table, data.table.texts, model.used_features(), model.tested_categories())
-        if isinstance(model, AnyModel):
+        if can_be_stored(model):
             model, schema = only_tested(model, schema)
         return self.adopt(model, schema, origin)
 

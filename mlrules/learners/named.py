@@ -53,22 +53,22 @@ def _tree_learners() -> dict[str, Named]:
 _BR = "ripper.binary_relevance.BinaryRelevance"
 _STACKED = "ripper.stacking.StackedBinaryRelevance"
 _SECO = "ripper.seco.MultiLabelSeCo"
-# The readings that give the rules paper's tables. Its ten rounds include the first guess.
-_ABSTAIN: dict[str, Any] = {"zeros_abstain": True, "iterations": 9}
-_DEFAULT: dict[str, Any] = {"start": "default", "iterations": 9}
-_GIBBS: dict[str, Any] = {"start": "gibbs", "heads": "both", "in_place": True, "optimizations": 0, "iterations": 100}
+# The reading that gives the rules paper's tables.
+_GIBBS: dict[str, Any] = {"start": "gibbs", "heads": "both", "optimizations": 0, "iterations": 100}
 
 LEARNERS = {
     "br_pos": _named("BR⁺", "RIPPER for each label", _BR),
     "br_both": _named("BR±", "a list of positive and negative rules for each label", _BR, heads="both"),
-    "sbr_pos_abstain": _named("SBR⁺?", "BR⁺, stacked; labels start unknown", _STACKED, **_ABSTAIN),
-    "sbr_pos_default": _named("SBR⁺d", "BR⁺, stacked; labels start at their default", _STACKED, **_DEFAULT),
-    "sbr_both_abstain": _named("SBR±?", "BR±, stacked; labels start unknown", _STACKED, heads="both", **_ABSTAIN),
+    "sbr_pos_abstain": _named("SBR⁺?", "BR⁺, stacked; labels start unknown", _STACKED),
+    "sbr_pos_default": _named("SBR⁺d", "BR⁺, stacked; labels start at their default", _STACKED, start="default"),
+    "sbr_both_abstain": _named("SBR±?", "BR±, stacked; labels start unknown", _STACKED, heads="both"),
     "sbr_both_default": _named(
-        "SBR±d", "BR±, stacked; labels start at their default", _STACKED, heads="both", **_DEFAULT
+        "SBR±d", "BR±, stacked; labels start at their default", _STACKED, heads="both", start="default"
     ),
-    "sbr_y_abstain": _named("SBR⁺y/?", "SBR⁺? that revises by labels alone", _STACKED, inputs="labels", **_ABSTAIN),
-    "sbr_y_default": _named("SBR⁺y/d", "SBR⁺d that revises by labels alone", _STACKED, inputs="labels", **_DEFAULT),
+    "sbr_y_abstain": _named("SBR⁺y/?", "SBR⁺? that revises by labels alone", _STACKED, inputs="labels"),
+    "sbr_y_default": _named(
+        "SBR⁺y/d", "SBR⁺d that revises by labels alone", _STACKED, inputs="labels", start="default"
+    ),
     "sbr_gibbs": _named("SBR Gibbs", "stacked ± rules; random starts vote", _STACKED, **_GIBBS),
     "seco_pos": _named("SeCo⁺", "one decision list for all labels", _SECO),
     "seco_pos_opt": _named("SeCo⁺opt", "SeCo⁺ with optimised rules", _SECO, optimizations=2),
@@ -103,8 +103,7 @@ def make_learner(name: str, /, **params: Any) -> Learner:
     Examples
     --------
     >>> make_learner("sbr_y_default", random_state=1)
-    StackedBinaryRelevance(inputs='labels', iterations=9, random_state=1,
-                           start='default')
+    StackedBinaryRelevance(inputs='labels', random_state=1, start='default')
     """
     if name not in LEARNERS:
         raise unknown("learner", name, LEARNERS)

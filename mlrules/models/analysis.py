@@ -12,6 +12,7 @@ import numpy as np
 
 from mlrules.models.condition import Body, label_tests
 from mlrules.models.lists.per_label import StackedModel
+from mlrules.models.model import Model
 from mlrules.models.rule import AnyRule, RuleModel
 
 Dependence = Literal["full", "partial", "independent"]
@@ -100,3 +101,7 @@ def dependency_counts(model: RuleModel) -> dict[str, np.ndarray]:
             heads = list(rule.head_labels(n_labels))
             counts[dependence(rule.body)][heads, tested] += 1
     return counts
+
+
+def as_rule_model(model: Model | None) -> RuleModel | None:
+    return model if isinstance(model, RuleModel) else None

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import msgspec
 import numpy as np
@@ -36,6 +36,11 @@ AnyModel = (
     | Scoreboard
     | TreeModel
 )
+
+
+def can_be_stored(model: Model) -> TypeGuard[AnyModel]:
+    """Whether it is plain data, and holds no classifier of someone else's."""
+    return isinstance(model, AnyModel)
 
 
 class Origin(msgspec.Struct, frozen=True):

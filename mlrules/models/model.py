@@ -12,6 +12,7 @@ from mlrules.data.table import Feature, Table
 
 if TYPE_CHECKING:
     from mlrules.models.condition import Body, Moves
+    from mlrules.models.hierarchy import Hierarchy
 
 MOST_ROWS = 2**53  # Beyond this, a float no longer holds every count exactly.
 NARROW = 2  # A miss is narrow if the label would be predicted at this many times its odds.
@@ -201,6 +202,9 @@ class Model(_WithCut, frozen=True, tag_field="kind"):
     def label_order(self) -> list[int]:
         """The order in which CLUS's measures break ties between labels."""
         return list(range(len(self.labels)))
+
+    def label_hierarchy(self) -> "Hierarchy | None":
+        return None
 
     def how_to_read(self) -> str:
         """A sentence or two that tell a reader how the sections give a prediction."""

@@ -215,6 +215,9 @@ class TreeModel(Model, frozen=True, tag="trees"):
             return super().label_order()
         return [node for node in self.hierarchy.walk if node < len(self.labels)]
 
+    def label_hierarchy(self) -> Hierarchy | None:
+        return self.hierarchy
+
     def test(self, tree: Tree, node: int, passed: bool) -> AnyCondition:
         """The condition on the way to a node's yes or no branch."""
         feature = int(tree.feature[node])

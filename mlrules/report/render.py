@@ -1,13 +1,14 @@
 """From results folders to a report."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mlrules.base.errors import InputError
+from mlrules.base.files import relative_path
 from mlrules.base.outputs import check_output, write_output
 from mlrules.base.progress import log
+from mlrules.base.remedies import option
 from mlrules.base.text import count, file_name
 from mlrules.report.document import COLUMN, PAGE, Block, Grid, Picture, Size
 from mlrules.report.formats.as_json import to_json
@@ -84,7 +85,8 @@ def make_reports(request: Request) -> list[Report]:
     studies = [names.displayed(study) for study in _chosen(studies, request, names, control)]
     if request.name:
         if len(studies) > 1:
-            raise InputError(f"--name is for one study, but there are {len(studies)}; give one folder, or --merge")
+            remedy = f"give one folder, or {option('merge', True)}"
+            raise InputError(f"{option('name')} is for one study, but there are {len(studies)}; {remedy}")
         studies = [studies[0].with_manifest(name=request.name)]
     if request.vary:
         check_varies(studies, request.vary)
@@ -92,7 +94,7 @@ def make_reports(request: Request) -> list[Report]:
         for warning in merge_caveats(study):
             log.warning("%s", warning)
     if len(request.folders) > 1 and len(studies) > 1:
-        log.info("Each run gets a report of its own; --merge compares them in one.")
+        log.info("Each run gets a report of its own; %s compares them in one.", option("merge", True))
     varied = Varied(request.vary, names.parameters) if request.vary else None
     return [_report(study, request, control, varied) for study in studies]
 
@@ -102,11 +104,11 @@ def _check(request: Request) -> None:
     if not 1e-9 <= method.alpha < 1:
         raise InputError(f"alpha cannot be {method.alpha:g}: expected a number between 1e-9 and 1, such as 0.05")
     if method.test == "bayes" and method.alpha > 0.5:
-        raise InputError(f"alpha cannot be {method.alpha:g} with --test bayes: expected at most 0.5")
+        raise InputError(f"alpha cannot be {method.alpha:g} with {option('test', 'bayes')}: expected at most 0.5")
     if method.rope is not None and method.test != "bayes":
-        raise InputError("--rope is for --test bayes; add that, or leave it out")
+        raise InputError(f"{option('rope')} is for {option('test', 'bayes')}; add that, or leave it out")
     if method.rope is not None and not 0 <= method.rope < float("inf"):
-        raise InputError(f"--rope cannot be {method.rope:g}: expected 0 or more, such as 0.01 for one point")
+        raise InputError(f"{option('rope')} cannot be {method.rope:g}: expected 0 or more, such as 0.01 for one point")
 
 
 def _chosen(studies: list[Study], request: Request, names: Names, control: str | None) -> list[Study]:
@@ -132,7 +134,7 @@ def _report(study: Study, request: Request, control: str | None, varied: Varied 
     if not (metrics and (study.fold_slots or study.published)):
         return Report(study, [])
     if (method.rope or 0) >= 0.5 and any(study.metric(metric).is_share for metric in metrics):
-        raise InputError(f"--rope cannot be {method.rope:g} for a share: give one point as 0.01")
+        raise InputError(f"{option('rope')} cannot be {method.rope:g} for a share: give one point as 0.01")
     if method.missing == "hide":
         finished = {dataset for metric in metrics for dataset in compare(study, metric, method).ranked_on}
         study = study.subset([dataset for dataset in study.manifest.datasets if dataset in finished])
@@ -145,8 +147,8 @@ def _report(study: Study, request: Request, control: str | None, varied: Varied 
 def _document(reports: Sequence[Report], blocks: Sequence[Block], outputs: Outputs) -> str:
     link = None
     if outputs.figures:
-        start = outputs.document.parent if outputs.document else "."
-        link = Path(os.path.relpath(outputs.figures, start)).as_posix()
+        start = outputs.document.parent if outputs.document else Path()
+        link = relative_path(outputs.figures, start)
     if outputs.style == "html":
         from mlrules.report.formats.html import to_html
 

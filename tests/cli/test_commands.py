@@ -7,7 +7,7 @@ import pytest
 
 from mlrules.cli import main
 from mlrules.learners.named import LEARNERS
-from tests.support import write
+from tests.support import write_config
 
 
 def test_listing_and_describing(cli):
@@ -30,7 +30,7 @@ def test_every_option_has_a_help_text():
 
 @pytest.mark.parametrize(("arguments", "heavy"), [(["--help"], "numpy"), (["report", "results"], "numba")])
 def test_light_commands_stay_light(cli, arguments, heavy):
-    cli("run", write("c.yaml", "datasets: planted\nlearners: br_pos"), "--jobs", 1)
+    cli("run", write_config("br_pos"), "--jobs", 1)
     code = (
         f"import sys, mlrules.cli as c; c.main({arguments}, standalone_mode=False); sys.exit({heavy!r} in sys.modules)"
     )

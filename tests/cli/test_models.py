@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import mlrules
 from mlrules.data.table import Table
 from mlrules.models.file import decode_model
-from tests.support import FIXTURES, ROOT, SAVED_LEARNERS, write
+from tests.support import FIXTURES, ROOT, SAVED_LEARNERS, write, write_config
 
 TICKETS = ROOT / "datasets" / "synthetic_tickets.csv"
 READING = ["--tag-column", "tags", "--column", "subject=words"]
@@ -95,7 +95,7 @@ def test_words_are_learned_from_the_training_rows_alone(cli):
     write("train.csv", "text,y\n" + "good day,1\nbad day,0\n" * 5)
     write("test.csv", "text,y\n" + "secret good,1\n" * 5)
     entry = "{name: d, train: train.csv, test: test.csv, labels: {last: 1}, columns: {text: words}}"
-    cli("run", write("c.yaml", f"datasets: [{entry}]\nlearners: br_pos\nevaluation: {{splitter: given}}"), "--jobs", 1)
+    cli("run", write_config("br_pos", f"[{entry}]", splitter="given"), "--jobs", 1)
     (unit,) = Path("results/c/units").iterdir()
     assert [f.word[1] for f in decode_model(np.load(unit)["model.json"]).model.features] == ["bad"]
 

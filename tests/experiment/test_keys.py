@@ -19,7 +19,7 @@ from mlrules.experiment.plan import make_plan
 from mlrules.experiment.user_code.imports import find_factory, forget_own_modules
 from mlrules.learners.named import LEARNERS
 from mlrules.reading.options import READING_KEYS
-from tests.support import FIXTURES, read_scores, write
+from tests.support import FIXTURES, read_scores, write, write_config
 
 CONSTANT = """
 import numpy as np
@@ -45,7 +45,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def study(learners="br_pos", extra="", folds=2, data="{path: t.csv, labels: {last: 2}}", path="c.yaml"):
-    return write(path, f"datasets: [{data}]\nlearners: [{learners}]\nevaluation: {{folds: {folds}}}\n{extra}")
+    return write_config(f"[{learners}]", f"[{data}]", path=path, more=extra, folds=folds)
 
 
 def keys(*arguments, **keywords):
@@ -173,7 +173,7 @@ def test_a_package_behind_a_pth_file_is_not_the_users_code_and_no_bytecode_is_de
 @pytest.mark.parametrize(("old", "new"), [("11,w,1,1", "11,w,1,0"), ("11,w", "12,w"), (",w,", ",z,"), (",b\n", ",c\n")])
 def test_every_part_of_the_data_is_in_the_key(old, new):
     def key():
-        write("c.yaml", "datasets: {path: t.csv, labels: {last: 2}}\nlearners: br_pos\nevaluation: {splitter: none}")
+        write_config("br_pos", "{path: t.csv, labels: {last: 2}}", splitter="none")
         return make_plan(read_config(Path("c.yaml"))).manifest.slots[0].key
 
     before = key()

@@ -20,14 +20,15 @@ from mlrules.base.errors import InputError
 from mlrules.data.splits import Split, inner_splits
 from mlrules.experiment.config.learner_specs import LearnerSpec, learner_specs, with_threshold
 from mlrules.experiment.config.loading import EvaluationSpec
-from mlrules.experiment.config.searches import with_notes
-from mlrules.experiment.engine.worker import Done, perform
+from mlrules.experiment.engine.worker import Done
 from mlrules.experiment.plan import Job, Task
-from mlrules.learners.foreign.model import Foreign
+from mlrules.experiment.refits import with_notes
+from mlrules.learners.foreign.learner import Foreign
 from mlrules.learners.thresholds import proportional_cut, tune_thresholds
 from mlrules.learners.training import Training
 from mlrules.learners.tuning import GridPoint, Tuned
 from mlrules.store import LearnerInfo, Slot, Store
+from tests.support import perform
 
 KNN = "sklearn.neighbors.KNeighborsClassifier"
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
@@ -104,7 +105,7 @@ def spy_spec(powers, rule):
 
 @pytest.mark.parametrize(("powers", "rule"), [([1, 2], "own"), ([1], "tuned"), ([1], "pcut"), ([1, 2], "tuned")])
 def test_nothing_of_the_test_rows_is_seen_and_groups_stay_together(spied, powers, rule):
-    (done,) = perform(task_of(spy_spec(powers, rule)), spied, is_alone=True)
+    (done,) = perform(task_of(spy_spec(powers, rule)), spied)
     assert isinstance(done, Done), done.traceback
     *inner, final = Spy.fits
     training_rows = set(np.delete(np.arange(90), TEST_ROWS) + 0.5)
@@ -201,7 +202,7 @@ def test_every_part_of_the_protocol_changes_what_the_key_is_made_of():
 @pytest.mark.parametrize("rule", ["own", 0.01])
 def test_the_stored_model_opens_and_predicts_as_its_unit_did(data, tmp_path, rule):
     spec = spec_of({"learner": "baseline", "tune": {"grid": {"optimize": [None, "micro_f1"]}}}, rule)
-    (done,) = perform(task_of(spec), data, is_alone=True)
+    (done,) = perform(task_of(spec), data)
     store = Store(tmp_path)
     store.write_unit("key", done.content)
     (tmp_path / "model.json").write_bytes(store.read_model("key"))

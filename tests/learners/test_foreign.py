@@ -13,11 +13,10 @@ from sklearn.svm import LinearSVC
 
 from mlrules import make_learner
 from mlrules.experiment.config.loading import read_config
-from mlrules.experiment.engine.worker import perform
 from mlrules.experiment.plan import make_plan
-from mlrules.learners.foreign.model import Foreign
+from mlrules.learners.foreign.learner import Foreign
 from mlrules.learners.named import LEARNERS
-from tests.support import seeds, write
+from tests.support import perform, seeds, write, write_config
 
 WITHOUT_SCORES = """
 import numpy as np
@@ -99,9 +98,9 @@ def first_rows_scores(folder, learner, test):
     """As a run computes them."""
     test.to_csv(folder / "test.csv", index=False)
     data = "{train: train.csv, test: test.csv, labels: {last: 2}, columns: {text: words}}"
-    config = write(folder / "c.yaml", f"datasets: {data}\nlearners: {learner}\nevaluation: {{splitter: given}}")
+    config = write_config(f"{learner}", f"{data}", path=folder / "c.yaml", splitter="given")
     plan = make_plan(read_config(config))
-    (done,) = perform(plan.tasks[0], plan.datasets["train"], is_alone=True)
+    (done,) = perform(plan.tasks[0], plan.datasets["train"])
     assert hasattr(done, "content"), done.message
     return np.load(io.BytesIO(zipfile.ZipFile(io.BytesIO(done.content)).read("scores.npy")))[:8]
 

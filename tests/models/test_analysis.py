@@ -7,7 +7,7 @@ from mlrules.models.analysis import analyze, dependence, dependency_counts
 from mlrules.models.condition import HasLabel, Threshold
 from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.rule import Rule
-from tests.support import require, write
+from tests.support import require, write_config
 
 
 def test_statistics_by_hand():
@@ -53,7 +53,7 @@ def test_genbase_has_almost_no_dependencies():
 def test_a_config_can_ask_for_the_analysis(cli):
     cli(
         "run",
-        write("c.yaml", "datasets: planted\nlearners: [sbr_pos_abstain, pcr, baseline]\nevaluation: {splitter: none}"),
+        write_config("[sbr_pos_abstain, pcr, baseline]", splitter="none"),
         "--jobs",
         1,
     )

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 
 import mlrules
-from tests.support import SAVED_LEARNERS, seeds, write
+from tests.support import SAVED_LEARNERS, seeds, write_config
 
 COLUMNS = {"mail": "nominal", "note": "words", "friends": "list", "plan": "nominal", "subject": "words"}
 SALARIES = (912_345.678, 987_654.321)
@@ -74,7 +74,7 @@ def test_markers_are_in_no_file_of_a_run(cli):
     frame, markers = planted(0)
     frame.to_csv("d.csv", index=False)
     entry = f"{{path: d.csv, labels: {{last: 2}}, columns: {COLUMNS}}}"
-    cli("run", write("c.yaml", f"datasets: [{entry}]\nlearners: [br_pos, scored_rules]\nevaluation: {{folds: 2}}"))
+    cli("run", write_config("[br_pos, scored_rules]", f"[{entry}]", folds=2))
     outputs = [Path("results/c/run.json").read_text("utf-8"), cli("report", "results", "--format", "html").stdout]
     for unit in Path("results/c/units").iterdir():
         with zipfile.ZipFile(unit) as archive:

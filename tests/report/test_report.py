@@ -7,7 +7,7 @@ import pytest
 
 from mlrules import InputError
 from mlrules.report.study.published import read_published
-from tests.support import SMALL, published, write
+from tests.support import SMALL, published, write, write_config
 
 
 def scores(table, metric="micro_f1"):
@@ -65,7 +65,7 @@ def test_thin_evidence_gets_no_verdict(cli, table, words):
 
 
 def test_a_metric_can_be_added_without_refitting(cli):
-    cli("run", write("c.yaml", "datasets: planted\nlearners: [br_pos]\nmetrics: [hamming_accuracy]"), "--jobs", 1)
+    cli("run", write_config("[br_pos]", metrics="[hamming_accuracy]"), "--jobs", 1)
     result = as_json(cli, "results", "--metric", "hamming_accuracy", "--metric", "hamming_loss")
     assert sum(metric["means"]["planted"]["br_pos"] for metric in result.values()) == pytest.approx(1)
     assert "zero_division is absent" in cli("report", "results").stdout
@@ -92,7 +92,7 @@ def test_wilcoxon_serves_two_learners_in_the_metrics_direction(cli):
 
 @pytest.mark.parametrize("cut", [lambda text: text[:-4], lambda text: text[: text.rindex("\n", 0, -1) + 1]])
 def test_scores_that_were_cut_short_are_refused(cli, cut):
-    cli("run", write("c.yaml", "datasets: planted\nlearners: baseline\nevaluation: {folds: 2}"), "--jobs", 1)
+    cli("run", write_config("baseline", folds=2), "--jobs", 1)
     path = Path("results/c/scores.csv")
     write(path, cut(path.read_text()))
     assert "cut short" in cli("report", "results", status=2).stderr

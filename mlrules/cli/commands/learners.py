@@ -44,7 +44,7 @@ def _list_config(path: Path) -> None:
     """Each learner of a study, with the first line of its estimator's docstring."""
     from mlrules.experiment.config.loading import read_config
     from mlrules.experiment.user_code.imports import forget_own_modules
-    from mlrules.learners.foreign.model import Foreign
+    from mlrules.learners.foreign.learner import Foreign
 
     try:
         specs = read_config(path).learners

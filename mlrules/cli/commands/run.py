@@ -33,11 +33,11 @@ def run(
 
     Example: mlrules run configs/quickstart.yaml
     """
-    from mlrules.experiment.engine.children import n_workers, workers_starting
+    from mlrules.experiment.engine.children import children_starting, n_workers
 
     fits_here = config.is_file() and not dry_run and not scheduler
     # The workers start up while this process does its own slow imports.
-    with workers_starting(n_workers(jobs) if fits_here else 1):
+    with children_starting(n_workers(jobs) if fits_here else 1):
         from mlrules.experiment import runner
 
     if dry_run:

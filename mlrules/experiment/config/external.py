@@ -15,7 +15,6 @@ import numpy as np
 from mlrules.base.errors import InputError, listing, place
 from mlrules.base.text import count, to_cell
 from mlrules.data.dataset import Dataset
-from mlrules.data.table import Table
 from mlrules.experiment.config.learner_specs import LearnerSpec
 from mlrules.experiment.config.sections import as_name, as_path, keys_of
 from mlrules.experiment.folds import Fold
@@ -43,18 +42,10 @@ class Answers:
             digest.update(self.scores.tobytes())
         return digest.hexdigest()
 
-
-class AnswersModel(ForeignModel, frozen=True):
-    """Knows only one fold's test rows. `fitted` holds the `Answers`."""
-
-    def _predict(self, table: Table) -> Prediction:
-        labels, scores = self.fitted.labels, self.fitted.scores
-        if len(table) != len(labels):
+    def predict(self, X: Any) -> Prediction:
+        if len(X) != len(self.labels):
             raise ValueError("predictions that were made elsewhere are only for the fold's test rows")
-        return Prediction(labels, labels.astype(float) if scores is None else scores)
-
-    def gives_scores(self) -> bool:
-        return self.fitted.scores is not None
+        return Prediction(self.labels, self.labels.astype(float) if self.scores is None else self.scores)
 
 
 class Elsewhere(Learner):
@@ -72,7 +63,7 @@ class Elsewhere(Learner):
         return 0.01
 
     def _learn(self, training: Training, seed: int) -> Model:
-        return AnswersModel(training.table.features, training.labels, self.answers, (), training.Y.mean(axis=0))
+        return ForeignModel.of(training, self.answers, None, has_scores=self.answers.scores is not None)
 
 
 def predictions_spec(entry: dict[str, Any], folder: Path) -> LearnerSpec:

@@ -22,12 +22,12 @@ from mlrules.experiment.config.sections import as_name, as_path, keys_of
 from mlrules.experiment.user_code.imports import check_is_estimator, dotted, is_import_path, make_foreign
 from mlrules.experiment.user_code.sources import Sources
 from mlrules.learners.estimator import Learner
-from mlrules.learners.foreign.model import Foreign
+from mlrules.learners.foreign.learner import Foreign
 from mlrules.learners.named import LEARNERS, make_learner
 from mlrules.learners.thresholds import ThresholdRule
 from mlrules.learners.tuning import GridPoint, Tuned
 from mlrules.reading.formats.mulan_xml import read_label_xml
-from mlrules.store import LearnerInfo
+from mlrules.store import GridPlace, LearnerInfo
 
 _HOLDS_A_LEARNER = ("estimator", "base_estimator")  # Parameters whose plain text is a learner's name.
 
@@ -50,28 +50,29 @@ def learner_specs(entry: Any, folder: Path) -> list[LearnerSpec]:
     specs = []
     for params, varied in _grid(_params_of(keys)):
         name = as_name(keys.get("name", kind))
-        if varied:
-            name += f"[{', '.join(varied)}]"
-        is_unchanged = kind in LEARNERS and name == kind and not params and "tune" not in keys
-        if is_unchanged:
+        if kind in LEARNERS and name == kind and not params and "tune" not in keys:
             title = LEARNERS[kind].title
         elif "name" in keys and "learner" in keys:
             title = name
         else:
-            title = _with_inner_learners(name, params)
+            title = _with_inner_learners(name, params, shown=[value for _, value in varied])
+        grid = GridPlace(name, title, tuple(varied)) if varied else None
+        if grid:
+            name, title = grid.after(name), grid.after(title)
         if "tune" in keys:
             with place("tune"):
-                specs.append(_tuned_spec(name, title, kind, params, read_search(keys["tune"], params), folder))
+                spec = _tuned_spec(name, title, kind, params, read_search(keys["tune"], params), folder)
         else:
-            specs.append(_spec(name, title, kind, params, folder))
+            spec = _spec(name, title, kind, params, folder)
+        specs.append(LearnerSpec(name, spec.estimator, msgspec.structs.replace(spec.info, grid=grid)))
     return specs
 
 
-def _with_inner_learners(name: str, params: dict[str, Any]) -> str:
+def _with_inner_learners(name: str, params: dict[str, Any], shown: list[str]) -> str:
     """A title that does not pass logistic regression off as RIPPER.
 
-    >>> _with_inner_learners("br_pos[C=1]", {"base_estimator": {"learner": "sklearn.svm.LinearSVC"}})
-    'br_pos(LinearSVC)[C=1]'
+    >>> _with_inner_learners("br_pos", {"base_estimator": {"learner": "sklearn.svm.LinearSVC"}}, shown=[])
+    'br_pos(LinearSVC)'
     """
     inner = []
     for key, value in params.items():
@@ -79,10 +80,9 @@ def _with_inner_learners(name: str, params: dict[str, Any]) -> str:
             inner.append(value["learner"])
         elif key in _HOLDS_A_LEARNER and isinstance(value, str):
             inner.append(value)
-    stem, bracket, varied = name.partition("[")
     short_names = [re.split("[.:]", str(path))[-1] for path in inner]
-    unshown = [short for short in short_names if short not in varied]
-    return f"{stem}({', '.join(unshown)}){bracket}{varied}" if unshown else name
+    unshown = [short for short in short_names if not any(short in value for value in shown)]
+    return f"{name}({', '.join(unshown)})" if unshown else name
 
 
 def with_threshold(spec: LearnerSpec, rule: ThresholdRule) -> LearnerSpec:
@@ -141,10 +141,10 @@ def _params_of(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Choice(NamedTuple):
-    """A value in a grid, and what tells it from the others, such as ["pruning=False"]."""
+    """A value in a grid, and what tells it from the others, such as [("pruning", "False")]."""
 
     value: Any
-    varied: list[str]
+    varied: list[tuple[str, str]]
 
 
 def _grid(params: dict[str, Any]) -> Iterator[_Choice]:
@@ -167,7 +167,7 @@ def _choices(name: str, item: Any, is_varied: bool) -> Iterator[_Choice]:
     """One listed value of a parameter, or several if it is a learner with a grid inside."""
     is_nested = isinstance(item, dict) and "learner" in item
     shown = str(item["learner"]).rpartition(".")[2] if is_nested else item
-    varied = [f"{name}={shown}"] if is_varied else []
+    varied = [(name, str(shown))] if is_varied else []
     if not is_nested:
         yield _Choice(item, varied)
         return

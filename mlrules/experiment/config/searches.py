@@ -1,11 +1,7 @@
-"""A learner's `tune` section, and the notes from which an interrupted search goes on."""
+"""A learner's `tune` section."""
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from copy import copy
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from collections.abc import Collection
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from sklearn.base import clone
@@ -14,13 +10,10 @@ from mlrules.base.errors import InputError, unknown
 from mlrules.base.parameters import checked
 from mlrules.experiment.config.sections import as_name, keys_of
 from mlrules.learners.estimator import Learner
-from mlrules.learners.foreign.model import Foreign
-from mlrules.learners.tuning import INNER_FOLDS, Tuned
+from mlrules.learners.foreign.learner import Foreign
+from mlrules.learners.tuning import INNER_FOLDS
 from mlrules.metrics import TRAINING, get_metric
 from mlrules.metrics.custom import is_custom
-
-if TYPE_CHECKING:
-    from mlrules.experiment.plan import Job, Task
 
 
 class GridSearch(NamedTuple):
@@ -84,24 +77,3 @@ def _set_nested(estimator: Any, name: str, value: Any) -> None:
             part._validate_params()
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} cannot be {value!r}: {error}") from None
-
-
-def with_notes(tasks: Sequence["Task"], run_folder: Path, refitted: Collection[str]) -> list["Task"]:
-    """The tasks, with each search keeping its finished trials in the run's folder, under its unit's key.
-
-    The learners in `refitted` start afresh, as their code may have changed in a way that no key shows.
-    """
-    folder = run_folder.resolve() / "searches"
-
-    def noting(job: "Job") -> "Job":
-        if not isinstance(job.estimator, Tuned):
-            return job
-        estimator = copy(job.estimator)
-        estimator.notes = folder / f"{job.slot.key}.json"
-        with suppress(OSError):  # A search can do without notes.
-            folder.mkdir(exist_ok=True)
-        if job.slot.learner in refitted:
-            estimator.notes.unlink(missing_ok=True)
-        return replace(job, estimator=estimator)
-
-    return [task.only(map(noting, task.jobs)) for task in tasks]

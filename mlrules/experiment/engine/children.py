@@ -1,16 +1,20 @@
-"""The worker processes on this machine. This module imports little, so that they can be started early."""
+"""The processes in which units run. Compiled code cannot be interrupted, but a process can be killed.
+
+This module imports little, so that they can be started early.
+"""
 
 import gc
 import importlib
+import multiprocessing
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -18,7 +22,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from mlrules.base.errors import InputError
 from mlrules.base.threads import HeldInterrupt
 
-_IDLE_SECONDS = 300  # After this a worker's process ends; its next call starts another.
+_IDLE_SECONDS = 300  # After this a child's process ends; its next call starts another.
 _MOST_JOBS = 4096  # More is a slip of the finger.
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -39,50 +43,74 @@ def n_workers(jobs: int | None) -> int:
     return jobs
 
 
-class Worker:
+class Client(NamedTuple):
+    """A run, as far as it matters for choosing a child."""
+
+    run: str  # Tells it from all other runs.
+    n_jobs: int
+    has_users_code: bool = False  # Then its children serve no other run, as a process never imports a module again.
+
+
+class OverrunError(Exception):
+    """A call took longer than it was allowed."""
+
+
+class Child:
     """One of `n_jobs` processes. It has an executor to itself, so it can die or be stopped without harm to the rest."""
 
     def __init__(self, n_jobs: int) -> None:
         self.n_jobs = n_jobs
-        self.has_worked = False
+        self.client: Client | None = None  # The last that it has worked for.
         self._executor: ProcessPoolExecutor | None = None
         self._call: Future[Any] | None = None
 
-    def is_busy(self) -> bool:
-        return self.has_worked and self._call is not None and not self._call.done()
+    def suits(self, client: Client) -> bool:
+        if self.client is None or self.client.run == client.run:
+            return self.n_jobs == client.n_jobs
+        return self.n_jobs == client.n_jobs and not (client.has_users_code or self.client.has_users_code)
 
     def start(self) -> None:
         """Start the process ahead of its first call, and let it import its libraries."""
         if self._executor is None:
             self._submit(os.getpid)
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        """Start a call. Its future raises BrokenProcessPool if the process dies."""
-        self.has_worked = True
+    def call(self, seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Raises BrokenProcessPool if the process dies, and OverrunError if it takes longer."""
         try:
-            return self._submit(function, *arguments)
+            future = self._submit(function, *arguments)
         except BrokenProcessPool:  # It died before this call.
             self.stop()
-            return self._submit(function, *arguments)
+            future = self._submit(function, *arguments)
+        deadline = time.monotonic() + seconds
+        while not wait([future], timeout=0.05).done:
+            if self.client and self.client.run in _ended:
+                raise CancelledError
+            if time.monotonic() > deadline:
+                raise OverrunError
+        return future.result()
 
     def stop(self) -> None:
         """Kill the process, whatever it is doing. The next call gets a new one."""
-        # loky's own thread fails if it is shut down before it has taken up the last call.
-        while self._call and not (self._call.running() or self._call.done()):
-            time.sleep(0.001)
-        if self._executor:
-            self._executor.shutdown(kill_workers=True)
-        self._executor = self._call = None
+        with HeldInterrupt():  # A second Ctrl-C must not leave it running.
+            # loky's own thread fails if it is shut down before it has taken up the last call.
+            while self._call and not (self._call.running() or self._call.done()):
+                time.sleep(0.001)
+            if self._executor:
+                self._executor.shutdown(kill_workers=True)
+            self._executor = self._call = None
 
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        with HeldInterrupt():  # A process that is half started could not be stopped.
+        with HeldInterrupt(), _starting:  # A process that is half started could not be stopped.
             self._executor = self._executor or ProcessPoolExecutor(
                 max_workers=1,
                 timeout=_IDLE_SECONDS,
-                initializer=_start_worker,
+                initializer=_start_child,
                 initargs=(os.getpid(),),
                 env=_thread_limits(self.n_jobs),
             )
+            # A daemon, such as a worker of Dask, may have no children, lest they outlive it. Ours end with it.
+            if multiprocessing.current_process().daemon:
+                multiprocessing.current_process().daemon = False
             with _children_deaf_to_ctrl_c():
                 self._call = self._executor.submit(function, *arguments)
         return self._call
@@ -102,48 +130,68 @@ def _children_deaf_to_ctrl_c() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-_spare: list[Worker] = []  # Kept from one run for the next, because starting a worker takes seconds.
+_starting = threading.Lock()
+_changed = threading.Condition()  # Guards the next three.
+_idle: list[Child] = []  # Kept from one run for the next, because starting one takes seconds.
+_busy: list[Child] = []
+_ended: set[str] = set()  # Runs.
 
 
 @contextmanager
-def workers(n_jobs: int, *, fresh: bool = False) -> Iterator[list[Worker]]:
-    """Lend `n_jobs` workers.
-
-    `fresh` ones serve no other run. Users' code needs those, since a process never imports a module again.
-    """
-    team: list[Worker] = []
-    while _spare:
-        worker = _spare.pop()
-        if worker.n_jobs == n_jobs and len(team) < n_jobs and not (fresh and worker.has_worked):
-            team.append(worker)
-        else:
-            worker.stop()
-    team.extend(Worker(n_jobs) for _ in range(n_jobs - len(team)))
+def child_for(client: Client) -> Iterator[Child]:
+    """Lend a child, as soon as fewer than `n_jobs` work for this run."""
+    with _changed:
+        _changed.wait_for(lambda: _n_busy(client) < client.n_jobs)
+        if client.run in _ended:
+            raise CancelledError
+        _stop_idle(lambda child: not child.suits(client))
+        child = _idle.pop() if _idle else Child(client.n_jobs)
+        child.client = client
+        _busy.append(child)
     try:
-        yield team
+        yield child
     except BaseException:
-        _stop(team)
+        child.stop()
         raise
-    if fresh:
-        _stop(team)
-    else:
-        _spare.extend(reversed(team))  # Those that have started come out first.
+    finally:
+        with _changed:
+            _busy.remove(child)
+            _idle.append(child)
+            _changed.notify_all()
 
 
-def _stop(team: list[Worker]) -> None:
-    with HeldInterrupt():  # A second Ctrl-C must not leave some running.
-        for worker in team:
-            worker.stop()
+def end_run(client: Client) -> None:
+    """Stop what this process still does for the run, and the children that have imported its code."""
+    with HeldInterrupt(), _changed:
+        _ended.add(client.run)
+        _changed.wait_for(lambda: not _n_busy(client))
+        _stop_idle(lambda child: child.client == client and client.has_users_code)
+
+
+def _n_busy(client: Client) -> int:
+    return sum(child.client == client for child in _busy)
+
+
+def _stop_idle(is_chosen: Callable[[Child], bool]) -> None:
+    for child in list(filter(is_chosen, _idle)):
+        _idle.remove(child)
+        child.stop()
 
 
 @contextmanager
-def workers_starting(n_jobs: int) -> Iterator[None]:
-    """Let the workers import their libraries during the block, in which this process imports its own."""
-    with workers(n_jobs) as team, _importing():
-        # This process needs a core too, so the worker that would have none waits for its first task.
-        for worker in team[: min(n_jobs, joblib.cpu_count()) - 1]:
-            worker.start()
-        yield
+def children_starting(n_jobs: int) -> Iterator[None]:
+    """Let the children import their libraries during the block, in which this process imports its own."""
+    # This process needs a core too, so the child that would have none waits for its first task.
+    children = [Child(n_jobs) for _ in range(min(n_jobs, joblib.cpu_count()) - 1 - len(_idle))]
+    _idle.extend(children)
+    try:
+        with _importing():
+            for child in children:
+                child.start()
+            yield
+    except BaseException:
+        _stop_idle(children.__contains__)
+        raise
 
 
 @contextmanager
@@ -157,8 +205,8 @@ def _importing() -> Iterator[None]:
 
 
 def _thread_limits(n_jobs: int) -> dict[str, str]:
-    """The variables that govern the libraries' threads in a worker. Those that the user has set are kept."""
-    # Threads add up in another order, so their number must not follow that of the workers.
+    """The variables that govern the libraries' threads in a child. Those that the user has set are kept."""
+    # Threads add up in another order, so their number must not follow that of the jobs.
     limits = dict.fromkeys(_THREAD_VARIABLES, "1")
     if n_jobs > 1:
         share = str(max(1, joblib.cpu_count() // n_jobs))
@@ -168,7 +216,7 @@ def _thread_limits(n_jobs: int) -> dict[str, str]:
     return {name: os.environ.get(name, limit) for name, limit in limits.items()}
 
 
-def _start_worker(parent: int) -> None:
+def _start_child(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

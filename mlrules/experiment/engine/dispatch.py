@@ -1,125 +1,118 @@
-"""Getting tasks done in other processes, whatever happens to those."""
+"""Handing out a run's tasks through joblib, on any of its backends.
 
-import multiprocessing
-import threading
+joblib can neither stop one unit nor outlive a dead worker. So wherever a task lands, it runs its units in a child
+process, which may die or be killed. By default the tasks land on threads, which then do nothing but wait.
+"""
+
+import math
 import traceback
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from queue import SimpleQueue
+import uuid
+import warnings
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
 
+from joblib import Parallel, delayed
 from joblib.externals.loky import BrokenProcessPool
+from joblib.parallel import get_active_backend
 
-from mlrules.base.errors import InputError
+from mlrules.base.errors import WorkError
 from mlrules.data.dataset import Dataset
-from mlrules.experiment.engine.children import Worker, workers
-from mlrules.experiment.engine.time_limit import perform_within
-from mlrules.experiment.engine.transfer import TransferError, pack, unpack
-from mlrules.experiment.engine.worker import Done, Results, perform
+from mlrules.experiment.engine import worker
+from mlrules.experiment.engine.children import Client, OverrunError, child_for, end_run, n_workers
+from mlrules.experiment.engine.transfer import TransferError, pack
+from mlrules.experiment.engine.worker import Done
+from mlrules.experiment.failures import overrun
 from mlrules.experiment.plan import Job, Task
-from mlrules.store import Failure
+from mlrules.store import Failure, Slot
 
 KILLED = "its worker process ended: it was killed, perhaps for lack of memory, or the estimator crashed or exited"
-Start = Callable[[Task], Future[Results]]  # Hands a worker a task.
-Deaths = tuple[type[Exception], ...]  # How a future reports a killed worker.
+# Getting ready is not charged to a unit, but it runs the user's code too, and so must end.
+_SECONDS_TO_GET_READY = 900
 
 
-def run_locally(tasks: Sequence[Task], datasets: Mapping[str, Dataset], n_jobs: int) -> Iterator[Done | Failure]:
-    """Even one job gets a worker, so that a unit cannot take this process down with it."""
-    limit = tasks[0].evaluation.time_limit if tasks else None
-    if multiprocessing.current_process().daemon:  # Such a process may not start others.
-        if limit is not None:
-            raise InputError("time_limit needs worker processes, which a daemon process may not start; run elsewhere")
-        for task in tasks:
-            yield from perform(task, datasets[task.dataset], n_jobs == 1)
-        return
-    with workers(n_jobs, fresh=any(runs_users_code(job) for task in tasks for job in task.jobs)) as team:
-        if limit is not None:
-            yield from _run_within(limit, tasks, datasets, team)
-            return
+class _Lost(NamedTuple):
+    """A failure that another unit may be to blame for, in the same task or by taking the memory."""
 
-        def start(task: Task) -> Future[Results]:
-            idle = next(worker for worker in team if not worker.is_busy())
-            return idle.submit(perform_packed, pack(task), datasets[task.dataset], n_jobs == 1)
-
-        yield from run_despite_deaths(tasks, start, n_jobs, (BrokenProcessPool,))
+    failure: Failure
 
 
-def _run_within(
-    limit: float, tasks: Sequence[Task], datasets: Mapping[str, Dataset], team: list[Worker]
-) -> Iterator[Done | Failure]:
-    """Each task under way has a thread here that times its units."""
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in team:
-        idle.put(worker)
-    cancelled = threading.Event()
+_Outcome = Done | Failure | _Lost
 
-    def supervise(task: Task, packed: bytes) -> Results:
-        worker = idle.get()
-        try:
-            opening = (packed, datasets[task.dataset], len(team) == 1)
-            return perform_within(limit, [job.slot for job in task.jobs], worker, opening, cancelled)
-        finally:
-            idle.put(worker)
 
-    with ThreadPoolExecutor(len(team)) as threads:
+def run_tasks(tasks: Sequence[Task], datasets: Mapping[str, Any], jobs: int | None) -> Iterator[Done | Failure]:
+    """Results in the order in which they are finished. A data set may be anything that the backend turns into one."""
+    backend, configured_jobs = get_active_backend(prefer="threads")
+    n_jobs = backend.effective_n_jobs(n_workers(jobs or configured_jobs))
+    has_users_code = any(runs_users_code(job) for task in tasks for job in task.jobs)
+    client = Client(uuid.uuid4().hex, n_jobs, has_users_code)
 
-        def start(task: Task) -> Future[Results]:
-            return threads.submit(supervise, task, pack(task))
+    def hand_out(some: Sequence[Task]) -> Generator[_Outcome, None, None]:
+        parallel = Parallel(
+            n_jobs + 1 if getattr(backend, "uses_threads", False) else n_jobs,  # So that no child waits for a task.
+            prefer="threads",
+            batch_size=1,
+            max_nbytes=None,
+            return_as="generator_unordered" if backend.supports_return_generator else "list",
+        )
+        calls = (_call(task, datasets[task.dataset], client) for task in some)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # That are dropped if the run is stopped.
+            for outcomes in parallel(calls):
+                yield from outcomes
 
-        try:
-            yield from run_despite_deaths(tasks, start, len(team), (BrokenProcessPool,))
-        finally:
-            cancelled.set()
+    try:
+        lost = set()
+        with closing(hand_out(tasks)) as outcomes:
+            for outcome in outcomes:
+                if isinstance(outcome, _Lost):
+                    lost.add(outcome.failure.slot)
+                else:
+                    yield outcome
+        for alone in [task.only([job]) for task in tasks for job in task.jobs if job.slot in lost]:
+            [outcome] = hand_out([alone])
+            yield outcome.failure if isinstance(outcome, _Lost) else outcome
+    except BrokenProcessPool as error:
+        raise WorkError(f"a worker of joblib ended ({error}); finished work is kept, so repeat the command") from None
+    finally:
+        end_run(client)
 
 
 def runs_users_code(job: Job) -> bool:
     return job.estimator.runs_foreign_code() or not type(job.estimator).__module__.startswith("mlrules.")
 
 
-def perform_packed(packed: bytes, data: Dataset, is_alone: bool) -> Results:
-    """What a worker is asked to do, if there is no time limit."""
-    return perform(unpack(packed), data, is_alone)
+def _call(task: Task, data: Any, client: Client) -> Any:
+    slots = [job.slot for job in task.jobs]
+    try:
+        return delayed(_supervise)(pack(task), data, slots, task.evaluation.time_limit, client)
+    except TransferError as error:
+        return delayed(list)([_unsent(slot, error) for slot in slots])
 
 
-def run_despite_deaths(tasks: Sequence[Task], start: Start, n_at_once: int, death: Deaths) -> Iterator[Done | Failure]:
-    """Results in the order in which they are finished."""
-    lost = yield from _stream(tasks, start, n_at_once, death)
-    # Another unit may be to blame, in the same task or by taking the memory, so each gets a try alone.
-    for alone in [task.only([job]) for task, _ in lost for job in task.jobs]:
-        lost_again = yield from _stream([alone], start, 1, death)
-        for _, error in lost_again:
-            slot = alone.jobs[0].slot
-            if isinstance(error, death):
-                yield Failure(slot, KILLED)
-            else:
-                message = " ".join(f"the estimator cannot be sent to a worker process: {error}".split())
-                yield Failure(slot, message, "".join(traceback.format_exception(error)))
+def _unsent(slot: Slot, error: TransferError) -> _Lost:
+    message = " ".join(f"the estimator cannot be sent to a worker process: {error}".split())
+    return _Lost(Failure(slot, message, "".join(traceback.format_exception(error))))
 
 
-def _stream(
-    tasks: Sequence[Task], start: Start, n_at_once: int, death: Deaths
-) -> Generator[Done | Failure, None, list[tuple[Task, Exception]]]:
-    """Yield the tasks' results, and return the tasks that gave none, each with the reason."""
-    waiting = deque(tasks)
-    under_way: dict[Future[Results], Task] = {}
-    lost: list[tuple[Task, Exception]] = []
-    results: Results = []
-    giving_nothing: Deaths = (*death, TransferError)
-    while waiting or under_way or results:
-        while waiting and len(under_way) < n_at_once:
-            task = waiting.popleft()
+def _supervise(packed: bytes, data: Dataset, slots: list[Slot], limit: float | None, client: Client) -> list[_Outcome]:
+    """Have a child make the task's units one by one, each in `limit` seconds."""
+    outcomes: list[_Outcome] = []
+    opening = (packed, data, client.n_jobs == 1)
+    is_open = False
+    with child_for(client) as child:
+        for index, slot in enumerate(slots):
             try:
-                under_way[start(task)] = task
+                if limit is not None:
+                    child.call(limit + _SECONDS_TO_GET_READY, worker.get_ready, None if is_open else opening, index)
+                    is_open = True
+                outcomes.append(child.call(limit or math.inf, worker.make, None if is_open else opening, index))
+                is_open = True
             except TransferError as error:
-                lost.append((task, error))
-        yield from results  # Only now, so that no worker is idle while they are stored.
-        results = []
-        # On Windows, Ctrl-C cannot end a wait that has no timeout.
-        for future in wait(under_way, timeout=1, return_when=FIRST_COMPLETED).done:
-            task = under_way.pop(future)
-            try:
-                results.extend(future.result())
-            except giving_nothing as error:
-                lost.append((task, error))
-    return lost
+                outcomes.append(_unsent(slot, error))
+            except (OverrunError, BrokenProcessPool) as error:
+                child.stop()
+                is_open = False
+                has_overrun = isinstance(error, OverrunError)
+                outcomes.append(overrun(slot, limit) if limit and has_overrun else _Lost(Failure(slot, KILLED)))
+    return outcomes

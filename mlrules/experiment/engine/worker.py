@@ -20,6 +20,7 @@ from joblib import parallel_config
 from mlrules.base import progress
 from mlrules.data.dataset import Dataset
 from mlrules.datasets.builtin import make_planted
+from mlrules.experiment.engine.transfer import unpack
 from mlrules.experiment.failures import failure_of, warnings_by_place
 from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Task, versions
@@ -29,7 +30,7 @@ from mlrules.learners.training import Training
 from mlrules.metrics import METRICS, TRAINING, ZeroDivision, evaluate_stored
 from mlrules.metrics.custom import is_custom
 from mlrules.metrics.registry import TIMES
-from mlrules.models.file import AnyModel, encode_model
+from mlrules.models.file import can_be_stored, encode_model
 from mlrules.models.model import Prediction
 from mlrules.store import Failure, Record, Slot, Unit, encode_unit
 
@@ -45,13 +46,26 @@ class Done(NamedTuple):
     warnings: Mapping[str, str] = {}  # By file and line.
 
 
-Results = list[Done | Failure]
+Opening = tuple[bytes, Dataset, bool]  # A packed task, its data, and whether no other worker wants the cores.
+# The process keeps its task between calls, so that the units still share work.
+_open_tasks: list["OpenTask"] = []  # At most one.
 
 
-def perform(task: Task, data: Dataset, is_alone: bool) -> Results:
-    """Make each unit of a task. `is_alone` says that no other worker wants the cores."""
-    opened = OpenTask(task, data, is_alone)
-    return [opened.make(job) for job in task.jobs]
+def get_ready(opening: Opening | None, index: int) -> None:
+    """Without an `opening`, the unit is one of the last call's task."""
+    if opening:
+        packed, data, is_alone = opening
+        _open_tasks[:] = [OpenTask(unpack(packed), data, is_alone)]
+    [opened] = _open_tasks
+    opened.get_ready(opened.task.jobs[index])
+
+
+def make(opening: Opening | None, index: int) -> Done | Failure:
+    get_ready(opening, index)
+    [opened] = _open_tasks
+    if index == len(opened.task.jobs) - 1:
+        _open_tasks.clear()
+    return opened.make(opened.task.jobs[index])
 
 
 class OpenTask:
@@ -82,7 +96,6 @@ class OpenTask:
         backend = nullcontext() if self._is_alone else parallel_config("threading")
         try:
             with backend:
-                self.get_ready(job)
                 start = perf_counter()
                 with warnings.catch_warnings(record=True) as caught:
                     done = _make_unit(job, self.task, self._training, self._data)
@@ -118,7 +131,7 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
         arrays |= {TRAINING + name: array for name, array in on_training.items()}
     unit = Unit(record, arrays)
     stored_model = None
-    if isinstance(model, AnyModel):
+    if can_be_stored(model):
         origin = msgspec.structs.replace(learner.origin_, learner=job.slot.learner)
         stored_model = encode_model(model, origin, learner.schema_)
     # The user's own metrics are left to the main process, which has their files.
@@ -202,7 +215,7 @@ def warm_up(estimator: Learner) -> None:
     toy = make_planted(24)
     # If an error or a warning matters, the real fit will give it too.
     with progress.silenced(), suppress(Exception), warnings.catch_warnings(record=True):
-        estimator._learn(Training(toy), 0).predict(toy.table)
+        copy(estimator).fit_training(Training(toy), 0).predict_own(toy)
 
 
 def compile_once(estimator: Learner) -> None:

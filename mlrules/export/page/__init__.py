@@ -1,7 +1,8 @@
 """A model as one HTML page that works offline."""
 
+from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -9,6 +10,7 @@ from mlrules.base.errors import InputError
 from mlrules.base.text import printable
 from mlrules.export import provenance
 from mlrules.models.file import AnyModel, ModelFile
+from mlrules.models.model import Model
 
 if TYPE_CHECKING:
     from mlrules.learners.estimator import Learner
@@ -33,22 +35,48 @@ def to_html(model: "Learner") -> str:
 
 def page_text(file: ModelFile, label: int | None = None) -> str:
     """The page; with `label`, only what concerns that label."""
+    return _rendered(
+        "page.html",
+        title=provenance.title(file),
+        how_made=provenance.how_made(file),
+        columns=provenance.needed_columns(file),
+        how_to_read=how_to_read(file.model),
+        rules=rules_html(file.model, label),
+        style=asset("page.css"),
+        script=asset("page.js"),
+    )
+
+
+def how_to_read(model: Model) -> str:
+    return model.how_to_read().replace("In brackets is", "On the right is")
+
+
+def rules_html(model: Model, label: int | None = None, most_branches: int | None = None) -> str:
+    """The model's sections with their controls, which page.css styles and page.js brings to life."""
+    sections = []
+    for section in model.sections(label):
+        is_tree = not any(line.number for line in section.lines)
+        if is_tree and most_branches and len(section.lines) > most_branches:
+            title = f"{section.title} (the first {most_branches} of {len(section.lines)} lines)"
+            section = section._replace(title=title, lines=section.lines[:most_branches])
+        sections.append(section)
+    return _rendered(
+        "rules.html", labels=[model.labels[shown] for shown in model.shown_labels(label)], sections=sections
+    )
+
+
+def _rendered(name: str, **values: Any) -> str:
+    return _template(name).render(**values)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["printable"] = printable
-    model = file.model
-    return environment.from_string(_asset("page.html")).render(
-        title=provenance.title(file),
-        how_made=provenance.how_made(file),
-        columns=provenance.needed_columns(file),
-        how_to_read=model.how_to_read().replace("In brackets is", "On the right is"),
-        labels=[model.labels[shown] for shown in model.shown_labels(label)],
-        sections=model.sections(label),
-        style=_asset("page.css"),
-        script=_asset("page.js"),
-    )
+    return environment.from_string(asset(name))
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")

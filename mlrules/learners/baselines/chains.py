@@ -8,8 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mlrules.base.parameters import Positive, PositiveCount
-from mlrules.learners.baselines.reduction import Binary, Predictor, Reduction, by_majority, empty_prediction
+from mlrules.learners.baselines.reduction import Reduction, by_majority, empty_prediction
 from mlrules.learners.foreign.classifiers import with_columns
+from mlrules.learners.foreign.model import Predictor
+from mlrules.learners.foreign.per_label import Binary
 from mlrules.models.model import Prediction
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
 
 from mlrules.base.parameters import Positive
-from mlrules.learners.baselines.reduction import Binary, Predictor, Reduction, empty_prediction
+from mlrules.learners.baselines.reduction import Reduction, empty_prediction
+from mlrules.learners.foreign.model import Predictor
+from mlrules.learners.foreign.per_label import Binary
 from mlrules.models.model import Prediction
 
 _MOST_ITERATIONS = 20  # With its limit on the clusters' sizes, k-means need not converge.

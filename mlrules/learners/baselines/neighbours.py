@@ -8,9 +8,10 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlrules.base.parameters import Positive, PositiveCount
-from mlrules.learners.baselines.reduction import ClassicModel, by_majority
+from mlrules.learners.baselines.reduction import by_majority
 from mlrules.learners.estimator import Learner
 from mlrules.learners.foreign.encoding import range_encoding
+from mlrules.learners.foreign.model import ForeignModel
 from mlrules.learners.training import Training
 from mlrules.models.model import Model, Prediction
 
@@ -98,7 +99,7 @@ class MLkNN(Learner):
         by_count = np.empty((neighbours.k + 1, Y.shape[1]))
         for label in range(Y.shape[1]):
             by_count[:, label] = self._posteriors(counts[:, label], Y[:, label] > 0, neighbours.k)
-        return ClassicModel.of(training, _Posteriors(neighbours, by_count), encoding, has_scores=True)
+        return ForeignModel.of(training, _Posteriors(neighbours, by_count), encoding)
 
     def _posteriors(self, counts: np.ndarray, has_label: np.ndarray, k: int) -> np.ndarray:
         """The probability of one label, for each count from 0 to k."""

@@ -9,8 +9,10 @@ import numpy as np
 
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Positive, PositiveCount
-from mlrules.learners.baselines.reduction import Predictor, Reduction, by_majority, fitted_copy
+from mlrules.learners.baselines.reduction import Reduction, by_majority
 from mlrules.learners.foreign.classifiers import gives_probabilities
+from mlrules.learners.foreign.model import Predictor
+from mlrules.learners.foreign.per_label import fitted_copy
 from mlrules.models.model import Prediction
 
 

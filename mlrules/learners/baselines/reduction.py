@@ -1,51 +1,21 @@
 """What the baselines share: most reduce the labels to single-label problems for a base classifier."""
 
-from copy import deepcopy
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from mlrules.base.errors import InputError
-from mlrules.data.table import Table
 from mlrules.learners.estimator import Learner
 from mlrules.learners.foreign.classifiers import (
-    checked_prediction,
-    fit_on_copies,
-    gives_margins,
     gives_scores,
     is_regressor,
     seeded_copy,
 )
-from mlrules.learners.foreign.encoding import Encoding, encoding_for, standard_encoding
-from mlrules.learners.foreign.model import ForeignModel
+from mlrules.learners.foreign.encoding import encoding_for, standard_encoding
+from mlrules.learners.foreign.model import ForeignModel, Predictor
 from mlrules.learners.training import Training
 from mlrules.models.model import Model, Prediction
-
-
-class Predictor(Protocol):
-    """A fitted baseline, which works on encoded rows. Its scores lie between 0 and 1."""
-
-    def predict(self, X: Any) -> Prediction: ...
-
-
-class ClassicModel(ForeignModel, frozen=True):
-    """The model of every baseline; `fitted` is a `Predictor`."""
-
-    encoding: Encoding
-    has_scores: bool
-
-    @classmethod
-    def of(cls, training: Training, predictor: Predictor, encoding: Encoding, has_scores: bool) -> "ClassicModel":
-        features, frequencies = training.table.features, training.Y.mean(axis=0)
-        return cls(features, training.labels, predictor, encoding.complete, frequencies, encoding, has_scores)
-
-    def _predict(self, table: Table) -> Prediction:
-        return self.fitted.predict(self.encoding.apply(table))
-
-    def gives_scores(self) -> bool:
-        return self.has_scores
 
 
 class Reduction(Learner):
@@ -82,7 +52,7 @@ class Reduction(Learner):
             base = self.base_estimator
             encoding = encoding_for(base, training.table)
         predictor = self._reduce(seeded_copy(base, seed), encoding.apply(training.table), training.Y, seed)
-        return ClassicModel.of(training, predictor, encoding, self._has_scores(base))
+        return ForeignModel.of(training, predictor, encoding, has_scores=self._has_scores(base))
 
 
 class _Logistic(LogisticRegression):
@@ -94,34 +64,6 @@ class _Logistic(LogisticRegression):
 
     def fit(self, X: Any, y: np.ndarray) -> "_Logistic":
         return super().fit(X, y, None if self.row_weight == 1 else np.full(len(y), self.row_weight))
-
-
-def fitted_copy(base: Any, X: Any, y: np.ndarray) -> Any:
-    """`base` is seeded and unfitted. Cloning and seeding it for each label made a chain a sixth slower."""
-    return fit_on_copies(deepcopy(base), X, y)
-
-
-class Binary(NamedTuple):
-    """One yes-or-no question. Where all training rows give one answer, there is no classifier."""
-
-    classifier: Any
-    constant: int = 0
-
-    @classmethod
-    def fit(cls, base: Any, X: Any, y: np.ndarray) -> "Binary":
-        if y.all() or not y.any():
-            return cls(None, int(y.any()))
-        return cls(fitted_copy(base, X, y))
-
-    def predict(self, X: Any) -> Prediction:
-        """A single column. Margins go through the logistic function, which keeps their order."""
-        if self.classifier is None:
-            labels = np.full((X.shape[0], 1), self.constant, np.uint8)
-            return Prediction(labels, labels.astype(float))
-        prediction = checked_prediction(self.classifier, X, 1, is_binary=True)
-        if gives_margins(self.classifier):
-            return Prediction(prediction.labels, expit(prediction.scores))
-        return prediction
 
 
 def empty_prediction(n_rows: int, n_labels: int) -> Prediction:

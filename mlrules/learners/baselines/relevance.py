@@ -1,21 +1,13 @@
 """Binary relevance with logistic regression."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mlrules.base.parameters import Positive
-from mlrules.learners.baselines.reduction import Binary, Predictor, Reduction
-from mlrules.models.model import Prediction
-
-
-class _Independent(NamedTuple):
-    classifiers: list[Binary]
-
-    def predict(self, X: Any) -> Prediction:
-        columns = [classifier.predict(X) for classifier in self.classifiers]
-        labels = np.hstack([column.labels for column in columns])
-        return Prediction(labels, np.hstack([column.scores for column in columns]))
+from mlrules.learners.baselines.reduction import Reduction
+from mlrules.learners.foreign.model import Predictor
+from mlrules.learners.foreign.per_label import Binary, PerLabel
 
 
 class LogisticRelevance(Reduction):
@@ -39,4 +31,4 @@ class LogisticRelevance(Reduction):
         self.random_state = random_state
 
     def _reduce(self, base: Any, X: Any, Y: np.ndarray, seed: int) -> Predictor:
-        return _Independent([Binary.fit(base, X, y) for y in Y.T])
+        return PerLabel([Binary.fit(base, X, y) for y in Y.T])

@@ -1,4 +1,4 @@
-"""From a table to the matrix that a baseline learns from. Every figure used comes from the training rows."""
+"""From a table to the matrix that a classifier learns from. Every figure used comes from the training rows."""
 
 from typing import Any, NamedTuple
 
@@ -53,9 +53,14 @@ class Encoding(NamedTuple):
         return X
 
 
+def plain_encoding(estimator: Any, table: Table) -> Encoding:
+    """The values as they are."""
+    return Encoding(estimator, complete_features(table))
+
+
 def encoding_for(classifier: Any, table: Table) -> Encoding:
     """For a user's classifier: the values as they are, with missing ones filled in only if it needs that."""
-    encoding = Encoding(classifier, complete_features(table))
+    encoding = plain_encoding(classifier, table)
     if _takes_missing(classifier):
         return encoding
     return encoding._replace(means=_means(encoding.apply(table)))

@@ -12,7 +12,10 @@ from mlrules.base.threads import Jobs, for_each
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.random import random_stream
 from mlrules.learners.estimator import RuleLearner
-from mlrules.learners.foreign.model import PerLabelModel, fit_per_label
+from mlrules.learners.foreign.classifiers import seeded_copy
+from mlrules.learners.foreign.encoding import plain_encoding
+from mlrules.learners.foreign.model import ForeignModel
+from mlrules.learners.foreign.per_label import Binary, PerLabel, fit_per_label
 from mlrules.learners.ripper.covering import Covering, CoveringSettings, Heads
 from mlrules.learners.ripper.ripper import Candidate, Ripper, RipperSettings, make_rule
 from mlrules.learners.ripper.search import Search, label_rows
@@ -91,17 +94,22 @@ class BinaryRelevance(RuleLearner):
 
     def _learn(self, training: Training, seed: int) -> Model:
         if self.runs_foreign_code():
-            base = self._classifiers(training, "features", seed)
-            return PerLabelModel.of(training, self.base_estimator, base)
+            return self._foreign_model(training, PerLabel(self._classifiers(training, "features", seed)))
         lists = self._lists(training, "features", seed)
         return BinaryRelevanceModel(training.table.features, training.labels, lists)
 
-    def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Any]:
+    def _classifiers(self, training: Training, inputs: str, seed: int) -> list[Binary]:
         """A fitted copy of `base_estimator` for each label."""
-        return training.shared(
-            (cloudpickle.dumps(self.base_estimator), inputs, seed),
-            lambda: fit_per_label(self.base_estimator, training, inputs, seed, self.n_jobs),
-        )
+
+        def fit() -> list[Binary]:
+            X = plain_encoding(self.base_estimator, training.table).apply(training.table)
+            return fit_per_label(seeded_copy(self.base_estimator, seed), X, training.Y, inputs, self.n_jobs)
+
+        return training.shared((cloudpickle.dumps(self.base_estimator), inputs, seed), fit)
+
+    def _foreign_model(self, training: Training, predictor: PerLabel) -> Model:
+        encoding = plain_encoding(self.base_estimator, training.table)
+        return ForeignModel.of(training, predictor, encoding, predictor.classifiers())
 
     def _lists(self, training: Training, inputs: str, seed: int) -> tuple[RuleList, ...]:
         """A rule list for each label, over the features, the other labels' true values, or both."""

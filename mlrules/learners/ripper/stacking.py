@@ -7,7 +7,7 @@ import msgspec
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Count, PositiveCount
 from mlrules.base.threads import Jobs
-from mlrules.learners.foreign.model import PerLabelModel
+from mlrules.learners.foreign.per_label import PerLabel
 from mlrules.learners.ripper.binary_relevance import BinaryRelevance
 from mlrules.learners.ripper.covering import Heads
 from mlrules.learners.training import Training
@@ -55,8 +55,8 @@ class StackedBinaryRelevance(BinaryRelevance):
     References
     ----------
     Loza Mencía and Janssen (2016), section 3. Unlike in its Figure 2, a label for which no stacked
-    rule fires keeps its value, which is what reproduces the paper's tables. The named learners, such
-    as "sbr_pos_abstain", also have the other settings that do.
+    rule fires keeps its value, which is what reproduces the paper's tables. So do the defaults,
+    in which the paper's ten rounds include the first guess.
     """
 
     def __init__(
@@ -64,9 +64,9 @@ class StackedBinaryRelevance(BinaryRelevance):
         *,
         inputs: Literal["features_and_labels", "labels"] = "features_and_labels",
         start: Literal["abstain", "default", "gibbs"] = "abstain",
-        zeros_abstain: bool = False,
-        in_place: bool = False,
-        iterations: Annotated[int, msgspec.Meta(ge=0, le=MOST_ITERATIONS)] = 10,
+        zeros_abstain: bool = True,
+        in_place: bool = True,
+        iterations: Annotated[int, msgspec.Meta(ge=0, le=MOST_ITERATIONS)] = 9,
         n_samples: Annotated[int, msgspec.Meta(ge=1, le=MOST_SAMPLES)] = 1000,
         heads: Heads = "positive",
         pruning: bool = True,
@@ -103,14 +103,8 @@ class StackedBinaryRelevance(BinaryRelevance):
     def _learn(self, training: Training, seed: int) -> Model:
         iterations = int(self.iterations)
         if self.runs_foreign_code():
-            return PerLabelModel.of(
-                training,
-                self.base_estimator,
-                self._classifiers(training, "features", seed),
-                stacked=self._classifiers(training, self.inputs, seed),
-                inputs=self.inputs,
-                iterations=iterations,
-            )
+            first, second = (self._classifiers(training, inputs, seed) for inputs in ("features", self.inputs))
+            return self._foreign_model(training, PerLabel(first, second, self.inputs, iterations))
         features, labels = training.table.features, training.labels
         stacked = self._lists(training, self.inputs, seed)
         if self.start == "gibbs":

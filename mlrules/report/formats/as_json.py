@@ -56,22 +56,10 @@ def _comparison(study: Study, comparison: Comparison) -> dict[str, Any]:
         "test": comparison.test,
         "control": comparison.control,
         "rope": comparison.rope if comparison.test == "bayes" else None,
-        "p_values": _p_values(comparison),
         "pairs": list(map(_pair, pair_results(comparison))),
         "significant_pairs": comparison.significant_pairs,
         "verdict": verdict(study, comparison),
     }
-
-
-def _p_values(comparison: Comparison) -> list[dict[str, Any]]:
-    """Those that Holm's method has corrected."""
-    if comparison.decision is None or len(comparison.tested) < 2:
-        return []
-    learners = comparison.tested.columns
-    return [
-        {"better": learners[better], "worse": learners[worse], "p_value": p_value}
-        for (better, worse), p_value in comparison.decision.p_values.items()
-    ]
 
 
 def _pair(pair: PairResult) -> dict[str, Any]:

@@ -3,13 +3,12 @@
 import base64
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
 from mlrules.base.text import printable
-from mlrules.models.model import Model
-from mlrules.models.rule import RuleModel
+from mlrules.export import page
 from mlrules.report.document import SCREEN, Cell, Grid, Picture
 from mlrules.report.figures.drawing import render
 from mlrules.report.formats.layout import columns_of, lined_up_cells
@@ -26,20 +25,6 @@ from mlrules.report.study.loading import Study
 _MOST_TREE_LINES = 400
 
 
-class _ListedLine(NamedTuple):
-    """A line of a model. report.js reads the fields in this order."""
-
-    number: int | None
-    text: str
-    note: str
-    labels: list[int] | None  # Those that it is shown for; None for all.
-
-
-class _ListedSection(NamedTuple):
-    title: str
-    lines: list[_ListedLine]
-
-
 def to_html(reports: Sequence[Report]) -> str:
     """The page for these studies, with its style, script and figures inside it."""
     environment = jinja2.Environment(
@@ -54,7 +39,8 @@ def to_html(reports: Sequence[Report]) -> str:
     environment.filters["lined_up"] = _lined_up
     environment.filters["printable"] = printable
     runs = list(map(_run, reports))
-    return environment.get_template("report.html").render(runs=runs) + "\n"
+    of_rules = {"rules_style": page.asset("page.css"), "rules_script": page.asset("page.js")}
+    return environment.get_template("report.html").render(runs=runs, **of_rules) + "\n"
 
 
 def _lined_up(grid: Grid) -> Iterator[tuple[Cell, ...]]:
@@ -99,24 +85,7 @@ def _model_panels(study: Study) -> Iterator[dict[str, Any]]:
         yield {
             "dataset": dataset,
             "learner": study.title(learner),
-            "about": f"Fitted on {fitted_on}. {model.how_to_read()}",
+            "about": f"Fitted on {fitted_on}. {page.how_to_read(model)}",
             "pictures": list(pictures.model_pictures(study, dataset, learner)),
-            "listing": {"labels": list(map(printable, model.labels)), "sections": _sections(model)},
+            "rules": page.rules_html(model, most_branches=_MOST_TREE_LINES),
         }
-
-
-def _sections(model: Model) -> list[_ListedSection]:
-    """The model's description. Rules are listed in full, and trees cut short."""
-    rules = model.all_rules() if isinstance(model, RuleModel) else []
-    sections = []
-    for title, lines, _, _ in model.sections():
-        if not rules and len(lines) > _MOST_TREE_LINES:
-            title += f" (the first {_MOST_TREE_LINES} of {len(lines)} lines)"
-            lines = lines[:_MOST_TREE_LINES]
-        listed = []
-        for line in lines:
-            text = "│ " * line.depth + printable(line.text)
-            labels = list(rules[line.number - 1].predicted_labels()) if line.number else None
-            listed.append(_ListedLine(line.number, text, line.note, labels))
-        sections.append(_ListedSection(printable(title), listed))
-    return sections

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlrules.models.analysis import analyze, dependency_counts
+from mlrules.models.analysis import analyze, as_rule_model, dependency_counts
 from mlrules.models.rule import RuleModel
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading
 from mlrules.report.study.loading import Study
@@ -41,10 +41,9 @@ def rule_models(study: Study, also_folds: bool = False) -> dict[tuple[str, str],
     """
     models = {}
     for slot in study.manifest.slots:
-        if also_folds or slot.fold == WHOLE:
-            model = study.example_model(slot.dataset, slot.learner).model
-            if isinstance(model, RuleModel):
-                models[slot.dataset, slot.learner] = model
+        is_wanted = also_folds or slot.fold == WHOLE
+        if is_wanted and (model := as_rule_model(study.example_model(slot.dataset, slot.learner).model)):
+            models[slot.dataset, slot.learner] = model
     return models
 
 

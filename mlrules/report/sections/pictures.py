@@ -5,9 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from mlrules.base.text import count
-from mlrules.models.analysis import dependency_counts
-from mlrules.models.rule import RuleModel
-from mlrules.models.tree import TreeModel
+from mlrules.models.analysis import as_rule_model, dependency_counts
 from mlrules.report.document import Picture, Size
 from mlrules.report.sections.caveats import caption_caveats
 from mlrules.report.sections.verdicts import surely, test_basis, too_few_datasets
@@ -111,14 +109,16 @@ def model_pictures(study: Study, dataset: str, learner: str) -> Iterator[Picture
     model = study.example_model(dataset, learner).model
     name = f"{study.manifest.name}-{dataset}-{learner}"
     subject = f"{study.title(learner)} on {dataset}"
-    if isinstance(model, RuleModel):
-        counts = dependency_counts(model)
+    if model is None:
+        return
+    if rules := as_rule_model(model):
+        counts = dependency_counts(rules)
         if any(matrix.any() for matrix in counts.values()):
             caption = f"Label dependencies of {subject}; darker marks stand for more rules."
             if len(model.labels) > _LABELS_THAT_FIT:
                 caption += " If there is no room for all names, those of the most used labels are shown."
             yield picture(f"{name}-dependencies", caption, "labels.dependencies", model.labels, counts)
-    if isinstance(model, TreeModel) and model.hierarchy:
+    if hierarchy := model.label_hierarchy():
         caption = f"The label hierarchy of {subject}."
-        untitled = {"": model.hierarchy}
+        untitled = {"": hierarchy}
         yield picture(f"{name}-hierarchy", caption, "labels.hierarchies", untitled, len(model.labels))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mlrules.base.errors import InputError, listing, unknown
+from mlrules.base.remedies import option
 from mlrules.base.text import count
 from mlrules.report.document import MISSING, Cell, Grid, Picture
 from mlrules.report.sections.caveats import caption_caveats
@@ -76,7 +77,7 @@ def check_varies(studies: Sequence[Study], parameter: str) -> None:
         return
     paths = [path for study in studies for path in _lines_by_path(study.manifest.learners)]
     if not paths:
-        raise InputError(f"--vary {parameter}: no parameter varies; list its values in the config's params")
+        raise InputError(f"{option('vary', parameter)}: no parameter varies; list its values in the config's params")
     raise unknown("varied parameter", parameter, [path.rpartition(".")[2] for path in paths])
 
 
@@ -84,7 +85,7 @@ def _line_titles(study: Study, lines: list[tuple[_Family, Line]], varied: Varied
     """The name of each line's grid, and the settings that tell it from that grid's other lines."""
     stems = []
     for _, line in lines:
-        names = dict.fromkeys(study.title(learner).partition("[")[0] for learner in line.values())
+        names = dict.fromkeys(study.manifest.learners[learner].grid_title for learner in line.values())
         stems.append(listing(names, 3))
     titles = []
     for stem, (family, _) in zip(stems, lines, strict=True):
@@ -130,7 +131,7 @@ def vary_blocks(study: Study, comparison: Comparison, varied: Varied) -> Iterato
     where = f"on {finished.index[0]}" if len(finished) == 1 else f"as the mean over {count(len(finished), 'data set')}"
     name = f"{study.manifest.name}-{comparison.name}-by-{varied.parameter}"
     parameter = varied.shown(varied.parameter)
-    grids = listing(dict.fromkeys(study.title(learner).partition("[")[0] for learner in learners), 4)
+    grids = listing(dict.fromkeys(study.manifest.learners[learner].grid_title for learner in learners), 4)
     caption = f"{subject(comparison)} of {grids} against {parameter}, {where}."
     if levels:
         caption += f" {listing(levels)} is shown for comparison."

@@ -1,6 +1,7 @@
 """What a comparison does and does not show, in words."""
 
 from mlrules.base.errors import listing
+from mlrules.base.remedies import option
 from mlrules.base.text import count
 from mlrules.metrics import TRAINING
 from mlrules.metrics.custom import is_custom
@@ -78,7 +79,8 @@ def _gaps(study: Study, comparison: Comparison) -> list[str]:
             f"Left out of the average ranks and tests, because results are missing: {listing(partial, 30)}."
         )
         if comparison.method.missing == "omit":
-            sentences.append("--missing hide drops them from the tables, and --missing worst ranks their gaps last.")
+            hide, worst = option("missing", "hide"), option("missing", "worst")
+            sentences.append(f"{hide} drops them from the tables, and {worst} ranks their gaps last.")
     if len(comparison.finished_on) < len(comparison.ranked_on):
         sentences.append("Unfinished cells rank last.")
     return sentences

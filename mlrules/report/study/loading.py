@@ -295,6 +295,6 @@ def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
         metrics=[metric for metric in scores.metric.unique() if metric in METRICS or is_custom(metric)],
         evaluation={},
         datasets={dataset: {} for dataset in scores.dataset.unique()},
-        learners={learner: LearnerInfo(learner) for learner in learners},
+        learners={learner: LearnerInfo.named(learner) for learner in learners},
         slots=[Slot(dataset, learner, repeat, fold, "") for dataset, repeat, fold in folds for learner in learners],
     )

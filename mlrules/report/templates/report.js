@@ -1,28 +1,12 @@
 "use strict";
 
-function add(parent, tag, text) {
-  const element = parent.appendChild(document.createElement(tag));
-  element.textContent = text;
-  return element;
-}
-
-function showRules(section, panel) {
-  const { labels, sections } = JSON.parse(panel.querySelector("script").textContent);
-  const chooser = section.querySelector("select.label");
-  if (chooser.dataset.of !== panel.dataset.dataset) {
-    chooser.dataset.of = panel.dataset.dataset;
-    chooser.replaceChildren(new Option("all", -1), ...labels.map((name, index) => new Option(name, index)));
-  }
-  const label = Number(chooser.value);
-  const search = section.querySelector(".search").value.toLowerCase();
+// Only when they are first chosen, and in a shadow root, so that their style is their own.
+function showRules(panel) {
   const listing = panel.querySelector(".listing");
-  listing.replaceChildren();
-  for (const [title, lines] of sections) {
-    const shown = lines.filter(([, text, , own]) => (label < 0 || !own || own.includes(label)) && text.toLowerCase().includes(search));
-    if (shown.length) add(listing, "h4", title);
-    for (const [number, text, note] of shown) add(add(listing, "p", (number ? `${number}. ` : "") + text), "small", note && `  ${note}`);
-  }
-  if (!listing.children.length) add(listing, "h4", "No rule fits this choice.");
+  if (listing.shadowRoot) return;
+  const parts = [document.querySelector("#rules-style"), panel.querySelector("template")];
+  listing.attachShadow({ mode: "open" }).append(...parts.map((part) => part.content.cloneNode(true)));
+  enableSearch(listing.shadowRoot);
 }
 
 function update(section) {
@@ -34,7 +18,7 @@ function update(section) {
   }
   section.classList.toggle("no-spreads", section.querySelector(".spreads")?.checked === false);
   section.querySelector(".absent")?.toggleAttribute("hidden", Boolean(visible));
-  if (visible?.querySelector(".listing")) showRules(section, visible);
+  if (visible?.querySelector(".listing")) showRules(visible);
 }
 
 function sortBy(header) {

@@ -123,7 +123,7 @@ def test_rules_that_can_never_fire_are_neither_printed_nor_counted():
     assert "2 learned rules" in abstaining.how_to_read()
 
 
-def test_the_estimators_defaults_are_those_of_the_first_release(planted):
+def test_the_estimators_defaults_are_those_of_the_named_learners(planted):
     model = StackedBinaryRelevance(heads="both", random_state=0).fit(*planted.to_frames()).rules_
-    assert (model.zeros_abstain, model.iterations) == (False, 10)
-    assert not StackedBinaryRelevance(start="gibbs").fit(*planted.to_frames()).rules_.in_place
+    assert (model.zeros_abstain, model.iterations) == (True, 9)
+    assert StackedBinaryRelevance(start="gibbs").fit(*planted.to_frames()).rules_.in_place

@@ -161,7 +161,7 @@ def test_ramps_groups_and_the_closest_label_by_hand():
     table = Table(X, model.features)
     assert model.tally(table).points.T.tolist() == [[5, -2], [9, -4], [1, 3], [0, 0]]
     assert model.predict(table).labels.tolist() == [[1, 0], [1, 0], [0, 1], [0, 1]]
-    assert model.size() == {"n_rules": 2, "n_conditions": 4}
+    assert model.size() == {"n_rules": 2, "n_conditions": 5}
     assert [line[:2] for line in model.sections(1)[0].lines] == [
         (
             'if title or body mentions any of: "p", "q", torque from 60 down to 50: up to +5',

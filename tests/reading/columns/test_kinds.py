@@ -11,7 +11,7 @@ import mlrules
 from mlrules.data.tokenisers import TOKENISERS
 from mlrules.reading.columns.typed import type_leniently
 from mlrules.reading.formats.frame import read_frame
-from tests.support import FIXTURES, write
+from tests.support import FIXTURES, write, write_config
 
 LAST = {"last": 1}
 
@@ -168,7 +168,7 @@ def test_free_text_is_used_everywhere(cli):
     write("d.csv", "n,note,y\n" + "".join(f"{row % 3},this is note {row},{row % 2}\n" for row in range(30)))
     assert "left out" not in cli("describe", "d.csv", "--labels", "y").output
     assert "left out" in cli("describe", "d.csv", "--labels", "y", "--text", "ignore").output
-    config = write("c.yaml", "datasets: {path: d.csv, labels: {last: 1}}\nlearners: baseline")
+    config = write_config("baseline", "{path: d.csv, labels: {last: 1}}")
     assert "left out" not in cli("run", config, "--dry-run").stderr
     assert "note" in mlrules.load("d.csv", LAST).feature_names
 

@@ -57,7 +57,7 @@ def test_nothing_of_a_test_group_reaches_training(tmp_path, visits, monkeypatch,
     monkeypatch.setattr(worker, "warm_up", lambda estimator: None)
     monkeypatch.setattr(worker, "Training", lambda rows: seen.append(rows) or Training(rows))
     for task in plan.tasks:
-        [done] = worker.perform(task, data, True)
+        done = worker.OpenTask(task, data, True).make(task.jobs[0])
         assert isinstance(done, worker.Done), done
         trained = set(visits.customer_id[visits.x.isin(seen[-1].X[:, 0])])
         tested = set(visits.customer_id[task.split.test])
@@ -208,7 +208,7 @@ def test_predictions_are_read_back(tmp_path, answers, has_scores):
     plan = plan_of(tmp_path, "", "folds: 3, whole_data: true", THEIRS, "subset_accuracy, ranking_loss")
     assert len(plan.tasks) == 3
     for task in plan.tasks:
-        [done] = worker.perform(task, plan.datasets["visits"], True)
+        done = worker.OpenTask(task, plan.datasets["visits"], True).make(task.jobs[0])
         assert done.values["subset_accuracy"] == 1
         assert (done.values["ranking_loss"] > 0) == has_scores
         assert done.provenance["gives_scores"] == has_scores

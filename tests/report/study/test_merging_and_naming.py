@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import mlrules
+from tests.report.sections.test_verdicts import text
 from tests.report.test_report import as_json, scores
-from tests.report.test_verdicts import text
 from tests.support import ROOT, write
 
 HEADER = "dataset,learner,metric,value\n"

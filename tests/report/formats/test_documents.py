@@ -60,10 +60,10 @@ def test_the_page_works_offline(cli, results):
         models = page.locator("#models-1")
         for key in ("dataset", "learner"):
             models.locator(f"[data-key={key}]").select_option(HOSTILE)
-        models.locator("select.label").select_option(label="locally_implied")
-        assert all(title.startswith("locally_implied") for title in models.locator("h4:visible").all_inner_texts())
-        models.get_by_label("Containing").fill("<b>")
-        rules = models.locator(".listing p:visible").all_inner_texts()
+        models.get_by_role("button", name="locally_implied").click()
+        assert all(title.startswith("locally_implied") for title in models.locator("main h2:visible").all_inner_texts())
+        models.get_by_label("Search").locator("visible=true").fill("<b>")
+        rules = models.locator("li .text:visible").all_inner_texts()
         assert rules
         assert all(f"[{HOSTILE}]" in rule for rule in rules)
         assert models.locator("img:visible").count() == 1

@@ -54,7 +54,7 @@ def test_a_chain_is_scikit_learns(form):
 
 def test_an_ensemble_is_the_mean_of_scikit_learns_chains():
     ours = make_learner("ecc", base_estimator=GaussianNB(), n_chains=3, bootstrap=False, random_state=1).fit(X, Y)
-    orders = [chain.order for chain in ours.model_.fitted.chains]
+    orders = [chain.order for chain in ours.model_.predictor.chains]
     assert len(set(map(tuple, orders))) > 1
     scores = np.mean([ClassifierChain(GaussianNB(), order=o).fit(X, Y).predict_proba(NEW) for o in orders], axis=0)
     np.testing.assert_allclose(ours.predict_proba(NEW), scores)

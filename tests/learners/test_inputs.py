@@ -14,9 +14,8 @@ from hypothesis import strategies as st
 
 import mlrules
 from mlrules.experiment.config.loading import read_config
-from mlrules.experiment.engine.worker import perform
 from mlrules.experiment.plan import make_plan
-from tests.support import FIXTURES, SAVED_LEARNERS, write
+from tests.support import FIXTURES, SAVED_LEARNERS, perform, write
 
 # With an identifier, dates, a unit, decimal commas, categories, words and missing values.
 PARCELS = FIXTURES / "release-0.1.0" / "train.csv"
@@ -63,7 +62,7 @@ def test_every_route_gives_the_same_model(cli, name):
         "evaluation": {"splitter": "none"},
     }
     plan = make_plan(read_config(write("c.yaml", json.dumps(config))))
-    (done,) = perform(plan.tasks[0], plan.datasets["train"], is_alone=True)
+    (done,) = perform(plan.tasks[0], plan.datasets["train"])
     assert essence(np.load(io.BytesIO(done.content))["model.json"]) == expected
 
     from_file = mlrules.load(PARCELS, TAGS, columns=WORDS)

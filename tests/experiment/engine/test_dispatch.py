@@ -5,17 +5,20 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from functools import partial
 from pathlib import Path
 
+import joblib
+import pandas as pd
 import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
 import mlrules
-from mlrules.experiment.engine.children import workers
+from mlrules.experiment.engine.children import Client, child_for, end_run
 from mlrules.store import Store
-from tests.support import read_scores, write
+from tests.support import read_scores, write, write_config
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 ESTIMATORS = """
@@ -50,7 +53,7 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def study(learner):
-    return write("c.yaml", f"datasets: planted\nlearners: [unruly.{learner}, baseline]\nevaluation: {{folds: 3}}")
+    return write_config(f"[unruly.{learner}, baseline]", folds=3)
 
 
 def test_a_unit_that_exits_fails_alone_with_one_job_in_a_script_without_a_main_guard():
@@ -91,17 +94,19 @@ def test_ctrl_c_with_one_job_stops_quietly_and_records_no_failure(moment):
     assert not Store(Path("out")).read_manifest().failures
 
 
-def test_workers_are_kept_unless_fresh_ones_are_wanted_and_a_lone_one_has_no_ceiling_on_threads(monkeypatch):
-    monkeypatch.delenv("OMP_THREAD_LIMIT", raising=False)
+def in_child(function, *arguments, n_jobs=1, has_users_code=False):
+    client = Client(uuid.uuid4().hex, n_jobs, has_users_code)
+    try:
+        with child_for(client) as child:
+            return child.call(60, function, *arguments)
+    finally:
+        end_run(client)
 
-    def process_id(**options):
-        with workers(1, **options) as (worker,):
-            assert worker.submit(os.getenv, "OMP_THREAD_LIMIT").result() is None
-            return worker.submit(os.getpid).result()
 
-    first = process_id()
-    assert process_id() == first
-    fresh = process_id(fresh=True)
+def test_children_are_kept_unless_they_have_run_the_users_code():
+    first = in_child(os.getpid)
+    assert in_child(os.getpid) == first
+    fresh = in_child(os.getpid, has_users_code=True)
     assert fresh != first
     assert not psutil.pid_exists(fresh)
 
@@ -110,15 +115,30 @@ def test_the_libraries_threads_do_not_depend_on_the_number_of_jobs(monkeypatch):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     for name in [name for name in os.environ if name.endswith("_NUM_THREADS")]:
         monkeypatch.delenv(name)
-    for n_jobs in (1, 2):
-        with workers(n_jobs, fresh=True) as team:
-            team[0].stop()  # It may have been started before the variables were removed.
-            libraries = team[0].submit(threadpool_info).result()
+    for n_jobs in (5, 2):  # No child is kept for these.
+        libraries = in_child(threadpool_info, n_jobs=n_jobs, has_users_code=True)
         assert {library["num_threads"] for library in libraries} == {1}
 
 
 def test_a_users_own_number_of_threads_is_kept(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "3")
-    with workers(1, fresh=True) as (worker,):
-        worker.stop()
-        assert worker.submit(os.getenv, "OPENBLAS_NUM_THREADS").result() == "3"
+    assert in_child(os.getenv, "OPENBLAS_NUM_THREADS", n_jobs=7, has_users_code=True) == "3"
+
+
+class Counting(joblib.parallel.ThreadingBackend):
+    n_tasks = 0
+
+    def submit(self, func, callback=None):
+        self.n_tasks += 1
+        return super().submit(func, callback)
+
+
+def test_the_backend_that_the_user_has_chosen_gets_the_tasks():
+    config = write_config("br_pos", folds=3)
+    backend = Counting()
+    with joblib.parallel_config(backend, n_jobs=2):
+        mlrules.run(config, output="threads")
+    assert backend.n_tasks == 3
+    with joblib.parallel_config("loky", n_jobs=2):
+        mlrules.run(config, output="processes")
+    pd.testing.assert_frame_equal(read_scores("threads"), read_scores("processes"), check_exact=True)

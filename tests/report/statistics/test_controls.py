@@ -11,8 +11,8 @@ from mlrules.report.statistics.bayes import signed_rank_posterior
 from mlrules.report.statistics.decision import decide_on_folds
 from mlrules.report.statistics.resampled import MeanDifference
 from mlrules.report.statistics.significance import critical_distance, nemenyi_p_value
+from tests.report.sections.test_verdicts import table, text
 from tests.report.test_report import as_json, scores
-from tests.report.test_verdicts import table, text
 from tests.support import write
 
 A = np.array([0.812, 0.644, 0.903, 0.551, 0.730, 0.688, 0.770, 0.592, 0.851, 0.707, 0.663, 0.935])

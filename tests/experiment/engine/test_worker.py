@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from mlrules.experiment import runner
-from mlrules.experiment.engine.dispatch import run_locally
+from mlrules.experiment.engine.dispatch import run_tasks
 from mlrules.experiment.engine.pace import Pace, in_telling_order
-from mlrules.experiment.engine.worker import perform, score_unit
+from mlrules.experiment.engine.worker import score_unit
 from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.store import Store
-from tests.support import read_scores, write
+from tests.support import perform, read_scores, write
 
 METHOD = '''
 import warnings
@@ -53,7 +53,7 @@ def test_an_overrun_spares_the_rest_of_its_task_and_is_retried_only_with_a_highe
     learners = "{learner: mine.Mine, params: {mode: [plain, hangs, other]}}"
     plan, store = prepare(learners, "folds: 2, time_limit: 1")
     jobs = [job for task in plan.tasks for job in task.jobs if job.slot.fold == 0]
-    before, stopped, after = run_locally([plan.tasks[0].only(jobs)], plan.datasets, 1)
+    before, stopped, after = run_tasks([plan.tasks[0].only(jobs)], plan.datasets, 1)
     assert before.values and after.values
     assert (stopped.slot, stopped.time_limit) == (jobs[1].slot, 1)
     plan.manifest.failures.append(stopped)
@@ -101,7 +101,7 @@ def test_a_learners_own_figure_can_be_reported_alone_and_merged(cli):
 @pytest.mark.parametrize("figures", ["{micro_f1: 1}", "{size: big}", "{a b: 1}"])
 def test_a_figure_cannot_pass_for_a_metric_or_be_anything_but_a_number(figures):
     plan, _ = prepare(f"{{learner: mine.Mine, params: {{figures: {figures}}}}}")
-    (failure,) = perform(plan.tasks[0], plan.datasets["planted"], is_alone=True)
+    (failure,) = perform(plan.tasks[0], plan.datasets["planted"])
     assert "figures_" in failure.message
 
 
