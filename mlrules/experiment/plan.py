@@ -51,6 +51,7 @@ class Task:
     evaluation: EvaluationSpec
     scores_training: bool
     cost: float  # A rough guess at the time, in no unit.
+    reading: str = ""  # The digest of the data as it was read.
 
     def only(self, jobs: Iterable[Job]) -> "Task":
         """The same task with just these jobs."""
@@ -199,7 +200,7 @@ def _tasks(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[Task]:
             groups.setdefault(spec.estimator.sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator.relative_cost() for job in jobs)
-            yield Task(data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost)
+            yield Task(data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost, reading)
 
 
 def _fold_seed(seed: int, repeat: int, fold: int) -> int:

@@ -11,7 +11,6 @@ import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing, unknown
-from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Plan, Task
 from mlrules.learners.tuning import Tuned
 from mlrules.store import Slot, Store, Unit
@@ -47,7 +46,7 @@ def explain_refits(tasks: Sequence[Task], plan: Plan, store: Store, asked: set[s
             if job.slot.learner in asked:
                 cause = "you asked for it"
             else:
-                cause = _cause(store.read_unit(key), job, task, reading_digest(plan.datasets[task.dataset]))
+                cause = _cause(store.read_unit(key), job, task)
             causes.setdefault((job.slot.learner, cause), []).append(task.dataset)
     for (learner, cause), datasets in causes.items():
         yield f"Refitting {learner} on {listing(sorted(datasets), 4)}: {cause}."
@@ -57,14 +56,14 @@ def _place(slot: Slot) -> tuple[str, str, int, int]:
     return slot.dataset, slot.learner, slot.repeat, slot.fold
 
 
-def _cause(stored: Unit | None, job: Job, task: Task, reading: str) -> str:
+def _cause(stored: Unit | None, job: Job, task: Task) -> str:
     if stored is None:
         return "a stored unit is damaged"
     before = stored.record.provenance
     if "reading_digest" not in before:
         return "its units are from an earlier release"
     causes = []
-    if before["reading_digest"] != reading:
+    if before["reading_digest"] != task.reading:
         causes.append("the data changed, or how it is read")
     elif not np.array_equal(stored.arrays["rows"], task.split.test):
         causes.append("the folds changed")

@@ -22,7 +22,6 @@ from mlrules.data.dataset import Dataset
 from mlrules.datasets.builtin import make_planted
 from mlrules.experiment.engine.transfer import unpack
 from mlrules.experiment.failures import failure_of, warnings_by_place
-from mlrules.experiment.keys import reading_digest
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
 from mlrules.learners.estimator import Learner
@@ -123,7 +122,7 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     record = Record(
         measures={"fit_seconds": fit_seconds, **_figures(learner)},
         predict_seconds=predict_seconds,
-        provenance=_provenance(job, data) | _choices(learner) | {"gives_scores": gives_scores},
+        provenance=_provenance(job, task, data) | _choices(learner) | {"gives_scores": gives_scores},
     )
     arrays = {"rows": task.split.test, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
     if task.scores_training:
@@ -178,7 +177,7 @@ def _outcome(truth: np.ndarray, prediction: Prediction) -> dict[str, np.ndarray]
     return {"truth": truth, "predicted": prediction.labels, "scores": prediction.scores}
 
 
-def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
+def _provenance(job: Job, task: Task, data: Dataset) -> dict[str, Any]:
     """What a unit was made from, and when."""
     return {
         "estimator": job.info.estimator,
@@ -187,7 +186,7 @@ def _provenance(job: Job, data: Dataset) -> dict[str, Any]:
         "algorithm_version": job.estimator.algorithm_version,
         "seed": job.seed,
         "data_digest": data.digest,
-        "reading_digest": reading_digest(data),
+        "reading_digest": task.reading,
         "versions": versions(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
