@@ -15,6 +15,7 @@ from mlrules.base.remedies import how_to, option
 from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature, Table, side_by_side
+from mlrules.data.words import is_forbidden
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,10 +93,10 @@ class Dataset:
 
     def forbids(self, feature: Feature) -> bool:
         """Whether this is the feature of a forbidden word or item."""
-        if not feature.word:
+        if not feature.word or not (forbidden := self.forbidden.get(feature.column)):
             return False
-        column, word = feature.word
-        return fold(word) in self.forbidden.get(column, ())
+        _, word = feature.word
+        return fold(word) in forbidden if feature.is_item else is_forbidden(word, forbidden)
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return replace(self, schema=schema)

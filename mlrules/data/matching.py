@@ -8,10 +8,10 @@ import numpy as np
 
 from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import Notice, note
+from mlrules.data.mentions import Mentions
 from mlrules.data.names import NO, YES, fold, match_names
 from mlrules.data.table import Feature, Table, dense_table, sparse_table
 from mlrules.data.tokenisers import Tokeniser
-from mlrules.data.words import rows_by_word
 
 
 def conform(
@@ -32,16 +32,15 @@ def conform(
     found = dict(zip(wanted, find_needed(wanted, table.names), strict=True))
 
     @cache
-    def words_of(column: str) -> dict[str, list[int]]:
-        return rows_by_word(table.strings(found[column]), (tokenisers or {})[column])
+    def mentions(column: str) -> Mentions:
+        return Mentions(table.strings(found[column]), (tokenisers or {})[column])
 
     def columns() -> Iterator[tuple[int, np.ndarray]]:
         for position in positions:
             feature = features[position]
             if feature.word:
                 column, word = feature.word
-                cells = np.zeros(len(table))
-                cells[words_of(column).get(fold(word) if feature.is_item else word, [])] = 1
+                cells = mentions(column).rows_with(fold(word) if feature.is_item else word, feature.place)
             else:
                 cells = _convert(table, found[feature.name], feature, [] if notices is None else notices)
             yield position, cells

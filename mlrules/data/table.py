@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 Kind = Literal["numeric", "nominal", "date", "text"]
+Place = Literal["", "start", "twice"]  # Where in a text a word counts: anywhere, among the first, or if it recurs.
 EPOCH = datetime(1970, 1, 1)
 
 
@@ -20,9 +21,11 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     name: str
     kind: Kind = "numeric"
     values: tuple[str, ...] = ()
-    word: tuple[str, str] | None = None  # The text column and the word, if it tells whether a cell has that word.
+    # The text column and the word, if it tells whether a cell has that. It may be a phrase, and * ends a prefix.
+    word: tuple[str, str] | None = None
     is_item: bool = False  # Whether that column is a list, and the word one of its items.
     has_others: bool = False  # Whether any category but the `values` counts as one more, and not as missing.
+    place: Place = ""
 
     @property
     def column(self) -> str:
@@ -195,7 +198,7 @@ def dense_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.nda
 
 
 def sparse_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.ndarray]], n_rows: int) -> Table:
-    """As `dense_table`, with the positions rising. Only one column at a time is held in full."""
+    """As `dense_table`, with the positions rising. For a word, `columns` gives the rows that have it."""
     rows, values = [np.zeros(0, np.int32)], [np.zeros(0)]
     sizes = np.zeros(len(features) + 1, np.int32)
     texts = {}
@@ -203,9 +206,9 @@ def sparse_table(features: Sequence[Feature], columns: Iterable[tuple[int, np.nd
         if features[position].kind == "text":
             texts[features[position].name] = cells
             continue
-        filled = np.flatnonzero(cells).astype(np.int32)
+        filled = cells if features[position].word else np.flatnonzero(cells).astype(np.int32)
         rows.append(filled)
-        values.append(cells[filled])
+        values.append(np.ones(len(filled)) if features[position].word else cells[filled])
         sizes[position + 1] = len(filled)
     starts = np.cumsum(sizes, dtype=np.int32)
     X = sparse.csc_array((np.concatenate(values), np.concatenate(rows), starts), shape=(n_rows, len(features)))

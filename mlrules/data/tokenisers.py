@@ -7,7 +7,7 @@ The newest looks neither ahead nor behind in its patterns, so that a database ca
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -97,13 +97,23 @@ def other_words(plain: str) -> set[str]:
     return words
 
 
-def _words_3(text: str) -> set[str]:
+def _words_3(text: str) -> list[str]:
     """
-    >>> sorted(_words_3("<b>Is</b> C++ (or c#) 3.5x faster? 想退款 https://example.org/a"))
-    ['3.5x', '?', 'c#', 'c++', 'faster', 'is', 'or', '想', '想退', '款', '退', '退款']
+    >>> _words_3("<b>Is</b> C++ (or c#) 3.5x faster? 想退款 https://example.org/a")
+    ['is', 'c++', 'or', 'c#', '3.5x', 'faster', '?', '想', '想退', '款', '退', '退款']
     """
     plain = plain_text(text)
-    return other_words(plain).union(spaced_words(plain))
+    return spaced_words(plain) + sorted(other_words(plain))
+
+
+def without_tags(text: str) -> str:
+    """Tags are the only markup with spaces in it. Without them, a text can be cut at its spaces first."""
+    return plain_text(text) if "<" in text or "＜" in text else text
+
+
+def is_spaced(word: str) -> bool:
+    """Whether it has a place in a text's order, and so can be part of a phrase."""
+    return word not in ("?", "!") if word.isascii() else spaced_words(word) == [word]
 
 
 _LETTERS_2 = rf"(?:{SPACED_LETTER}{MARK}*)+"
@@ -136,7 +146,7 @@ def _folded_items(cell: str) -> set[str]:
     return set(map(fold, list_items(cell)))
 
 
-TOKENISERS: dict[Tokeniser, Callable[[str], set[str]]] = {
+TOKENISERS: dict[Tokeniser, Callable[[str], Iterable[str]]] = {
     Tokeniser("text", 1): _words_1,
     Tokeniser("text", 2): _words_2,
     Tokeniser("text", 3): _words_3,

@@ -1,15 +1,18 @@
-"""A feature for each word of a text column, and for each item of a list column."""
+"""Words and items as features."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from mlrules.base.errors import InputError
+from mlrules.data.mentions import FIRST_WORDS, PREFIX_MARK
 from mlrules.data.names import fold
-from mlrules.data.table import Feature, Table
-from mlrules.data.tokenisers import TOKENISERS, Tokeniser, count_unspaced, list_items
+from mlrules.data.table import Feature, Place
+from mlrules.data.tokenisers import TOKENISERS, Tokeniser, count_unspaced, is_spaced, list_items, normalise
 
-MOST_WORDS = 2000  # For each column.
+PLACES: dict[Place, str] = {"": "", "start": f" in its first {FIRST_WORDS} words", "twice": " twice"}
 _NO_AND_YES = ("no", "yes")
 _FEW_CATEGORIES = 20
 _MOST_CATEGORIES = 1000
@@ -34,54 +37,62 @@ def _count_words(text: str) -> int:
     return max(len(text.split()), count_unspaced(text) // 2)
 
 
-def rows_by_word(cells: np.ndarray, tokeniser: Tokeniser) -> dict[str, list[int]]:
-    """For each word, or each item in its folded form, the rows that have it."""
-    words_of = TOKENISERS[tokeniser]
-    rows: dict[str, list[int]] = {}
-    for row, cell in enumerate(cells):
-        for word in words_of(cell):
-            rows.setdefault(word, []).append(row)
-    return rows
+def word_feature(column: str, word: str, place: Place = "", is_item: bool = False) -> Feature:
+    name = f'{column} {"includes" if is_item else "mentions"} "{word}"{PLACES[place]}'
+    return Feature(name, "nominal", _NO_AND_YES, (column, word), is_item, place=place)
 
 
-def with_word_features(table: Table, tokenisers: Mapping[str, Tokeniser]) -> tuple[Feature, ...]:
-    """The features, with each text or list replaced by its commonest words that occur in at least two rows."""
-    features = []
-    for feature in table.features:
-        if feature.kind != "text":
-            features.append(feature)
-            continue
-        column, cells = feature.name, table.texts[feature.name]
-        words = _commonest(rows_by_word(cells, tokenisers[column]))
-        if tokenisers[column].kind == "list":
-            spelling = _usual_spellings(cells)
-            features += [_item_feature(column, spelling[item]) for item in words]
-        else:
-            features += [
-                Feature(f'{column} mentions "{word}"', "nominal", _NO_AND_YES, (column, word)) for word in words
-            ]
-    return tuple(features)
-
-
-def _item_feature(column: str, item: str) -> Feature:
-    return Feature(f'{column} includes "{item}"', "nominal", _NO_AND_YES, (column, item), is_item=True)
-
-
-def _commonest(rows: dict[str, list[int]]) -> list[str]:
-    counts = Counter({word: len(rows[word]) for word in sorted(rows)})  # Ties go by the alphabet.
-    for word in rows:
-        if len(word) == 2 and count_unspaced(word) == 2:
-            # A character that only ever occurs in this pair says the same, less clearly.
-            for character in word:
-                if counts[character] == counts[word]:
-                    del counts[character]
-    return sorted(word for word, count in counts.most_common(MOST_WORDS) if count >= 2)
-
-
-def _usual_spellings(cells: np.ndarray) -> dict[str, str]:
+def usual_spellings_of_items(cells: np.ndarray) -> dict[str, str]:
     """For each item in its folded form, how it is written most often."""
-    counts = Counter(item for cell in cells for item in list_items(cell))
+    counts: Counter[str] = Counter()
+    for cell, n_rows in Counter(cells).items():
+        for item in list_items(cell):
+            counts[item] += n_rows
     spelling: dict[str, str] = {}
     for item in sorted(counts, key=lambda item: (-counts[item], item)):
         spelling.setdefault(fold(item), item)
     return spelling
+
+
+def is_forbidden(phrase: str, forbidden: Collection[str]) -> bool:
+    """Whether a word, a prefix or a phrase could be met by way of a forbidden one.
+
+    >>> [is_forbidden(phrase, ["dear", "refund*", "new york"]) for phrase in ("dear*", "no refunds", "york", "deal")]
+    [True, True, False, False]
+    """
+    words = phrase.split(" ")
+    for banned in (other.split(" ") for other in forbidden):
+        for start in range(len(words) - len(banned) + 1):
+            if all(map(may_be_same, words[start:], banned)):
+                return True
+    return False
+
+
+def may_be_same(one: str, other: str) -> bool:
+    """Of two words or prefixes."""
+    one_takes_in = one.endswith(PREFIX_MARK) and other.startswith(one[:-1])
+    return one == other or one_takes_in or (other.endswith(PREFIX_MARK) and one.startswith(other[:-1]))
+
+
+def as_phrase(text: str, tokeniser: Tokeniser) -> str:
+    """What a person has typed, as the tokeniser spells it. Raises for what could never be found.
+
+    >>> as_phrase("Credit-card Refund*", Tokeniser("text", 3))
+    'credit card refund*'
+    """
+    spelled, words_of = normalise(text, tokeniser), TOKENISERS[tokeniser]
+    if tokeniser.kind == "list" or spelled in words_of(text):
+        return spelled
+    if re.search(r"^\*|[\s*]\*|\*\w", spelled):
+        raise InputError(f"{text!r} has a * that ends no word; write a prefix like 'refund*'")
+    words: list[str] = []
+    for part in re.split(r"(?<=\*)", spelled):
+        found = list(words_of(part))
+        if part.endswith(PREFIX_MARK) and found:
+            found[-1] += PREFIX_MARK
+        words += found
+    bare = [word.removesuffix(PREFIX_MARK) for word in words]
+    if tokeniser.version >= 3 and words and all(map(is_spaced, bare)):
+        return " ".join(words)
+    parts = " and ".join(map(repr, sorted(set(bare), key=spelled.find)))
+    raise InputError(f"{text!r} is no word or phrase that can be found; {f'test {parts}' if parts else 'remove it'}")

@@ -9,20 +9,24 @@ from mlrules.kernels.bits import unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
 
-UP_TO, ABOVE, EQUAL, MISSING, RISING, FALLING = range(6)
+EQUAL, UP_TO, ABOVE, CODE, MISSING, RISING, FALLING = range(7)
 # What a search may do with a feature. A word is tested only for being mentioned.
 UNUSABLE, ANY_TEST, PRESENCE_ONLY = range(3)
 GAIN, FEATURE, KIND, FIRST_BIN, LAST_BIN = range(5)  # The fields of a finding.
-CRISP, RAMP = 0, 1  # The two findings of a search.
+CATEGORY, STEP, RAMP = range(3)  # The findings of a search, the plainest first.
 
 # The shares of the rows below each edge: sixteenths, and finer in the tails.
 _TAIL = (0.002, 0.005, 0.01, 0.025)
 EDGES = np.array([*_TAIL, *(np.arange(1, 16) / 16), *(1 - share for share in reversed(_TAIL))])
 _FEW_VALUES = 16  # Up to this many, each value has its own bin.
+_MOST_CODES = 12
 _NARROWEST_RAMP = 0.2  # As a share of the rows. A narrower one is a step fitted to noise.
 _OUTERMOST_END = 0.012
 FEWEST_RAMP_BINS = 5
-NEARLY_ALL = 0.85
+# Where many rows are blank, a condition covers at most this share of the others. One that most known values pass
+# would be a way to say that the value is known, as "shorter than 150 minutes" says "a film".
+MANY_BLANKS, USUAL_SHARE = 0.1, 0.55
+STRONG_WORD = 1.0  # In log-odds.
 _TIE = 1 + 1e-9
 
 
@@ -34,6 +38,7 @@ class Histograms(NamedTuple):
     first: np.ndarray  # int64[features + 1]: feature f owns the bins first[f]:first[f + 1]
     common: np.ndarray  # int64[features]: the bin of the common value, or -1
     is_nominal: np.ndarray  # bool[features]
+    is_code: np.ndarray  # bool[features]: whether it has a few whole numbers, each with its own bin
     low: np.ndarray  # float64[bins]: the least value in the bin
     high: np.ndarray  # float64[bins]: the greatest
     centre: np.ndarray  # float64[bins]: the mean
@@ -46,6 +51,17 @@ class Label(NamedTuple):
     penalty: float
 
 
+class Doubts(NamedTuple):
+    """What is taken off a word's gain, by its weight."""
+
+    strong: float
+    weak: float
+    against: float
+
+    def of(self, weight: float) -> float:
+        return self.strong if weight >= STRONG_WORD else self.weak if weight > 0 else self.against
+
+
 def make_histograms(columns: Columns) -> Histograms:
     n_features = len(columns.common)
     most_bins = np.minimum(np.diff(columns.start) + 1, np.maximum(columns.n_values, len(EDGES) + 3)) + 1
@@ -55,7 +71,10 @@ def make_histograms(columns: Columns) -> Histograms:
     _cut_into_bins(columns, EDGES, first, common, bin_of_entry, figures)
     by_row = sparse.csc_array((bin_of_entry, columns.rows, columns.start), shape=(columns.n_rows, n_features)).tocsr()
     start, bins = by_row.indptr.astype(np.int64), by_row.data.view(np.uint32)
-    return Histograms(start, bins, first, common, columns.n_values > 0, *figures[:, : first[-1]].copy())
+    figures = figures[:, : first[-1]].copy()
+    is_whole = (figures[0] == figures[1]) & (figures[0] % 1 == 0)
+    is_code = np.logical_and.reduceat(is_whole, first[:-1]) & (np.diff(first) <= _MOST_CODES + 1)
+    return Histograms(start, bins, first, common, columns.n_values > 0, is_code, *figures)
 
 
 @kernel(allocates=False)
@@ -142,14 +161,20 @@ def fill_histograms(
 
 @kernel()
 def find_best(
-    histograms: Histograms, sums: np.ndarray, use: np.ndarray, curvature: float, penalty: float, found: np.ndarray
+    histograms: Histograms,
+    sums: np.ndarray,
+    use: np.ndarray,
+    curvature: float,
+    penalty: float,
+    doubts: Doubts,
+    found: np.ndarray,
 ) -> None:
-    """Overwrite `found` (float64[2, 5]) with the best crisp condition and the best ramp; a gain of 0 means none.
+    """Overwrite `found` (float64[3, 5]) with the best category or word, step and ramp; a gain of 0 means none.
 
     `use` (uint8[features]) says how each feature may be tested, and `curvature` is the sum of all rows' hessians.
     On a tie the earlier feature wins.
     """
-    found[CRISP, GAIN], found[RAMP, GAIN] = 0.0, 0.0
+    found[CATEGORY, GAIN], found[STEP, GAIN], found[RAMP, GAIN] = 0.0, 0.0, 0.0
     label = Label(1 / curvature, penalty)
     running = np.empty((len(EDGES) + 5, 5))
     for f in range(len(use)):
@@ -158,34 +183,34 @@ def find_best(
             continue
         if use[f] == PRESENCE_ONLY:
             if missing - first == 2:
-                _offer_crisp(found, sums[first + 1], label, f, EQUAL, first + 1)
+                _offer_word(found, sums[first + 1], label, doubts, f, first + 1)
             continue
         if missing - first > 1 and histograms.is_nominal[f]:
             for b in range(first, missing):
                 _offer_crisp(found, sums[b], label, f, EQUAL, b)
         elif missing - first > 1:
+            most = USUAL_SHARE if histograms.size[missing] > MANY_BLANKS * (len(histograms.start) - 1) else 1.0
             known, below = 0j, 0j
             for b in range(first, missing):
                 known += sums[b]
             for b in range(first, missing - 1):
                 below += sums[b]
-                # A step that nearly every known value passes would only be a way to say that the value is known.
-                has_blanks = histograms.size[missing] > 0
-                if not has_blanks or histograms.rank[b] < NEARLY_ALL:
+                if histograms.rank[b] < most:
                     _offer_crisp(found, below, label, f, UP_TO, b)
-                if not has_blanks or histograms.rank[b + 1] > 1 - NEARLY_ALL:
+                if histograms.rank[b + 1] > 1 - most:
                     _offer_crisp(found, known - below, label, f, ABOVE, b)
+                if b > first and histograms.is_code[f]:
+                    _offer_crisp(found, sums[b], label, f, CODE, b)
             if missing - first >= FEWEST_RAMP_BINS:
-                _offer_ramps(histograms, sums, f, label, running, found)
+                _offer_ramps(histograms, sums, f, most, label, running, found)
         if histograms.size[missing] > 0:
-            # A little less, so that a column which says the same outright is preferred.
-            _offer_crisp(found, complex(0.97 * sums[missing].real, sums[missing].imag), label, f, MISSING, missing)
+            _offer_crisp(found, sums[missing], label, f, MISSING, missing)
 
 
 @kernel(inner=True, allocates=False)
 def _offer(found: np.ndarray, gradient: float, spread: float, f: int, kind: int, first_bin: int, last_bin: int) -> None:
     """The Newton gain is gradient² / (2 · spread). Most offers lose, and are told so without a division."""
-    which = RAMP if kind >= RISING else CRISP
+    which = RAMP if kind >= RISING else CATEGORY if kind == EQUAL else STEP
     if gradient * gradient > 2 * _TIE * found[which, GAIN] * spread:
         found[which, GAIN], found[which, FEATURE], found[which, KIND] = gradient * gradient / (2 * spread), f, kind
         found[which, FIRST_BIN], found[which, LAST_BIN] = first_bin, last_bin
@@ -193,7 +218,7 @@ def _offer(found: np.ndarray, gradient: float, spread: float, f: int, kind: int,
 
 @kernel(inner=True, allocates=False)
 def _spread(hessian: float, squared: float, label: Label) -> float:
-    """The curvature of a term with these sums (see `newton.sum_for_labels`), if the intercept is free to move too."""
+    """The curvature of a term with these sums of hessian·share and hessian·share², if the intercept moves too."""
     return max(squared - hessian * hessian * label.inverse_curvature, 0.0) + label.penalty
 
 
@@ -203,10 +228,21 @@ def _offer_crisp(found: np.ndarray, covered: complex, label: Label, f: int, kind
 
 
 @kernel(inner=True, allocates=False)
+def _offer_word(found: np.ndarray, covered: complex, label: Label, doubts: Doubts, f: int, b: int) -> None:
+    weight = covered.real / _spread(covered.imag, covered.imag, label)
+    doubt = doubts.strong if weight >= STRONG_WORD else doubts.weak if weight > 0 else doubts.against
+    gain = weight * covered.real / 2 - doubt
+    if gain > _TIE * found[CATEGORY, GAIN]:
+        found[CATEGORY, GAIN], found[CATEGORY, FEATURE], found[CATEGORY, KIND] = gain, f, EQUAL
+        found[CATEGORY, FIRST_BIN], found[CATEGORY, LAST_BIN] = b, b
+
+
+@kernel(inner=True, allocates=False)
 def _offer_ramps(
     histograms: Histograms,
     sums: np.ndarray,
     f: int,
+    most: float,
     label: Label,
     running: np.ndarray,
     found: np.ndarray,
@@ -240,6 +276,9 @@ def _offer_ramps(
             gradient = slope * (gx - x * g) + all_g - running[top, 0]
             hessian = slope * (hx - x * h) + beyond_h
             squared = slope * slope * (hxx - 2 * x * hx + x * x * h) + beyond_h
-            _offer(found, gradient, _spread(hessian, squared, label), f, RISING, first + foot, first + top)
-            spread = _spread(all_h - hessian, all_h - 2 * hessian + squared, label)
-            _offer(found, all_g - gradient, spread, f, FALLING, first + foot, first + top)
+            below = (histograms.rank[first + foot] + histograms.rank[first + top]) / 2
+            if 1 - below < most:
+                _offer(found, gradient, _spread(hessian, squared, label), f, RISING, first + foot, first + top)
+            if below < most:
+                spread = _spread(all_h - hessian, all_h - 2 * hessian + squared, label)
+                _offer(found, all_g - gradient, spread, f, FALLING, first + foot, first + top)

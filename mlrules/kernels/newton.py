@@ -182,21 +182,3 @@ def add_margins(design: Design, weights: np.ndarray, margins: np.ndarray) -> Non
     for term in range(len(design.start) - 1):
         for entry in range(unsigned(design.start[term]), unsigned(design.start[term + 1])):
             margins[unsigned(design.rows[entry])] += weights[term + 1] * design.shares[entry]
-
-
-@kernel(allocates=False)
-def sum_for_labels(
-    rows: np.ndarray, shares: np.ndarray, gradients: np.ndarray, hessians: np.ndarray, sums: np.ndarray
-) -> None:
-    """For one term and every label: Σ gradient·share, Σ hessian·share and Σ hessian·share².
-
-    `gradients` and `hessians` are float64[labels, rows]. Overwrites `sums` (float64[3, labels]).
-    """
-    for label in range(len(gradients)):
-        gradient, hessian, squared = 0.0, 0.0, 0.0
-        for entry in range(len(rows)):
-            row = unsigned(rows[entry])
-            gradient += gradients[label, row] * shares[entry]
-            hessian += hessians[label, row] * shares[entry]
-            squared += hessians[label, row] * shares[entry] * shares[entry]
-        sums[0, label], sums[1, label], sums[2, label] = gradient, hessian, squared

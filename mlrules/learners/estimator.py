@@ -107,7 +107,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Where Python, the `fit` command and a run's workers all arrive."""
         model = self._learn(training, seed)
         origin = Origin(type(self).__name__, self.settings_to_store(), data=training.data.name, n_rows=len(training.Y))
-        return self.adopt_learned(model, training.schema, origin, training.table, training.data)
+        return self.adopt_learned(model, training.schema, origin, training.table_with(model.features), training.data)
 
     def adopt_learned(self, model: Model, schema: Schema, origin: Origin, table: Table, data: Dataset) -> Self:
         """`table` has the rows of `data` with the model's features."""

@@ -3,17 +3,16 @@
 import csv
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 
 from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, place, unknown
 from mlrules.base.remedies import how_to_read
 from mlrules.data.dataset import Dataset
+from mlrules.data.mentions import Mentions
 from mlrules.data.names import find_columns, match_names
 from mlrules.data.schema import Column
-from mlrules.data.tokenisers import normalise
-from mlrules.data.words import rows_by_word
+from mlrules.data.words import as_phrase
 
 # Each as "COLUMN" or "COLUMN:WORD,WORD"; or columns with their words, where None stands for the whole column.
 Forbid = str | Sequence[str] | Mapping[str, Sequence[str] | None]
@@ -82,13 +81,11 @@ def _known_words(data: Dataset, name: str, column: Column, words: Sequence[str])
         )
     if name not in data.schema.tokenisers:
         raise InputError(f"{name!r} is {column.kind} and has no words; give the column alone")
-    known = rows_by_word(data.table.texts[name], data.schema.tokenisers[name])
-    noun = "item" if column.kind == "list" else "word"
-    spell = partial(normalise, tokeniser=data.schema.tokenisers[name])
+    tokeniser = data.schema.tokenisers[name]
+    mentions = Mentions(data.table.texts[name], tokeniser)
     with place(f"column {name!r}"):
-        for word in words:
-            if noun == "word" and " " in spell(word):
-                raise InputError(f"{word!r} is several words, and models test single ones; put commas between them")
-            if spell(word) not in known:
-                raise unknown(noun, word, known)
-    return [spell(word) for word in words]
+        phrases = [as_phrase(word, tokeniser) for word in words]
+        for word, phrase in zip(words, phrases, strict=True):
+            if not len(mentions.rows_with(phrase)):
+                raise unknown("item" if column.kind == "list" else "word", word, mentions.words)
+    return phrases

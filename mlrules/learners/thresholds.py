@@ -11,6 +11,8 @@ NEVER = 2.0  # Above every probability.
 # With which a precision that was asked for must be reached. At 0.95, a fifth of the labels miss theirs on small
 # tables, as the luckiest of many thresholds is taken.
 CONFIDENCE = 0.99
+_STARVED, _GOOD_ENOUGH = 0.5, 0.25  # A recall, and a precision.
+_FEWEST_RIGHT = 8
 
 
 class _Sweep(NamedTuple):
@@ -55,6 +57,28 @@ def _best_threshold(truth: np.ndarray, scores: np.ndarray, objective: Objective)
         worth = 2 * sweep.n_right / (sweep.n_predicted + sweep.n_right[-1])  # F1
     last = int(worth.argmax())
     return sweep.cut_below(last + 1 if worth[last] > 0 else 0)
+
+
+def with_starved_lowered(shared: np.ndarray, truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A label that the shared threshold would seldom give gets a lower one, if its scores are good enough there.
+
+    It goes down as far as macro F1 gains more than micro F1 loses.
+    """
+    is_predicted = scores >= shared
+    n_both = truth.sum() + is_predicted.sum()
+    micro_f1 = 2 * truth[is_predicted].sum() / max(n_both, 1)
+    thresholds = shared.copy()
+    for label, (present, scored) in enumerate(zip(truth.T, scores.T, strict=True)):
+        if present[is_predicted[:, label]].sum() >= _STARVED * present.sum():
+            continue
+        sweep = _Sweep.of(present, scored)
+        for_macro = 2 * sweep.n_right / (sweep.n_predicted + present.sum()) / len(shared)
+        for_micro = (2 * sweep.n_right - micro_f1 * sweep.n_predicted) / n_both  # To first order.
+        is_good = (sweep.n_right >= _FEWEST_RIGHT) & (sweep.n_right >= _GOOD_ENOUGH * sweep.n_predicted)
+        worth = np.where(is_good & (sweep.levels > 0), for_macro + for_micro, 0)
+        if worth.max() > 0:
+            thresholds[label] = min(shared[label], sweep.cut_below(int(worth.argmax()) + 1))
+    return thresholds
 
 
 def proportional_cut(truth: np.ndarray, scores: np.ndarray) -> float:

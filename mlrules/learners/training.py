@@ -1,6 +1,7 @@
 """One training set, and whatever the learners that are fitted on it have in common."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,10 +10,10 @@ import numpy as np
 from mlrules.data.categories import narrowed_features
 from mlrules.data.dataset import Dataset
 from mlrules.data.matching import conform
-from mlrules.data.table import Table
-from mlrules.data.words import with_word_features
+from mlrules.data.table import Feature, Table
 from mlrules.kernels.columns import Columns, sort_columns
 from mlrules.kernels.trees.nodes import Places, make_places
+from mlrules.learners.vocabulary import with_word_features
 
 T = TypeVar("T")
 
@@ -39,12 +40,7 @@ class Training:
         if narrowed := narrowed_features(table, slice(None), schema.inferred):
             table = conform(table, [narrowed.get(index, feature) for index, feature in enumerate(table.features)])
             schema = schema.with_categories(narrowed.values())
-        if table.texts:
-            features = [
-                feature for feature in with_word_features(table, schema.tokenisers) if not data.forbids(feature)
-            ]
-            table = schema.encode(table, features)
-        self.table, self.schema = table, schema
+        self.cells, self.schema = table, schema  # With the texts as they are written.
         self._parts: dict[Hashable, _Part] = {}
         self._used: set[Hashable] = set()
         self._seconds = 0.0
@@ -53,6 +49,28 @@ class Training:
     def of(cls, table: Table, Y: np.ndarray, labels: tuple[str, ...]) -> "Training":
         """For a table that is taken as it is."""
         return cls(Dataset("", table, Y, labels), with_dates=True)
+
+    @cached_property
+    def plain(self) -> Table:
+        """Without the texts and lists."""
+        return self.cells.select([index for index, feature in enumerate(self.cells.features) if feature.kind != "text"])
+
+    @property
+    def table(self) -> Table:
+        """With a feature for each word in place of the texts."""
+        return self.shared("words", self._with_words) if self.cells.texts else self.cells
+
+    def _with_words(self) -> Table:
+        features = with_word_features(self.cells, self.schema.tokenisers, self.Y)
+        return self.schema.encode(self.cells, [feature for feature in features if not self.data.forbids(feature)])
+
+    def table_with(self, features: tuple[Feature, ...]) -> Table:
+        """The rows with a model's features."""
+        if features == self.cells.features:
+            return self.cells
+        if "words" in self._parts and features == self.table.features:
+            return self.table
+        return self.shared(features, lambda: self.schema.encode(self.data.table, features))
 
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """The result of `make`, computed once. `key` must hold every setting that it depends on."""

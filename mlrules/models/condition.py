@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mlrules.data.table import Feature, Table
+from mlrules.data.words import PLACES
 from mlrules.models.model import Model, Plain, require
 
 Comparison = Literal["<", "<=", ">", ">=", "="]
@@ -134,6 +135,22 @@ class Ramp(_OnNumber, frozen=True, tag="ramp"):
         super().check(model)
 
 
+class Flag(_OnNumber, frozen=True, tag="flag"):
+    """A column of 0 and 1 says yes, or says no."""
+
+    is_set: bool
+
+    @property
+    def tells_value(self) -> bool:
+        return True
+
+    def shares(self, table: Table) -> np.ndarray:
+        return table.column(self.index) == self.is_set
+
+    def text(self, model: Model, negated: bool = False) -> str:
+        return f"{model.features[self.index].name} = {'yes' if self.is_set != negated else 'no'}"
+
+
 class Missing(_OnOneFeature, frozen=True, tag="missing"):
     def shares(self, table: Table) -> np.ndarray:
         return np.isnan(table.column(self.index))
@@ -166,7 +183,8 @@ class Categories(_OnOneFeature, frozen=True, tag="categories"):
         names = [feature.values[value] for value in self.values]
         is_negated = self.negated != negated
         if len(names) > 1:
-            return f"{feature.name} {'not in' if is_negated else 'in'} {{{', '.join(names)}}}"
+            listed = ", ".join(f'"{name}"' if "," in name else name for name in names)
+            return f"{feature.name} is {'none' if is_negated else 'one'} of: {listed}"
         if negated and is_negated and len(feature.values) == 2 and not feature.has_others:
             return f"{feature.name} = {feature.values[1 - self.values[0]]}"
         return f"{feature.name} {'!=' if is_negated else '='} {names[0]}"
@@ -225,7 +243,7 @@ class Words(Condition, frozen=True, tag="words"):
         columns, words = self.group(model)
         subject = " or ".join(columns)
         verb = "include" if model.features[self.words[0]].is_item else "mention"
-        listed = ", ".join(f'"{word}"' for word in words)
+        listed = ", ".join(f'"{word}"' for word in words) + PLACES[model.features[self.words[0]].place]
         is_negated = self.negated != negated
         if len(words) > 1:
             return f"{subject} {verb}s {'none' if is_negated else 'any'} of: {listed}"
@@ -238,6 +256,7 @@ class Words(Condition, frozen=True, tag="words"):
         super().check(model)
         features = [model.features[word] for word in self.words]
         require(all(feature.word for feature in features) and 0 < self.n_texts <= len(features), "a group of words")
+        require(len({feature.place for feature in features}) == 1, "one place for all words of a group")
         columns, words = self.group(model)
         expected = [(column, word) for word in words for column in columns]
         require([feature.word for feature in features] == expected, "each word of a group in each of its columns")
@@ -264,7 +283,7 @@ class HasLabel(Condition, frozen=True, tag="label"):
         require(0 <= self.label < len(model.labels), "conditions on known labels")
 
 
-AnyCondition = Threshold | Ramp | Missing | Categories | Words | HasLabel
+AnyCondition = Threshold | Ramp | Flag | Missing | Categories | Words | HasLabel
 Body = tuple[AnyCondition, ...]
 
 

@@ -29,6 +29,8 @@ def upgraded(file: dict[str, Any]) -> dict[str, Any]:
     if file["format_version"] == 1:
         origin = msgspec.convert(file["origin"], _Format1Origin)
         file["schema"] = msgspec.to_builtins(_schema_of_format_1(origin, features))
+    if file["origin"]["estimator"] == "ScoredRules":
+        file["origin"]["params"].pop("label_conditions", None)  # The rules that it led to are in the model.
     schema = file.setdefault("schema", {})
     for column in schema.get("columns", []):
         is_only_style = column.pop("is_style_fixed", False)

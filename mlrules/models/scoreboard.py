@@ -292,6 +292,8 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             sentences.append("A blank fits no condition but 'is missing'.")
         if any(feature.word for feature in self.features):
             sentences.append("A word must stand by itself and exactly so, in any case.")
+        if any(feature.word and not feature.is_item and "*" in feature.word[1] for feature in self.features):
+            sentences.append("A * stands for any ending.")
         if self.later_rules:
             sentences.append("[label] tests whether the rules without brackets gave a label its provisional points.")
         if any(rule.is_added for rule in rules):

@@ -11,7 +11,8 @@ import numpy as np
 from mlrules.base.text import count
 from mlrules.data.names import match_names
 from mlrules.data.table import Table
-from mlrules.models.condition import Condition
+from mlrules.data.words import PLACES
+from mlrules.models.condition import Condition, Flag
 from mlrules.models.model import Model, Reason
 from mlrules.reading.cells.written import is_blank
 from mlrules.reading.source import Source
@@ -95,7 +96,10 @@ class _Facts:
         for index in condition.features:
             if word := self.model.features[index].word:
                 column, text = word
-                (found if self._column(index)[row] == 1 else lacking).setdefault(column, []).append(f'"{text}"')
+                shown = f'"{text}"{PLACES[self.model.features[index].place]}'
+                (found if self._column(index)[row] == 1 else lacking).setdefault(column, []).append(shown)
+            elif isinstance(condition, Flag) and (value := self._column(index)[row]) in (0, 1):
+                yield Flag(index, bool(value)).text(self.model)
             else:
                 yield self._value(index, row)
         for column, words in (found or lacking).items():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from mlrules.data.table import Place
 from mlrules.export.rules_file.names import Name
 
 SCORED, LISTS, DECISION_LIST = "scored rules", "a list for each label", "one decision list"
@@ -16,6 +17,7 @@ class Clause(NamedTuple):
     values: tuple[Name, ...] = ()
     is_negated: bool = False
     says_down: bool = False  # Of a ramp.
+    place: Place = ""  # Of words.
 
 
 class Effect(NamedTuple):

@@ -73,13 +73,13 @@ class GivenRules(RuleLearner):
             data = data.with_schema(building.with_splittings(self.draft, data.schema))
             X, y = data, None
         training, seed = self._prepare(X, y)
-        vocabulary = Vocabulary(training, data.schema)
+        # Scored rules choose their own words.
+        features = training.plain.features if isinstance(self.learner, ScoredRules) else training.table.features
+        vocabulary = Vocabulary(features, training, data.schema)
         building.look_up(self.draft, vocabulary)
-        table = training.table
-        if tuple(vocabulary.features) != table.features:
-            table = vocabulary.schema.encode(data.table, vocabulary.features)
-            self._warn_of_unseen(vocabulary, table)
-        model = self._complete(vocabulary, training, table, seed)
+        self._warn_of_unseen(vocabulary, training.table_with(tuple(vocabulary.features)))
+        model = self._complete(vocabulary, training, seed)
+        table = training.table_with(model.features)
         settings = self.learner.settings_to_store()
         origin = Origin(type(self.learner).__name__, settings, self._name(), data.name, len(training.Y))
         return self.adopt_learned(model, vocabulary.schema, origin, table, data)
@@ -89,12 +89,12 @@ class GivenRules(RuleLearner):
         name = _USUAL_LEARNERS[_KINDS[type(self.learner)]]
         return name if _is_as_named(self.learner, name) else ""
 
-    def _complete(self, vocabulary: Vocabulary, training: Training, table: Table, seed: int) -> Model:
-        """`table` has the training rows with all the vocabulary's features."""
+    def _complete(self, vocabulary: Vocabulary, training: Training, seed: int) -> Model:
         learner = self.learner
         if isinstance(learner, ScoredRules):
             model, gaps = building.scoreboard(self.draft, vocabulary)
-            return scored.complete(model, gaps, table, training, learner, self.extend)
+            return scored.complete(model, gaps, training, learner, self.extend)
+        table = training.table_with(tuple(vocabulary.features))
         rules = building.listed_rules(self.draft, vocabulary, _KINDS[type(learner)])
         if isinstance(learner, BinaryRelevance):
             return lists.list_for_each_label(rules, table, training, learner if self.extend else None, seed)

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, place, unknown
 from mlrules.base.notices import Notice, tell
+from mlrules.data.mentions import FIRST_WORDS
 from mlrules.data.names import NO, YES, fold
+from mlrules.data.table import Place
 from mlrules.export.rules_file.draft import (
     DECISION_LIST,
     LISTS,
@@ -37,7 +39,7 @@ _SETTINGS = {
 _LATER = "later rules"
 _COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "<>": "!=", "==": "=", "=<": "<=", "=>": ">="}
-_FORMS = "'x > 3', 'x = a', 'x in {a, b}', 'x is missing', 'x from 3 to 5' or 'x mentions \"word\"'"
+_FORMS = "'x > 3', 'x = a', 'x is one of: a, b', 'x is missing', 'x from 3 to 5' or 'x mentions \"word\"'"
 
 
 def read_draft(path: Path) -> Draft:
@@ -224,16 +226,22 @@ def _clause(line: MaskedLine, text: str) -> Clause:
     def names(parts: list[str]) -> tuple[Name, ...]:
         return tuple(map(line.name, parts))
 
-    if _match(r".*(?:[<>=≤≥≠\]]| mentions | includes | missing| in ).* or .+", text):
+    if _match(r".*(?:[<>=≤≥≠\]]| mentions | includes | missing| in |one of).* or .+", text):
         raise InputError(
-            "conditions cannot be joined by 'or'; write a rule for each, or use 'x in {a, b}' "
+            "conditions cannot be joined by 'or'; write a rule for each, or use 'x is one of: a, b' "
             "or 'x mentions any of: a, b'. A name with 'or' in it needs quotes"
         )
     if match := _match(r"\[ ?(not )?(.+)\]", text):
         return Clause(names([match[2]]), "label", is_negated=bool(match[1]))
-    if match := _match(r"(.+?) (does not )?(mention|include)s? (?:any of ?:? ?)?(.+)", text):
-        words = names(match[4].split(","))
-        return Clause(names(_split("or", match[1])), f"{match[3].lower()}s", words, bool(match[2]))
+    if match := _match(r"(.+?) (does not )?(mention|include)s? (?:(any|none) of\b ?:? ?)?(.+)", text):
+        words, where = _words_and_place(match[5])
+        if where and match[3].lower() == "include":  # The end of an item's name.
+            words, where = match[5], ""
+        is_negated = bool(match[2]) != ((match[4] or "").lower() == "none")
+        subjects, operator = names(_split("or", match[1])), f"{match[3].lower()}s"
+        return Clause(subjects, operator, names(words.split(",")), is_negated, place=where)
+    if match := _match(r"(.+?) is (n)?one of\b ?:? ?(.+)", text):
+        return Clause(names([match[1]]), "in", names(match[3].split(",")), bool(match[2]))
     if match := _match(r"(.+?)([<>=!≤≥≠]+)(.*)", text):
         operator = _SPELLINGS.get(match[2], match[2])
         if operator not in _COMPARISONS:
@@ -248,3 +256,13 @@ def _clause(line: MaskedLine, text: str) -> Clause:
     if match := _match(r"(.+) from (.+?) (down )?to (.+)", text):
         return Clause(names([match[1]]), "ramp", names([match[2], match[4]]), says_down=bool(match[3]))
     raise InputError(f"cannot read the condition {line.shown(text)}; write it like {_FORMS}, and quote unusual names")
+
+
+def _words_and_place(text: str) -> tuple[str, Place]:
+    if match := _match(r"(.*[^,]) twice", text):
+        return match[1], "twice"
+    if match := _match(r"(.+?),? (?:in|among) (?:its|the) first (\S+) words", text):
+        if match[2] != str(FIRST_WORDS):
+            raise InputError(f"the start of a text is its first {FIRST_WORDS} words, not {match[2]}; write that")
+        return match[1], "start"
+    return text, ""

@@ -8,29 +8,32 @@ from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, unknown
 from mlrules.base.remedies import how_to_read, option
+from mlrules.data.mentions import PREFIX_MARK, Mentions
 from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
-from mlrules.data.table import EPOCH, Feature, Table
-from mlrules.data.tokenisers import TOKENISERS, Tokeniser, normalise
+from mlrules.data.table import EPOCH, Feature, Place, Table
+from mlrules.data.tokenisers import is_spaced
+from mlrules.data.words import PLACES, as_phrase, usual_spellings_of_items, word_feature
 from mlrules.export.rules_file.draft import Clause
-from mlrules.export.rules_file.names import Name, find, lookalike, quoted
+from mlrules.export.rules_file.names import Name, find, lookalike
 from mlrules.export.rules_file.parsing import number
 from mlrules.learners.training import Training
-from mlrules.models.condition import Body, Categories, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.condition import Body, Categories, Flag, HasLabel, Missing, Ramp, Threshold, Words
 
 _KINDS = {"numeric": "numbers", "date": "dates", "nominal": "categories", "text": "words", "list": "lists"}
 _EXAMPLES = {"numeric": "> 3", "date": "> 2024-12-31", "nominal": "= a", "text": 'mentions "a"', "list": 'includes "a"'}
 
 
 class Vocabulary:
-    """The training features, which keep their positions, and after them whatever the file adds."""
+    """The given features, which keep their positions, and after them whatever the file adds."""
 
-    def __init__(self, training: Training, whole_schema: Schema) -> None:
+    def __init__(self, features: Sequence[Feature], training: Training, whole_schema: Schema) -> None:
         """`whole_schema` also has the categories of rows that are held out."""
-        self.features = list(training.table.features)
+        self.features = list(features)
         self.labels = training.labels
-        self._schema = training.schema
+        self._schema, self._cells = training.schema, training.data.table
         self._categories = {column.name: column.categories for column in whole_schema.columns}
+        self._items: dict[str, dict[str, str]] = {}
         self._positions = {_key(feature): index for index, feature in enumerate(self.features)}
 
     @property
@@ -58,9 +61,20 @@ class Vocabulary:
                 is_held_out = find(name.text, self._categories[first.name]) is not None
                 if not is_held_out and not (table.column(index) == self._category(index, name)).any():
                     yield first.name, name.text, self._categories[first.name]
-            elif first.tokeniser and not any(table.column(self._word(c, name.text)).any() for c in columns):
-                pairs = (feature.word for feature in self.features if feature.word)
-                yield first.name, name.text, [word for column, word in pairs if column == first.name]
+            elif first.tokeniser:
+                words = [self._word(column, name.text, clause.place) for column in columns]
+                if not table.has_any(words).any():
+                    yield first.name, name.text, self._words_in(first)
+
+    def _words_in(self, column: Column) -> Sequence[str]:
+        if column.kind == "list":
+            return list(self._spellings(column).values())
+        return Mentions(self._cells.texts[column.name], self._schema.tokenisers[column.name]).words
+
+    def _spellings(self, column: Column) -> dict[str, str]:
+        if column.name not in self._items:
+            self._items[column.name] = usual_spellings_of_items(self._cells.texts[column.name])
+        return self._items[column.name]
 
     def _conditions(self, clause: Clause) -> Body:
         if clause.operator == "label":
@@ -117,20 +131,23 @@ class Vocabulary:
                 raise _wrong_kind(column, "list" if clause.operator == "includes" else "words")
         if clause.operator == "includes" and len(columns) > 1:
             raise InputError("'includes' tests one column; write a rule for each")
-        words = dict.fromkeys(self._word(column, name.text) for name in clause.values for column in columns)
+        words = dict.fromkeys(
+            self._word(column, name.text, clause.place) for name in clause.values for column in columns
+        )
         return (Words(tuple(words), len(columns), clause.is_negated),)
 
-    def _word(self, column: Column, word: str) -> int:
+    def _word(self, column: Column, word: str, place: Place) -> int:
         """The position of its feature."""
         if column.kind == "list":
-            feature = Feature(f'{column.name} includes "{word}"', "nominal", ("no", "yes"), (column.name, word), True)
-            straight = (column.name, fold(word.replace("’", "'")))
-            if _key(feature) not in self._positions and straight in self._positions:
-                return self._positions[straight]
-        else:
-            word = word if (column.name, word) in self._positions else _single_word(column, word)
-            feature = Feature(f'{column.name} mentions "{word}"', "nominal", ("no", "yes"), (column.name, word))
-        return self._position_of(feature)
+            spellings = self._spellings(column)
+            item = spellings.get(fold(word)) or spellings.get(fold(word.replace("’", "'")), word)
+            return self._position_of(word_feature(column.name, item, is_item=True))
+        tokeniser = self._schema.tokenisers[column.name]
+        phrase = as_phrase(word, tokeniser)
+        has_order = tokeniser.version >= 3 and is_spaced(phrase.split(" ")[0].removesuffix(PREFIX_MARK))
+        if place and not has_order:
+            raise InputError(f"{word!r} has no place in the order of words; remove '{PLACES[place].strip()}'")
+        return self._position_of(word_feature(column.name, phrase, place))
 
     def _position_of(self, feature: Feature) -> int:
         if _key(feature) not in self._positions:
@@ -139,22 +156,11 @@ class Vocabulary:
         return self._positions[_key(feature)]
 
 
-def _key(feature: Feature) -> str | tuple[str, str]:
+def _key(feature: Feature) -> str | tuple[str, str, Place]:
     if feature.word is None:
         return feature.name
     column, word = feature.word
-    return column, fold(word) if feature.is_item else word
-
-
-def _single_word(column: Column, text: str) -> str:
-    """As the column's tokeniser spells it. Anything else could never be found."""
-    tokeniser = Tokeniser(column.kind, column.tokeniser)
-    words, spelled = TOKENISERS[tokeniser](text), normalise(text, tokeniser)
-    if spelled in words:
-        return spelled
-    parts = [f"{column.name} mentions {quoted(word)}" for word in sorted(words, key=spelled.find)]
-    remedy = f"write {' and '.join(parts)}" if parts else "remove it"
-    raise InputError(f"{text!r} is not a single word; {remedy}")
+    return column, fold(word) if feature.is_item else word, feature.place
 
 
 def _wrong_kind(column: Column, setting: str) -> InputError:
@@ -165,7 +171,9 @@ def _wrong_kind(column: Column, setting: str) -> InputError:
     return InputError(f"the column {column.name!r} holds {_KINDS[column.kind]}; {remedy}")
 
 
-def _on_number(index: int, column: Column, clause: Clause) -> Threshold | Ramp:
+def _on_number(index: int, column: Column, clause: Clause) -> Threshold | Ramp | Flag:
+    if clause.operator == "=" and column.kind == "numeric" and (answer := fold(clause.values[0].text)) in ("yes", "no"):
+        return Flag(index, (answer == "yes") != clause.is_negated)
     if clause.operator == "in" or clause.is_negated:
         raise _wrong_kind(column, "nominal")
     read = _seconds if column.kind == "date" else number

@@ -7,9 +7,10 @@ from mlrules.base.errors import InputError
 from mlrules.base.text import count, printable
 from mlrules.data.table import EPOCH, Feature
 from mlrules.data.tokenisers import newest_version
+from mlrules.data.words import PLACES
 from mlrules.export.rules_file.draft import DECISION_LIST, LISTS, SCORED
 from mlrules.export.rules_file.names import lookalike, quoted, written
-from mlrules.models.condition import Categories, Condition, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.condition import Categories, Condition, Flag, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.file import ModelFile
 from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.lists.per_label import BinaryRelevanceModel
@@ -165,6 +166,8 @@ def _condition(model: Model, condition: Condition) -> str:
             return _on_words(model, condition)
         case Missing(index):
             return f"{written(model.features[index].name)} is missing"
+        case Flag(index, is_set):
+            return f"{written(model.features[index].name)} = {'yes' if is_set else 'no'}"
         case Threshold(index, operator, value):
             feature = model.features[index]
             return f"{written(feature.name)} {operator} {_value(feature, value)}"
@@ -176,7 +179,7 @@ def _condition(model: Model, condition: Condition) -> str:
             listed = ", ".join(_value(feature, value) for value in values)
             if len(values) == 1:
                 return f"{written(feature.name)} {'!=' if negated else '='} {listed}"
-            return f"{written(feature.name)} {'not in' if negated else 'in'} {{{listed}}}"
+            return f"{written(feature.name)} is {'none' if negated else 'one'} of: {listed}"
     raise NotImplementedError(f"a rules file has no form for {type(condition).__name__}")
 
 
@@ -184,6 +187,7 @@ def _on_words(model: Model, condition: Words) -> str:
     verb = "include" if model.features[condition.words[0]].is_item else "mention"
     columns, words = condition.group(model)
     subject, listed = " or ".join(map(written, columns)), ", ".join(map(quoted, words))
+    listed += PLACES[model.features[condition.words[0]].place]
     if condition.negated:
         return f"{subject} does not {verb} {listed}"
     return f"{subject} {verb}s any of: {listed}" if len(words) > 1 else f"{subject} {verb}s {listed}"

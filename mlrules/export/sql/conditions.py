@@ -8,7 +8,7 @@ from mlrules.export.sql import values
 from mlrules.export.sql.lists import items_of
 from mlrules.export.sql.query import Query
 from mlrules.export.sql.words import Text
-from mlrules.models.condition import Body, Categories, Condition, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.condition import Body, Categories, Condition, Flag, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.model import Model
 
 _TYPES = {
@@ -51,6 +51,8 @@ class Conditions:
                 return f"{self._value(index)} IS NULL"
             case Threshold(index, operator, value):
                 return f"{self._value(index)} {operator} {self.dialect.number(value)}"
+            case Flag(index, is_set):
+                return f"{self._value(index)} = {int(is_set)}"
             case Ramp():
                 return f"{self.share(condition)} > 0"
             case Categories(index, positions, negated):

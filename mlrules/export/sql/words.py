@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
+from mlrules.data.mentions import FIRST_WORDS, PREFIX_MARK
 from mlrules.data.schema import Column
-from mlrules.data.table import Feature
+from mlrules.data.table import Feature, Place
 from mlrules.data.tokenisers import (
     ANY_LETTER,
     ANY_MARK,
@@ -41,6 +42,9 @@ class Text:
     def mentions(self, feature: Feature) -> str:
         _, word = feature.word or ("", "")
         dialect = self.dialect
+        is_more_than_a_word = feature.place or " " in word or word.endswith(PREFIX_MARK)
+        if self.column.tokeniser >= 3 and is_more_than_a_word:
+            return self._has_phrase(word, feature.place)
         is_pair = count_unspaced(word) == 2
         if self.column.tokeniser == 1 or not (is_pair or count_unspaced(word) or word in other_words(word)):
             return f"{self._words} LIKE {dialect.literal(f'% {word} %')}"
@@ -51,6 +55,16 @@ class Text:
             return dialect.matches(self._plain, f"{dialect.escaped(word)}(?:[^{marks}]|$)")
         edge = f"[^{dialect.character_class(UNSPACED_LETTER)[1:-1]}{marks}]"  # Of a letter that stands alone.
         return dialect.matches(self._plain, f"(?:^|{edge})[{marks}]*{dialect.escaped(word)}(?:{edge}|$)")
+
+    def _has_phrase(self, phrase: str, place: Place) -> str:
+        dialect, words = self.dialect, phrase.split(" ")
+        if not place and not any(word.endswith(PREFIX_MARK) for word in words[:-1]):
+            ending = phrase[:-1] if phrase.endswith(PREFIX_MARK) else f"{phrase} "
+            return f"{self._words} LIKE {dialect.literal(f'% {ending}%')}"
+        pattern = "[^ ]*".join(map(dialect.escaped, f"{phrase} ".split(PREFIX_MARK)))
+        if place == "start":
+            return dialect.matches(self._words, f"^ (?:[^ ]+ ){{0,{max(FIRST_WORDS - len(words), 0)}}}{pattern}")
+        return dialect.matches(self._words, f" {pattern}(?:.* )?{pattern}" if place else f" {pattern}")
 
 
 def _folded(dialect: Dialect, column: Column, cell: str, wanted: Collection[str]) -> str:

@@ -34,11 +34,9 @@ class Gaps(NamedTuple):
         return {label: self.intercepts.get(label, point * (0.5 - needed)) for label, needed in self.needed.items()}
 
 
-def complete(
-    model: Scoreboard, gaps: Gaps, table: Table, training: Training, learner: ScoredRules, extend: bool
-) -> Scoreboard:
-    """`table` has the training rows with the model's features, of which those of `training` come first."""
-    Y = training.Y
+def complete(model: Scoreboard, gaps: Gaps, training: Training, learner: ScoredRules, extend: bool) -> Scoreboard:
+    """The model's features begin with the columns of `training`."""
+    table, Y = training.table_with(model.features), training.Y
     anchors = gaps.anchors(model.point)
     with one_thread():
         open_points = gaps.points
@@ -50,7 +48,8 @@ def complete(
             open_points = open_points - early
         model = _with_points(model, open_points, anchors, table, Y)
         if extend:
-            model = _extended(model, anchors, table, training, learner)
+            model = _extended(model, anchors, training, learner)
+            table = training.table_with(model.features)
         fitted = calibrated(model, table, Y, learner.optimize)
     needed = list(fitted.needed)
     for label, point_range in enumerate(model.point_ranges()):
@@ -107,12 +106,11 @@ def _weights(shares: np.ndarray, truth: np.ndarray, offsets: np.ndarray, interce
     return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x[1:].tolist()
 
 
-def _extended(
-    model: Scoreboard, anchors: Mapping[int, float], table: Table, training: Training, learner: ScoredRules
-) -> Scoreboard:
+def _extended(model: Scoreboard, anchors: Mapping[int, float], training: Training, learner: ScoredRules) -> Scoreboard:
     """With learned rules at the end, where they cannot change what given rules see of other labels."""
-    offsets = log_odds_to_learn_from(model, table, training.Y)
-    learned = learner._rules_beside(training, offsets, model.size()["n_conditions"], model.point)
+    offsets = log_odds_to_learn_from(model, training.table_with(model.features), training.Y)
+    learned, features = learner.rules_beside(model, training, offsets)
+    model, table = replace(model, features=features), training.table_with(features)
     n_given = len(model.scored_rules())
     added, slots = [], set()
     for position, rule in enumerate(learned, n_given):

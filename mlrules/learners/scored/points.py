@@ -1,33 +1,46 @@
 """From regressions to whole points, and to the points that each label needs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 from scipy.special import expit, logit
 
-from mlrules.data.table import Table
-from mlrules.learners.scored.joint_words import JointWords
+from mlrules.data.table import Feature, Table
+from mlrules.learners.scored.joining import with_words_grouped
 from mlrules.learners.scored.regression import Regression
-from mlrules.learners.scored.rule_set import Ledger
-from mlrules.learners.thresholds import Objective, tune_thresholds
+from mlrules.learners.scored.rule_set import RuleSet
+from mlrules.learners.scored.search import BodySearch
+from mlrules.learners.thresholds import Objective, tune_thresholds, with_starved_lowered
+from mlrules.models.condition import Body
 from mlrules.models.rule import UNKNOWN
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
 
 POINT = 0.1  # In log-odds. Coarser points cost accuracy under ramps.
+_USUAL = 0.25  # A label that is this likely where no rule fits may be predicted there.
 _SURE = 10.0  # Log-odds at which a row has next to no say in a regression.
 
 
-def rounded_rules(ledger: Ledger, words: JointWords, point: float = POINT) -> tuple[ScoredRule, ...]:
-    """Grouped by the label that each matters most to. They have no records yet."""
-    rules = []
-    for term, head in ledger.heads.items():
-        points = [(label, round(ledger.regressions[label].weight(term) / point)) for label in head]
-        points = sorted(((label, amount) for label, amount in points if amount), key=lambda entry: -abs(entry[1]))
-        if not points:
-            continue
-        body = tuple(map(words.on_original_features, term.body))
-        rules.append(ScoredRule(body, tuple(points)))
-    return tuple(sorted(rules, key=_place_in_list))
+def rounded_rules(
+    rule_sets: Sequence[RuleSet], search: BodySearch, features: dict[Feature, int], point: float, max_head: int | None
+) -> tuple[ScoredRule, ...]:
+    """On a model's `features`, to which it adds their words. Labels share a rule with the same body.
+
+    They are grouped by the label that each matters most to, and have no records yet.
+    """
+    heads: dict[Body, list[tuple[int, int]]] = {}
+    for label, rules in enumerate(rule_sets):
+        for found, weight in with_words_grouped(rules).items():
+            if points := round(weight / point):
+                body = rules.features.for_model(tuple(map(search.plainly, found)), features)
+                heads.setdefault(body, []).append((label, points))
+    shared = []
+    for body, head in heads.items():
+        head.sort(key=lambda entry: -abs(entry[1]))
+        step = max_head or len(head)
+        shared += [ScoredRule(body, tuple(head[start : start + step])) for start in range(0, len(head), step)]
+    return tuple(sorted(shared, key=_place_in_list))
 
 
 def _place_in_list(rule: ScoredRule) -> tuple[int, int]:
@@ -49,14 +62,18 @@ def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Object
     truth = np.ascontiguousarray(Y.T, dtype=float)
     regressions = map(Regression.of_intercept, truth, log_odds)
     intercepts = np.array([regression.weights[0] for regression in regressions]).round(4)
-    model = replace(model, intercepts=tuple(intercepts.tolist()))
+    needs_reason = tuple(label for label in model.needs_reason if expit(intercepts[label]) < _USUAL)
+    model = replace(model, intercepts=tuple(intercepts.tolist()), needs_reason=needs_reason)
     scores = expit(log_odds.T + intercepts) * model.has_reason(model.tally(table))
     verdicts = model.verdicts(table)
     scores = np.where(verdicts == UNKNOWN, scores, verdicts)
     if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
         rows = np.flatnonzero(scores.any(axis=1))
         scores[rows, scores[rows].argmax(axis=1)] = 1
-    thresholds = tune_thresholds(Y, scores, objective).clip(1e-9, 1 - 1e-9)
+    thresholds = tune_thresholds(Y, scores, objective)
+    if objective == "micro_f1":
+        thresholds = with_starved_lowered(thresholds, Y, scores)
+    thresholds = thresholds.clip(1e-9, 1 - 1e-9)
     needed = np.ceil((logit(thresholds) - intercepts) / model.point).astype(int)
     # For a label that is always predicted, any lower figure would say the same less plainly.
     needed = np.maximum(needed, [least for least, _ in model.point_ranges()])

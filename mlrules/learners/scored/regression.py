@@ -1,5 +1,6 @@
 """One label as a logistic regression on the bodies of its rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -93,11 +94,16 @@ class Regression:
             return self._appended(new, in_place_of=old)
         return self._with(tuple(new if term is old else term for term in self.terms), self.weights)
 
-    def with_joined(self, parts: list[Term], whole: Term) -> "Regression":
-        """With one term in place of several, which it may be one of."""
+    def with_joined(self, parts: Sequence[Term], whole: Term, weight: float) -> "Regression":
+        """With one term in place of several. Its fit starts from `weight`."""
         kept = [position for position, term in enumerate(self.terms) if term not in parts]
-        weights = [self.weights[0], *self.weights[1:][kept], sum(map(self.weight, parts))]
+        weights = [self.weights[0], *self.weights[1:][kept], weight]
         return self._with((*(self.terms[position] for position in kept), whole), np.array(weights))
+
+    def shifted(self, term: Term, log_odds: float) -> "Regression":
+        """With so much more for the term's rows, apart from its weight."""
+        offsets = self.offsets + log_odds * term.dense(len(self.target))
+        return Regression.fitted(self.target, offsets, self.terms, self.weights, self.penalty)
 
     def weight(self, term: Term) -> float:
         return float(self.weights[self.terms.index(term) + 1])
@@ -144,7 +150,7 @@ def penalty_for(curvature: float) -> float:
 
     A rare label would then never be predicted. `curvature` is Σ p(1 − p) over the rows.
     """
-    return float(min(0.15 + 0.02 * curvature, 10))
+    return float(min(0.1 + 0.02 * curvature, 5))
 
 
 def log_loss(target: np.ndarray, margins: np.ndarray) -> np.ndarray:

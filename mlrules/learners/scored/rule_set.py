@@ -1,136 +1,121 @@
-"""The rules so far, and every label's regression on them."""
+"""One label's rules so far, with their regression."""
 
-from collections.abc import Collection, Iterable, Mapping
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mlrules.learners.scored.regression import Regression, penalty_for
-from mlrules.learners.scored.search import Slopes
+from mlrules.kernels.histograms import UNUSABLE, Doubts
+from mlrules.learners.scored.features import SearchFeatures
+from mlrules.learners.scored.regression import Regression, log_loss, penalty_for
 from mlrules.learners.scored.terms import Term
-from mlrules.models.condition import Body
+from mlrules.models.condition import Words
 
 # On large data a new term leaves the other weights as they are, and so ever further from their best. After so many
 # terms, all weights are refitted.
 _MOST_APPENDED = 8
-_PENALTY_DRIFT = 0.15  # A label's penalty follows its curvature only in steps of this share, as each takes a refit.
-Trial = Mapping[int, Regression]  # The labels that a change to one rule touches, refitted.
+_PENALTY_DRIFT = 0.15  # The penalty follows the curvature only in steps of this share, as each takes a refit.
+# The best of many words always seems to gain something, about the logarithm of their number. These are shares of
+# that. Most words that fit by chance have few points, or speak against the label.
+_DOUBTS = Doubts(strong=0.6, weak=0.6, against=2.0)
+_FEW_WORDS = 20  # Among so many, the price is guard enough.
 
 
-class Goals(NamedTuple):
-    """What the regressions are fitted to."""
+class Slopes(NamedTuple):
+    """Where the loss goes down."""
 
-    targets: np.ndarray  # labels × rows
-    offsets: np.ndarray  # labels × rows: the log-odds that earlier rules have given
-    emphasis: np.ndarray  # How many times each label's gains count.
-
-    @classmethod
-    def of(cls, Y: np.ndarray, offsets: np.ndarray | None = None, emphasis: np.ndarray | None = None) -> "Goals":
-        targets = np.ascontiguousarray(Y.T, dtype=float)
-        offsets = np.zeros(targets.shape) if offsets is None else offsets
-        return cls(targets, offsets, np.ones(len(targets)) if emphasis is None else emphasis)
+    gradients: np.ndarray  # For each row: target − p.
+    hessians: np.ndarray  # For each row: p(1 − p).
+    curvature: float  # Their sum.
+    penalty: float
+    doubts: Doubts
 
 
-class Ledger:
-    """Holds the rules that have been bought, and keeps the regressions and the budget in step with them."""
-
-    def __init__(self, goals: Goals, budget: int) -> None:
-        targets, offsets, emphasis = goals
-        self.emphasis = emphasis
-        self.budget = budget
-        self.heads: dict[Term, list[int]] = {}  # The labels of each rule.
-        self.regressions = list(map(Regression.of_intercept, targets, offsets))
-        self.gradients, self.hessians = np.empty(targets.shape), np.empty(targets.shape)
-        self.curvatures, self.penalties = np.empty(len(targets)), np.empty(len(targets))
-        self.is_changed = np.ones(len(targets), bool)  # Since the label last searched for a rule.
-        self._n_conditions = 0  # A rule counts under each of its labels, as it is printed.
-        self._by_body: dict[Body, Term] = {}
-        self.adopt(dict(enumerate(self.regressions)))
+class RuleSet:
+    def __init__(
+        self, features: SearchFeatures, label: int, target: np.ndarray, offsets: np.ndarray, emphasis: float = 1
+    ) -> None:
+        """`offsets` are the log-odds that given rules add, and `emphasis` is how many times a gain counts."""
+        self.features, self.table, self.label, self.emphasis = features, features.table, label, emphasis
+        self.regression = Regression.of_intercept(target, offsets)
+        log_n_words = math.log(max(features.n_telling(label) / _FEW_WORDS, 1))
+        self._doubts = Doubts(*(share * log_n_words for share in _DOUBTS))
+        self.priors: dict[Term, float] = {}  # The terms whose weights are shrunk towards this, and not towards 0.
 
     @property
-    def room(self) -> int:
-        """The conditions that the budget has left."""
-        return self.budget - self._n_conditions
+    def terms(self) -> tuple[Term, ...]:
+        return self.regression.terms
 
-    def rule_with(self, body: Body) -> Term | None:
-        return self._by_body.get(body)
+    @property
+    def open_terms(self) -> list[Term]:
+        """Those that must earn their place."""
+        return [term for term in self.terms if term not in self.priors]
 
-    def slopes(self, label: int) -> Slopes:
-        return Slopes(self.gradients[label], self.hessians[label], self.curvatures[label], self.penalties[label])
+    @property
+    def size(self) -> int:
+        return sum(term.size for term in self.terms)
 
-    def gain(self, trial: Trial) -> float:
-        return sum(self.emphasis[label] * (self.regressions[label].loss - new.loss) for label, new in trial.items())
+    def weight(self, term: Term) -> float:
+        return self.regression.weight(term) + self.priors.get(term, 0)
 
-    def add(self, term: Term, label: int, trial: Regression) -> None:
-        """Give a label a new rule, or a place in the head of one that exists."""
-        if term not in self.heads:
-            self._enter(term, [])
-        self.heads[term].append(label)
-        self._n_conditions += term.size
-        self.adopt({label: trial})
+    def gain(self, trial: Regression) -> float:
+        return self.emphasis * (self.regression.loss - trial.loss)
 
-    def remove(self, term: Term, trial: Trial) -> None:
-        """Take the trial's labels out of the rule's head. A rule with no label left is gone."""
-        self._leave(term, trial.keys())
-        self.adopt(trial)
+    def slopes(self) -> Slopes:
+        p = self.regression.probabilities()
+        hessians = p * (1 - p)
+        curvature = hessians.sum() + 1e-9
+        return Slopes(self.regression.target - p, hessians, curvature, self.regression.penalty, self._doubts)
 
-    def can_take(self, new: Term, old: list[Term]) -> bool:
-        """Whether the budget lets a label leave the `old` rules for a `new` one."""
-        freed = sum(term.size for term in old)
-        return new in old or (new not in self.heads and new.size <= self.room + freed)
+    def row_gains(self, term: Term) -> np.ndarray:
+        """With all weights fixed, what each row would gain from the term's full points."""
+        regression, weight = self.regression, self.weight(term)
+        without = regression.margins - weight * term.dense(len(self.table))
+        losses = log_loss(regression.target, without) - log_loss(regression.target, without + weight)
+        return self.emphasis * losses
 
-    def exchange(self, old: list[Term], new: Term, label: int, trial: Regression) -> None:
-        """Move a label from the `old` rules to the `new` one."""
-        for term in old:
-            self._leave(term, [label])
-        self.add(new, label, trial)
+    def adopt(self, trial: Regression) -> None:
+        if trial.n_appended >= _MOST_APPENDED:
+            trial = trial.settled()
+        p = trial.probabilities()
+        penalty = penalty_for(float((p * (1 - p)).sum()))
+        has_drifted = abs(penalty - trial.penalty) > _PENALTY_DRIFT * trial.penalty
+        self.regression = trial.with_penalty(penalty) if has_drifted else trial
 
-    def try_replacing(self, old: Term, new: Term, least_gain: float) -> bool:
-        """Put another body in a rule's place, if that gains enough, fits the budget and repeats no rule."""
-        is_repeated = new.body == old.body or new.body in self._by_body
-        if not len(new.rows) or is_repeated or (new.size - old.size) * len(self.heads[old]) > self.room:
-            return False
-        trial = {label: self.regressions[label].with_replaced(old, new) for label in self.heads[old]}
+    def settle(self) -> None:
+        """Refit all weights. Otherwise the gain from that would be credited to the next trial."""
+        if self.regression.n_appended:
+            self.adopt(self.regression.settled())
+
+    def add_with_prior(self, term: Term, prior: float) -> None:
+        self.priors[term] = prior
+        self.adopt(self.regression.shifted(term, prior).with_term(term).settled())
+
+    def remove(self, term: Term) -> None:
+        trial = self.regression.without(term)
+        self.adopt(trial.shifted(term, -self.priors.pop(term)) if term in self.priors else trial)
+
+    def try_replacing(self, old: Term, new: Term, least_gain: float) -> Term:
+        """Put another body in a rule's place, if that gains enough. Returns the rule as it then is."""
+        if not self.may_take(new):
+            return old
+        trial = self.regression.with_replaced(old, new)
         if self.gain(trial) <= least_gain:
-            return False
-        self._enter(new, self._strike(old))
+            return old
         self.adopt(trial)
-        return True
+        return new
 
-    def settle(self, labels: Iterable[int]) -> None:
-        """Refit all weights of these labels. Otherwise the gain from that would be credited to the next trial."""
-        unsettled = [label for label in labels if self.regressions[label].n_appended]
-        self.adopt({label: self.regressions[label].settled() for label in unsettled})
+    def doubt(self, term: Term, weight: float) -> float:
+        return self._doubts.of(weight) if term.has_words else 0.0
 
-    def _enter(self, term: Term, head: list[int]) -> None:
-        self.heads[term] = head
-        self._by_body[term.body] = term
-        self._n_conditions += term.size * len(head)
+    def may_take(self, new: Term) -> bool:
+        return bool(len(new.rows)) and all(term.body != new.body for term in self.terms)
 
-    def _leave(self, term: Term, labels: Collection[int]) -> None:
-        self._n_conditions -= term.size * len(labels)
-        self.heads[term] = [label for label in self.heads[term] if label not in labels]
-        if not self.heads[term]:
-            self._strike(term)
-
-    def _strike(self, term: Term) -> list[int]:
-        """Delete the rule, and return its head."""
-        self._by_body.pop(term.body, None)
-        self._n_conditions -= term.size * len(self.heads[term])
-        return self.heads.pop(term)
-
-    def adopt(self, trial: Trial) -> None:
-        for label, regression in trial.items():
-            if regression.n_appended >= _MOST_APPENDED:
-                regression = regression.settled()
-            p = regression.probabilities()
-            penalty = penalty_for(float((p * (1 - p)).sum()))
-            if abs(penalty - regression.penalty) > _PENALTY_DRIFT * regression.penalty:
-                regression = regression.with_penalty(penalty)
-                p = regression.probabilities()
-            self.regressions[label] = regression
-            self.gradients[label] = regression.target - p
-            self.hessians[label] = p * (1 - p)
-            self.curvatures[label] = self.hessians[label].sum() + 1e-9
-            self.penalties[label] = regression.penalty
-            self.is_changed[label] = True
+    def use_alone(self, use: np.ndarray) -> np.ndarray:
+        """`use` for a first condition. A word gives points by itself only once, in any form."""
+        alone = use.copy()
+        for term in self.terms:
+            if isinstance(term.body[0], Words) and len(term.body) == 1:
+                for word in term.body[0].words:
+                    alone[self.features.alike(word)] = UNUSABLE
+        return alone

@@ -10,30 +10,30 @@ from threadpoolctl import ThreadpoolController
 
 from mlrules.base import progress
 from mlrules.base.parameters import Count, Positive, PositiveCount
+from mlrules.base.threads import Jobs
 from mlrules.data.dataset import Dataset
-from mlrules.data.table import Feature, Table, side_by_side
-from mlrules.kernels.histograms import ANY_TEST, UNUSABLE
+from mlrules.data.table import Feature
 from mlrules.learners.estimator import RuleLearner
-from mlrules.learners.scored.joint_words import JointWords
+from mlrules.learners.scored.features import SearchFeatures
+from mlrules.learners.scored.names import add_names
 from mlrules.learners.scored.points import POINT, calibrated, rounded_rules
 from mlrules.learners.scored.regression import log_loss
-from mlrules.learners.scored.rule_set import Goals, Ledger
+from mlrules.learners.scored.rule_set import RuleSet
 from mlrules.learners.scored.search import BodySearch
-from mlrules.learners.scored.selection import Buyer, Limits
+from mlrules.learners.scored.selection import Selection
 from mlrules.learners.scored.teacher import teach
-from mlrules.learners.scored.usable import feature_use
 from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
 
-_LATER_SHARE = 0.2  # Of the budget, kept for rules that may test labels.
+_MANY_CELLS = 500_000  # On fewer, threads would mostly wait for each other.
 _RARELY = 0.02  # If fewer rows have no label, every row gets one.
+_FEW_TEXTS, _BOLDEST = 1000, 2.5
 _TAUGHT_ROWS = range(30, 5001)  # With more rows the labels are teacher enough.
-_TEACHER_SHARE = 0.6  # Of a frequent label's target. A rare one's teacher knows less, and has less of a say.
-_HALF_A_SAY = 30  # The rows with a label at which its teacher has half of that share.
+_TEACHER_SHARE = 0.6  # Of a label's target.
 _DRAFT_PRICE = 6.0  # Of the quick rules that a teacher has to beat.
-_FLATTERY = 3.0  # By how much each of those lowers the loss on the training rows, without helping on others.
+_FLATTERY = 8.0  # By how much each of those lowers the loss on the training rows, without helping on others.
 
 
 class ScoredRules(RuleLearner):
@@ -49,12 +49,12 @@ class ScoredRules(RuleLearner):
     max_conditions : the most conditions in all, in place of that.
     price : the log-likelihood that a condition must gain. It often stops learning well within the budget.
     max_body : the most conditions that a rule joins with "and".
-    max_head : the most labels in a rule; None for as many as profit from it.
-    label_conditions : spend part of the budget on later rules that may test what the first ones decide.
+    max_head : the most labels that share a rule, and its number, where they have learned the same body.
     optimize : what the points needed are tuned for, on the training rows: "micro_f1", "macro_f1" or
         "hamming_accuracy".
     use_dates : let rules test every date column. Otherwise they test only those that the user has called `date`,
         since new rows lie beyond the dates of training.
+    n_jobs : threads, which share out the labels; -1 for all cores. The model is the same for any number.
     random_state : unused; learning is deterministic.
 
     Examples
@@ -65,7 +65,7 @@ class ScoredRules(RuleLearner):
     ('x0 > 40', [[1, 0]])
     """
 
-    algorithm_version = 4
+    algorithm_version = 5
 
     def __init__(
         self,
@@ -75,9 +75,9 @@ class ScoredRules(RuleLearner):
         price: Positive = 2.0,
         max_body: PositiveCount = 3,
         max_head: PositiveCount | None = None,
-        label_conditions: bool = False,
         optimize: Objective = "micro_f1",
         use_dates: bool = False,
+        n_jobs: Jobs = None,
         random_state: Any = None,
     ) -> None:
         self.conditions_per_label = conditions_per_label
@@ -85,9 +85,9 @@ class ScoredRules(RuleLearner):
         self.price = price
         self.max_body = max_body
         self.max_head = max_head
-        self.label_conditions = label_conditions
         self.optimize = optimize
         self.use_dates = use_dates
+        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def relative_cost(self) -> float:
@@ -101,32 +101,34 @@ class ScoredRules(RuleLearner):
 
     def _learn(self, training: Training, seed: int) -> Scoreboard:
         with one_thread():
-            n_labels = len(training.labels)
-            words = JointWords(training, feature_use(training))
-            use = np.tile(words.use, (n_labels, 1))
-            budget = self._budget(n_labels)
-            kept_back = int(budget * _LATER_SHARE) if self.label_conditions else 0
-            goals = self._goals(words.training, use, budget)
-            ledger = self._buy(words.training, use, Ledger(goals, budget - kept_back))
-            model = replace(self._empty_model(training), rules=rounded_rules(ledger, words))
-            del goals, ledger  # They hold every rule's rows.
-            model = calibrated(model, training.table, training.Y, self.optimize)
-            if self.label_conditions:
-                model = self._with_later_rules(model, words, use, budget)
-            return model.recounted(training.table, training.Y)
+            empty = self._empty_model(training)
+            rules, features = self.rules_beside(empty, training)
+            model = replace(empty, features=features, rules=rules)
+            table = training.table_with(features)
+            return calibrated(model, table, training.Y, self.optimize).recounted(table, training.Y)
 
-    def _budget(self, n_labels: int) -> int:
-        return int(self.conditions_per_label * n_labels) if self.max_conditions is None else self.max_conditions
+    def rules_beside(
+        self, given: Scoreboard, training: Training, offsets: np.ndarray | None = None
+    ) -> tuple[tuple[ScoredRule, ...], tuple[Feature, ...]]:
+        """Further rules for a model, and its features with their words added.
 
-    def _rules_beside(
-        self, training: Training, offsets: np.ndarray, spent: int, point: float
-    ) -> tuple[ScoredRule, ...]:
-        """Rules on top of given ones, which have `spent` conditions and give the log-odds `offsets` (labels × rows)."""
-        n_labels = len(training.labels)
-        words = JointWords(training, feature_use(training))
-        ledger = Ledger(Goals.of(training.Y, offsets=offsets), max(self._budget(n_labels) - spent, 0))
-        self._buy(words.training, np.tile(words.use, (n_labels, 1)), ledger)
-        return rounded_rules(ledger, words, point)
+        Its features begin with the columns of `training`. `offsets` (labels × rows) are the log-odds that it gives.
+        """
+        with progress.task("Learning rules") as report:
+            features = SearchFeatures(training)
+            search = BodySearch(features)
+            rule_sets = self._rule_sets(features, search, offsets)
+            add_names(features, rule_sets)
+            self._selection(rule_sets, search, given.size()["n_conditions"], report).learn(self.price)
+            positions = {feature: index for index, feature in enumerate(given.features)}
+            return rounded_rules(rule_sets, search, positions, given.point, self.max_head), tuple(positions)
+
+    def _selection(
+        self, rule_sets: list[RuleSet], search: BodySearch, spent: int = 0, report: progress.Update | None = None
+    ) -> Selection:
+        n_jobs = self.n_jobs if len(search.bins.bin) > _MANY_CELLS else None
+        budget = int(self.conditions_per_label * len(rule_sets)) if self.max_conditions is None else self.max_conditions
+        return Selection(rule_sets, search, max(budget - spent, 0), self.max_body, n_jobs, report)
 
     def _empty_model(self, training: Training) -> Scoreboard:
         n_labels = len(training.labels)
@@ -134,7 +136,7 @@ class ScoredRules(RuleLearner):
         # For Hamming accuracy, a label that is less likely than not is never worth predicting.
         at_least_one = n_labels > 1 and has_no_label.mean() < _RARELY and self.optimize != "hamming_accuracy"
         return Scoreboard(
-            training.table.features,
+            training.plain.features,
             training.labels,
             rules=(),
             needed=(0,) * n_labels,
@@ -145,42 +147,25 @@ class ScoredRules(RuleLearner):
             frequencies=tuple(training.Y.mean(axis=0).round(4).tolist()),
         )
 
-    def _goals(self, training: Training, use: np.ndarray, budget: int) -> Goals:
-        """The labels themselves, blended with a teacher's predictions where it knows more than plain rules do."""
-        Y, usable = training.Y, np.flatnonzero(use[0] != UNUSABLE).tolist()
-        plain = Goals.of(Y)
-        if len(Y) not in _TAUGHT_ROWS or not usable:
-            return plain
-        draft = Ledger(plain, budget)
-        Buyer(draft, BodySearch(training), use, Limits(_DRAFT_PRICE, self.max_body, self.max_head)).buy()
-        draft_losses = [log_loss(r.target, r.margins).sum() + _FLATTERY * len(r.terms) for r in draft.regressions]
-        lesson = teach(training.table.select(usable), Y)
-        n_present = Y.sum(axis=0)
+    def _rule_sets(self, features: SearchFeatures, search: BodySearch, offsets: np.ndarray | None) -> list[RuleSet]:
+        """They aim at the labels, blended with a teacher's predictions where it knows more than plain rules do."""
+        Y = features.training.Y
+        given = [np.zeros(len(Y))] * Y.shape[1] if offsets is None else list(offsets)
+        # Among few texts the screen lets so little pass that a gain may count for more. A teacher adds nothing there.
+        boldness = float(np.clip(np.sqrt(_FEW_TEXTS / len(Y)), 1, _BOLDEST)) if features.texts else 1
+        drafts = [RuleSet(features, k, truth.astype(float), given[k], boldness) for k, truth in enumerate(Y.T)]
+        if len(Y) not in _TAUGHT_ROWS or features.texts:
+            return drafts
+        self._selection(drafts, search).buy(_DRAFT_PRICE)
+        regressions = [draft.regression for draft in drafts]
+        draft_losses = [log_loss(r.target, r.margins).sum() + _FLATTERY * len(r.terms) for r in regressions]
+        lesson = teach(features.training.plain, Y)
         # Without this gate, a smooth teacher would blur every sharp rule.
-        shares = np.where(lesson.losses < draft_losses, _TEACHER_SHARE * n_present / (n_present + _HALF_A_SAY), 0)
+        shares = np.where(lesson.losses < draft_losses, _TEACHER_SHARE, 0)
+        targets = np.ascontiguousarray(((1 - shares) * Y + shares * lesson.probabilities).T)
         # A blend has less noise, so the same gain means more.
-        return Goals.of((1 - shares) * Y + shares * lesson.probabilities, emphasis=(1 - shares) ** -1.25)
-
-    def _buy(self, training: Training, use: np.ndarray, ledger: Ledger) -> Ledger:
-        with progress.task("Learning rules") as report:
-            limits = Limits(self.price, self.max_body, self.max_head)
-            Buyer(ledger, BodySearch(training), use, limits, report).learn()
-        return ledger
-
-    def _with_later_rules(self, model: Scoreboard, words: JointWords, use: np.ndarray, budget: int) -> Scoreboard:
-        """Rules on top of the first ones, which may also test what those decide about the other labels."""
-        training = words.training
-        points, _, decided = model.tally(training.table)
-        as_features = tuple(Feature(label, "nominal", ("0", "1")) for label in training.labels)
-        table = side_by_side(training.table, Table(decided.T.astype(float), as_features))
-        use_of_labels = np.where(np.eye(len(training.labels)), UNUSABLE, ANY_TEST).astype(np.uint8)
-        ledger = Ledger(Goals.of(training.Y, offsets=POINT * points), budget - model.size()["n_conditions"])
-        self._buy(Training.of(table, training.Y, training.labels), np.hstack([use, use_of_labels]), ledger)
-        later_rules = rounded_rules(ledger, words)
-        if not later_rules:
-            return model
-        model = replace(model, later_rules=later_rules, provisional=model.needed)
-        return calibrated(model, training.table, training.Y, self.optimize)
+        emphasis = (1 - shares) ** -1.25
+        return [RuleSet(features, k, target, given[k], emphasis[k]) for k, target in enumerate(targets)]
 
 
 def one_thread() -> AbstractContextManager:

@@ -35,6 +35,8 @@ class Term:
             shares = shares * condition.shares(table)[rows].astype(np.float32)
             is_covered = shares > 0
             rows, shares = rows[is_covered], shares[is_covered]
+        if not isinstance(body[-1] if body else None, Ramp):
+            shares = np.broadcast_to(np.float32(1), len(rows))  # It takes no memory.
         return Term(body, rows, shares)
 
     def replaced(self, old: AnyCondition, new: Body, table: Table) -> "Term":
@@ -43,7 +45,7 @@ class Term:
 
     @property
     def size(self) -> int:
-        """What it takes of the budget, for each of its labels."""
+        """What it takes of the budget."""
         return sum(condition.size for condition in self.body)
 
     @property

@@ -1,20 +1,15 @@
-"""Long columns of cells that pyarrow holds, read as numbers or dates without a Python object for each.
+"""Long columns of cells that pyarrow holds, read as numbers or dates without a Python object for each."""
 
-`pyarrow.array`, `pyarrow.scalar` and `to_numpy` import pandas, so arrays pass to and from NumPy as buffers.
-"""
-
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlrules.base.arrow import POOL, keep, matches, to_numpy
 from mlrules.reading.cells.dates import ISO_DAY, ISO_TIME
 from mlrules.reading.cells.numbers import LONGEST_NUMBER, WHOLE_OR_THOUSANDS
 from mlrules.reading.cells.written import Cells, Readings
-
-POOL = pa.system_memory_pool()  # pyarrow's own keeps what is freed, so that NumPy cannot use it again.
 
 _SAMPLE_SIZE = 2000
 _FEW_DISTINCT = 500  # In the sample. Such a column is quicker to read by its distinct cells.
@@ -22,39 +17,6 @@ _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _DECIMAL_COMMA = rf"-?[0-9]+(?:,[0-9]+)?{_EXPONENT}"
 _WHOLE_OR_COMMA_THOUSANDS = rf"-?(?:[0-9]+|[1-9][0-9]{{0,2}},[0-9]{{3}}){_EXPONENT}"
 _ISO_DATE = rf"{ISO_DAY}(?:{ISO_TIME}Z?)?"
-
-
-def to_numpy(array: pa.Array, dtype: type) -> np.ndarray:
-    """A read-only view of an array of numbers without nulls."""
-    if not len(array):
-        return np.zeros(0, dtype)
-    return np.frombuffer(array.buffers()[1], dtype)[array.offset : array.offset + len(array)]
-
-
-def strings(cells: Sequence[str] | Sequence[bytes]) -> pa.Array:
-    encoded = [cell.encode(errors="replace") if isinstance(cell, str) else cell for cell in cells]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.Array.from_buffers(
-        pa.string(), len(cells), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    )
-
-
-def from_numpy(numbers: np.ndarray) -> pa.Array:
-    buffer = pa.py_buffer(np.ascontiguousarray(numbers))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
-
-
-def matches(cells: pa.Array, pattern: str) -> np.ndarray:
-    """Which cells the pattern matches as a whole."""
-    found = pc.match_substring_regex(cells, rf"\A(?:{pattern})\z")
-    return to_numpy(found.cast(pa.uint8()), np.uint8).astype(bool)
-
-
-def keep(cells: pa.Array, is_kept: np.ndarray) -> pa.Array:
-    if is_kept.all():
-        return cells
-    bits = pa.py_buffer(np.packbits(is_kept, bitorder="little"))
-    return pc.filter(cells, pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bits]), memory_pool=POOL)
 
 
 def cells_of(column: pa.Array) -> Cells:

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mlrules.base import limits
+from mlrules.base.arrow import POOL, from_numpy, to_numpy
 from mlrules.base.errors import InputError
 from mlrules.base.progress import task_if
-from mlrules.reading.cells.bulk import POOL, from_numpy, to_numpy
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.sheets.dialect import Dialect, guess_separator
 from mlrules.reading.formats.sheets.grid import Grid

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from mlrules.base.arrow import matches, strings
 from mlrules.base.errors import InputError
-from mlrules.reading.cells.bulk import matches, strings
 from mlrules.reading.formats.sheets.header import Row
 
 # On a tie the earlier wins: commas also occur inside numbers and lists of tags.

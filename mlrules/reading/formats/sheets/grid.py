@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mlrules.base import limits
-from mlrules.reading.cells.bulk import keep, matches, strings
+from mlrules.base.arrow import keep, matches, strings
 from mlrules.reading.formats.sheets.header import Row
 
 _BLANK = r"[\s\pZ]*"

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mlrules.base.arrow import matches, to_numpy
 from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import Notice, note
 from mlrules.base.text import from_cell
-from mlrules.reading.cells.bulk import cells_of, matches, to_numpy
+from mlrules.reading.cells.bulk import cells_of
 from mlrules.reading.cells.written import Cells, clean
 from mlrules.reading.formats.naming import unique_names
 from mlrules.reading.formats.sheets.grid import Grid
