@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from mlrules.data.table import Feature, Table
+from mlrules.data.tokenisers import plain_text, spaced_words
 from mlrules.datasets import catalog
 from mlrules.experiment.engine.worker import OpenTask
 from mlrules.learners.named import LEARNERS, make_learner
@@ -87,3 +88,29 @@ def perform(task, data):
     for job in task.jobs:
         opened.get_ready(job)
     return [opened.make(job) for job in task.jobs]
+
+
+_WORDS = ["no", "No", "refund", "Refunds", "won't", "C++", "3.1", "Straße", "ЖУК", "жук", "Σας", "दिन", "한국", "ℹ️"]
+_OTHERS = ["退款", "กิน", "😂", "🇩🇪", "e\u0301", "Ｅ\u0301", "ﬁ", "İ"]
+_OTHERS += ["<b>", '<a b="no">', "＜i no＞", "&amp;", "www.no"]
+_GAPS = [*" " * 8, "", "  ", ", ", "-", "_", "'", "? ", "\n", "\u00a0", "%", "*", "\\", "<", ">", "@", "."]
+
+
+def untidy_texts(random, n_rows):
+    """Short and long ones, with words that recur, markup, several scripts and odd punctuation."""
+    texts = []
+    for _ in range(n_rows):
+        pieces = random.sample(_WORDS, 3) * 3 + random.sample(_OTHERS, 3)
+        texts.append("".join(random.choice(pieces) + random.choice(_GAPS) for _ in range(random.randrange(25))))
+    return texts
+
+
+def phrases_from(random, texts, n_phrases):
+    """Words, prefixes and phrases that these texts have, each with a place where they may not."""
+    worded = [words for text in texts if (words := spaced_words(plain_text(text)))] or [["no"]]
+    phrases = []
+    for words in random.choices(worded, k=n_phrases):
+        run = words[random.randrange(len(words)) :][: random.randint(1, 3)]
+        run = [word[: random.randint(1, len(word))] + "*" if random.random() < 0.3 else word for word in run]
+        phrases.append((" ".join(run), random.choice(["", "start", "twice"])))
+    return list(dict.fromkeys(phrases))

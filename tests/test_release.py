@@ -50,6 +50,18 @@ def test_a_model_saved_from_python_predicts_and_scores_the_same(model):
     np.testing.assert_allclose(estimator.predict_proba(rows), expected["scores"], atol=1e-12)
 
 
+def test_a_parameter_that_is_gone_does_not_keep_later_rules_from_working(tmp_path):
+    stored = FIXTURES / "release-0.2.0" / "models" / "scored_given.json"
+    file = json.loads(stored.read_bytes())
+    file["origin"]["params"]["label_conditions"] = True
+    (tmp_path / "m.json").write_text(json.dumps(file))
+    model = mlrules.load_model(tmp_path / "m.json")
+    assert model.model_.later_rules
+    rows = pd.read_csv(stored.parents[1] / "frame-new.csv", parse_dates=["sent"])
+    expected = pd.read_csv(stored.with_suffix(".csv"))[list(model.model_.labels)]
+    np.testing.assert_array_equal(model.predict(rows), expected)
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_a_stored_run_reports_as_before(cli, release):
     shutil.copytree(release / "run", "run")

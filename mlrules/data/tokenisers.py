@@ -103,7 +103,7 @@ def _words_3(text: str) -> list[str]:
     ['is', 'c++', 'or', 'c#', '3.5x', 'faster', '?', '想', '想退', '款', '退', '退款']
     """
     plain = plain_text(text)
-    return spaced_words(plain) + sorted(other_words(plain))
+    return spaced_words(plain) + sorted(other_words(plain) - {"ℹ"})  # That emoji is a letter, and would count twice.
 
 
 def without_tags(text: str) -> str:

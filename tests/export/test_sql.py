@@ -7,6 +7,7 @@ import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import duckdb
 import pandas as pd
@@ -21,8 +22,9 @@ from mlrules.data.names import fold
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature
 from mlrules.data.tokenisers import TOKENISERS, Tokeniser
+from mlrules.data.words import word_feature
 from mlrules.export.sql import write_select
-from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.condition import Categories, Flag, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.lists.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.rule import Rule, RuleList
@@ -31,7 +33,7 @@ from mlrules.models.scored_rule import Override, ScoredRule
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
-from tests.support import FIXTURES, write
+from tests.support import FIXTURES, phrases_from, untidy_texts, write
 
 RELEASE = FIXTURES / "release-0.1.0"
 DATABASE_ERRORS = (duckdb.Error, psycopg.Error, sqlite3.Error)
@@ -149,6 +151,50 @@ def test_hand_worked_words(database):
         [0, 0, 0, 0, 0, 0],
         [0, 0, 0, 0, 0, 0],
     ]
+
+
+def phrase_model(phrases):
+    features = [word_feature("x", phrase, place) for phrase, place in phrases]
+    return label_for_each(features, [Words((index,)) for index in range(len(features))])
+
+
+@with_patterns
+@pytest.mark.parametrize("seed", range(3))
+def test_prefixes_phrases_and_places_in_untidy_texts(database, seed):
+    random = Random(seed)
+    cells = untidy_texts(random, 80)
+    model = phrase_model(phrases_from(random, cells, 60))
+    found = database.check(model, [Column("x", "text", tokeniser=3)], [[cell] for cell in cells])
+    assert sum(map(any, zip(*found, strict=True))) > 20
+
+
+@with_patterns
+@pytest.mark.parametrize(
+    ("phrase", "place", "having", "lacking"),
+    [
+        ("refund*", "", ["REFUND", "(refunded)"], ["prefund", "refun", "www.a.org/refunds"]),
+        ("e*", "", ["Ｅ"], ["é", "Ｅ\u0301"]),
+        ("credit card", "", ["Credit-card", "credit <b class='a'>card", "credit?\ncard"], ["credit cards", "card"]),
+        ("кред* карт*", "", ["КРЕДИТНАЯ КАРТА"], ["кредит и карта"]),
+        ("late", "start", ["a " * 11 + "late", "<p> ! 😂 " * 12 + "late", "ℹ️ " * 11 + "late"], ["a " * 12 + "late"]),
+        ("too late", "start", ["a " * 10 + "too late"], ["a " * 11 + "too late"]),
+        (" ".join("a" * 13), "start", [], ["a " * 13]),
+        ("late*", "twice", ["late later", "Late,\nso late"], ["late", "late slate"]),
+        ("no no", "twice", ["no no no no"], ["no no no"]),
+        ("ℹ", "twice", ["ℹ️ ℹ️"], ["ℹ️"]),  # The one emoji that is a letter too.
+        ("ℹ", "", ["ℹ️"], ["aℹ"]),
+    ],
+)
+def test_hand_worked_phrases(database, phrase, place, having, lacking):
+    rows = [[cell] for cell in [*having, *lacking, None]]
+    found = database.check(phrase_model([(phrase, place)]), [Column("x", "text", tokeniser=3)], rows)
+    assert found == [[1]] * len(having) + [[0]] * (len(lacking) + 1)
+
+
+def test_a_flag_says_yes_or_no_and_neither_where_it_is_missing(database):
+    model = label_for_each([Feature("x")], [Flag(0, True), Flag(0, False)])
+    found = database.check(model, [Column("x")], [["1"], ["1.0"], ["0"], ["2"], [None]])
+    assert found == [[1, 0], [1, 0], [0, 1], [0, 0], [0, 0]]
 
 
 @with_patterns
@@ -291,7 +337,7 @@ def generated_models(draw, has_words):
     columns = [Column(number), Column(kind, "nominal", categories=categories)]
     features = [column.feature for column in columns]
     tests = [Threshold(0, operator, cut) for operator in ("<=", ">=", ">") for cut in random.sample(NUMBERS, 2)]
-    tests += [Missing(0), Missing(1), Categories(1, (0,)), Categories(1, (1, 2))]
+    tests += [Flag(0, True), Flag(0, False), Missing(0), Missing(1), Categories(1, (0,)), Categories(1, (1, 2))]
     choices = [[*map(repr, NUMBERS), None], [*categories, "other", None]]
     if has_words:
         for word in ("won't", "?"):

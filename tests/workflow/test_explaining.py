@@ -3,12 +3,14 @@
 import re
 
 import numpy as np
+import pytest
 from msgspec.structs import replace
 
 import mlrules
 from mlrules.data.table import Feature, Table
+from mlrules.data.words import word_feature
 from mlrules.learners.training import Training
-from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.condition import Categories, Flag, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
 from mlrules.reading.cells.written import Cells
@@ -75,6 +77,26 @@ def test_always_and_never():
     assert explain(model, 20, 1, 1, 0, 0, 0, 0) == (
         "delay: always where route = sea (rule 9) | nearly claim (never where route = sea (rule 8))"
     )
+
+
+@pytest.mark.parametrize(
+    ("condition", "fact"),
+    [
+        (Words((0, 1, 2)), 'note has "refund*" "money back"'),
+        (Words((3,)), 'note has "late" in its first 12 words'),
+        (Words((4,)), 'note has "late" twice'),
+        (Words((5,), negated=True), 'note lacks "refund*" twice'),
+        (Flag(6, True), "insured = yes"),
+        (Flag(7, False), "paid = no"),
+    ],
+)
+def test_prefixes_phrases_places_and_flags_are_named(condition, fact):
+    phrases = [("refund*", ""), ("money back", ""), ("credit card", "")]
+    phrases += [("late", "start"), ("late", "twice"), ("refund*", "twice")]
+    features = (*(word_feature("note", *phrase) for phrase in phrases), Feature("insured"), Feature("paid"))
+    model = replace(MODEL, features=features, rules=(rule(40, condition),))
+    [text] = short_explanations(model, Table(np.array([[1, 1, 0, 1, 1, 0, 1, 0]], float), features))
+    assert text == f"claim: 40 points, needs 35: +40 {fact} (rule 1)"
 
 
 def test_label_conditions_are_followed_back():

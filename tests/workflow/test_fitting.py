@@ -147,6 +147,44 @@ def test_no_learner_gets_what_is_forbidden(data, name, tmp_path):
     assert (loaded.predict(tickets().drop(columns="size")) == model.predict(data)).all()
 
 
+def notes(kind):
+    """Rows whose label only one kind of condition tells exactly."""
+    rng = np.random.default_rng(0)
+    y = rng.random(600) < 0.4
+    endings = rng.choice(["", "s", "ed", "ing"], len(y))
+    filler = "the " * 15  # It forms no phrases.
+    with_label, without = {
+        "prefix": (np.char.add("the refund", endings), "the"),
+        "phrase": ("credit card", rng.choice(["card credit", "credit", "card"], len(y))),
+        "start": (f"late {filler} {filler}", f"{filler} {filler} late"),
+        "twice": (f"{filler} late {filler} late", f"{filler} {filler} late"),
+        "flag": (1, 0),
+    }[kind]
+    frame = pd.DataFrame({"x": np.where(y, with_label, without), "size": rng.normal(size=len(y)), "y": y.astype(int)})
+    return mlrules.load(frame, {"names": ["y"]}, columns={} if kind == "flag" else {"x": "words"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "forbid"),
+    [
+        ("prefix", '"refund*"', "x:Refund*"),
+        ("prefix", '"refund*"', "x:refunded"),
+        ("phrase", '"credit card"', "x:credit card"),
+        ("phrase", '"credit card"', "x:card"),
+        ("start", '"late" in its first 12 words', "x:late"),
+        ("twice", '"late" twice', "x:late"),
+        ("flag", "x = yes", "x"),
+    ],
+)
+def test_prefixes_phrases_places_and_flags_can_be_forbidden(kind, condition, forbid):
+    def conditions(**options):
+        model = mlrules.fit(notes(kind), holdout=0, **options).model_
+        return " ".join(condition.text(model) for rule in model.rules for condition in rule.body)
+
+    assert condition in conditions()
+    assert condition not in conditions(forbid=forbid)
+
+
 def test_a_column_with_several_units_is_forbidden_in_all_of_them():
     frame = tickets().assign(length=[f"{row % 50 + 2} {('min', 'Seasons')[row % 2]}" for row in range(300)])
     data = load(frame)
@@ -212,7 +250,9 @@ def test_a_label_that_cannot_reach_its_precision_is_withheld_and_no_other_takes_
         ({"holdout_by": ["01/02/2020", "02/01/2020"] * 150}, "two ways"),
         ({"forbid": "subjet:money"}, "did you mean 'subject'"),
         ({"forbid": "subject:mony"}, "did you mean 'money'"),
-        ({"forbid": "subject:money back"}, "several words"),
+        ({"forbid": "subject:back money"}, "unknown word 'back money'"),
+        ({"forbid": "subject:refund*"}, "unknown word 'refund"),
+        ({"forbid": "subject:mo*ey"}, "ends no word"),
         ({"forbid": "subject:"}, "no words are given"),
         ({"forbid": "parts:cash"}, "unknown item"),
         ({"forbid": "plan:free"}, "only be forbidden together"),

@@ -6,6 +6,7 @@ from functools import cache
 
 import regex
 
+from mlrules.data.mentions import PREFIX_MARK
 from mlrules.data.names import fold
 from mlrules.data.tokenisers import plain_forms
 from mlrules.export.sql.dialects import Dialect, all_characters
@@ -104,4 +105,5 @@ def plain_text(dialect: Dialect, cell: str, words: Iterable[str]) -> str:
     if not dialect.lowers_all:
         changes |= {old.upper(): new for old, new in changes.items() if old.upper().lower() == old}
     changed = dialect.translate(_lowered(dialect, cell, letters), dict(sorted(changes.items())))
-    return changed if all(map(str.isascii, letters)) else dialect.nfc(changed)
+    # An accent that is left apart from its letter does not end a prefix.
+    return changed if all(map(str.isascii, letters)) and PREFIX_MARK not in letters else dialect.nfc(changed)

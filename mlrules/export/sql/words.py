@@ -13,6 +13,7 @@ from mlrules.data.tokenisers import (
     SPACED_LETTER,
     UNSPACED_LETTER,
     count_unspaced,
+    is_spaced,
     other_words,
     word_pattern,
 )
@@ -43,7 +44,7 @@ class Text:
         _, word = feature.word or ("", "")
         dialect = self.dialect
         is_more_than_a_word = feature.place or " " in word or word.endswith(PREFIX_MARK)
-        if self.column.tokeniser >= 3 and is_more_than_a_word:
+        if self.column.tokeniser >= 3 and (is_more_than_a_word or is_spaced(word)):
             return self._has_phrase(word, feature.place)
         is_pair = count_unspaced(word) == 2
         if self.column.tokeniser == 1 or not (is_pair or count_unspaced(word) or word in other_words(word)):
@@ -63,7 +64,8 @@ class Text:
             return f"{self._words} LIKE {dialect.literal(f'% {ending}%')}"
         pattern = "[^ ]*".join(map(dialect.escaped, f"{phrase} ".split(PREFIX_MARK)))
         if place == "start":
-            return dialect.matches(self._words, f"^ (?:[^ ]+ ){{0,{max(FIRST_WORDS - len(words), 0)}}}{pattern}")
+            n_before = FIRST_WORDS - len(words)
+            return dialect.matches(self._words, f"^ (?:[^ ]+ ){{0,{n_before}}}{pattern}") if n_before >= 0 else "FALSE"
         return dialect.matches(self._words, f" {pattern}(?:.* )?{pattern}" if place else f" {pattern}")
 
 
