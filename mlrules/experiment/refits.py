@@ -17,7 +17,7 @@ from mlrules.store import Slot, Store, Unit
 
 
 def learners_named(names: str | Sequence[str], plan: Plan) -> set[str]:
-    """The learners that `--refit` means. A grid's name stands for all its members."""
+    """The learners that `refit` names. A grid's name stands for all its members."""
     grids = {learner: plan.manifest.entry_of(learner) for learner in plan.manifest.learners}
     chosen = set()
     for name in [names] if isinstance(names, str) else names:

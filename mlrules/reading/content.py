@@ -10,7 +10,7 @@ import chardet
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
-from mlrules.base.notices import Notice, note
+from mlrules.base.notices import Notice, note, tell
 from mlrules.base.remedies import how_to
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
@@ -75,6 +75,18 @@ def decode(data: bytes, notices: list[Notice], encoding: str | None = None) -> s
     if name and not encoding and not name.lower().startswith("utf") and not data.isascii():
         notices.append(note(f"{GUESSED_ENCODING} {name}", remedy))
     return _plain_lines(text)
+
+
+def decode_typed(data: bytes, about: object = "") -> str:
+    """The text of a config or another file that a person writes, for which no setting names the encoding."""
+    notices: list[Notice] = []
+    try:
+        text = decode(data, notices)
+    except InputError:
+        raise InputError("is not text in a known encoding; save it as UTF-8") from None
+    remedy = "if it has another encoding, save it as UTF-8"
+    tell(*(note(notice.text, remedy) for notice in notices), about=about)
+    return text
 
 
 def _plain_lines(text: str) -> str:

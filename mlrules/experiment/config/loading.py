@@ -20,7 +20,7 @@ from mlrules.experiment.user_code.imports import forget_own_modules
 from mlrules.learners.thresholds import ThresholdRule
 from mlrules.metrics import DEFAULT_METRICS, ZeroDivision, get_metric
 from mlrules.metrics.custom import is_custom
-from mlrules.reading.content import decode, read_bytes
+from mlrules.reading.content import decode_typed, read_bytes
 from mlrules.reading.labels.choice import check_setting
 from mlrules.reading.loading import default_name
 from mlrules.reading.options import READING_KEYS, ReadingOptions
@@ -67,7 +67,7 @@ class Config:
 
 def read_config(path: Path) -> Config:
     with place(path):
-        text = decode(read_bytes(path, limits.CONFIG_BYTES), [])
+        text = decode_typed(read_bytes(path, limits.CONFIG_BYTES), about=path)
         top = keys_of(parse_yaml(text), ("name", "seed", "datasets", "learners", "metrics", "evaluation"))
         with place("evaluation"):
             evaluation = _evaluation(top.get("evaluation", {}))

@@ -62,3 +62,14 @@ def test_the_shipped_configs_are_valid(path, tmp_path):
             tmp_path / path.name, path.read_text("utf-8").replace("mlrl.boosting.Boomer", "sklearn.dummy.Dummy")
         )
     assert read_config(path).name == path.stem
+
+
+def test_a_guessed_encoding_is_told_with_a_remedy_that_a_config_has(tmp_path, caplog):
+    path = tmp_path / "c.yaml"
+    text = "name: Étude des données à Köln\ndatasets: planted\nlearners: br_pos"
+    path.write_bytes(text.encode("cp1252"))
+    assert read_config(path).name == "Étude des données à Köln"
+    assert "c.yaml: the file was read as" in caplog.text and "save it as UTF-8" in caplog.text
+    path.write_bytes(text.encode("utf-16-le"))
+    with pytest.raises(InputError, match=r"save it as UTF-8$"):
+        read_config(path)

@@ -203,3 +203,12 @@ def test_a_small_file_of_utf_8_keeps_its_letters(word):
     notices = []
     assert decode(text.encode(), notices) == text
     assert not notices
+
+
+@pytest.mark.parametrize(
+    "start", ["a,y\n" + "1,0\n" * 60, '{"a": 1, "y": 0}\n' * 60, "[" + "[1, 0]," * 60], ids=["csv", "lines", "json"]
+)
+def test_too_many_cells_are_refused_before_any_is_parsed(tmp_path, monkeypatch, start):
+    monkeypatch.setattr(limits, "SHEET_CELLS", 100)
+    with pytest.raises(mlrules.InputError, match="too many cells"):
+        mlrules.load(write(tmp_path / "d.txt", start + '"never closed'), {"last": 1})

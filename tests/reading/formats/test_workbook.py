@@ -3,6 +3,7 @@ import pytest
 
 import mlrules
 from mlrules.reading.formats.choice import read_source
+from mlrules.reading.formats.sheets import workbook
 
 
 class PublicOnly:
@@ -76,3 +77,9 @@ def test_cells_merged_for_their_looks_add_no_rows_or_columns(tmp_path):
         "x": ["1", "2"],
         "tags": ["a", "b\nc_x0041_"],
     }
+
+
+def test_too_many_rows_are_counted_and_not_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "_MOST_ROWS", 60)
+    with pytest.raises(mlrules.InputError, match=r"too many rows for a worksheet: .* at least 100$"):
+        read_sheet_of(tmp_path, [["a", "y"]] + [[1, 0]] * 99)

@@ -35,7 +35,10 @@ def _is_json(content: Content) -> bool:
 
 def read_json(content: Content) -> Source:
     """The table in one JSON value, or in a value for each row."""
-    values, lines = _parse(_decode(content))
+    text = _decode(content)
+    if len(text) > limits.SHEET_CELLS:  # Parsing so many values would take minutes, and gigabytes.
+        limits.check(text.count(",") + text.count("}\n"), limits.SHEET_CELLS, "cells")
+    values, lines = _parse(text)
     _check_nesting(values)
     if not values:
         raise InputError("is empty; it needs a JSON object for each row")

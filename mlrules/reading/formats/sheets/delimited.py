@@ -41,7 +41,7 @@ def read_delimited(content: Content) -> Source:
         text = text[excel_hint.end() - 1 :]  # Its line break stays, so that lines keep their numbers.
     separator = separator or guess_separator(text)
     if len(text) > limits.SHEET_CELLS:
-        limits.check(text.count(separator), limits.SHEET_CELLS, "cells")
+        limits.check(text.count(separator) + text.count("\n"), limits.SHEET_CELLS, "cells")
     dialect = Dialect.of(text, separator)
     top = top_rows(_first_rows(text, dialect))
     head = find_head(top)

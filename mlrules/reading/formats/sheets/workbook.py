@@ -41,6 +41,7 @@ def read_workbook(content: Content) -> Source:
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheet = _choose(book.worksheets, content.part, notices)
             xml = _sheet_xml(zipfile.ZipFile(io.BytesIO(data)), sheet.title)
+            limits.check(xml.count(b"<row "), _MOST_ROWS, "rows for a worksheet")  # Before the slow reading.
             formula = _UNCOMPUTED.search(xml)
             rows = list(_rows(sheet))
             fill_merged(rows, xml)
