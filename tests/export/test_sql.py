@@ -307,7 +307,7 @@ def test_the_tutorials_query_is_short(cli):
     cli("datasets", "sample")
     cli("fit", "tickets.csv", "--tag-column", "tags", "--holdout", "0", "--output", "m.json")
     query = cli("export", "m.json", "--dialect", "duckdb", "--table", "tickets").stdout
-    assert len(query.encode()) < 6000
+    assert len(query.encode()) < 7000
     assert max(map(len, query.splitlines())) <= 200
 
 

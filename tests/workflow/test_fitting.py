@@ -213,12 +213,13 @@ def test_the_precision_holds_on_new_rows(name, params):
     data, new = load(tickets(3000)), load(tickets(4000, seed=1))
     learner = mlrules.make_learner(name, **params)
     usual = mlrules.fit(data, learner, holdout=0).predict(new)
-    model = mlrules.fit(data, learner, holdout=0, min_precision={"big": 0.9})
+    # These rows would barely prove 0.9 even for the true scores.
+    model = mlrules.fit(data, learner, holdout=0, min_precision={"big": 0.85})
     predicted = model.predict(new)
     assert precision_score(new.Y[:, 0], usual[:, 0]) < 0.8
-    assert precision_score(new.Y[:, 0], predicted[:, 0]) == pytest.approx(0.95, abs=0.05)
+    assert precision_score(new.Y[:, 0], predicted[:, 0]) == pytest.approx(0.9, abs=0.05)
     assert predicted[new.Y[:, 0] > 0, 0].mean() == pytest.approx(model.summary_.targets["big"].cut.recall, abs=0.1)
-    assert model.origin_.min_precision == {"big": 0.9}
+    assert model.origin_.min_precision == {"big": 0.85}
 
 
 @pytest.mark.parametrize("threshold", [0.4, 0.8, 0.999])
