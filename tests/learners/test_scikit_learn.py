@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_valid
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mlrules
@@ -15,7 +16,7 @@ from mlrules.learners.baselines.chains import ChainEnsemble
 from mlrules.learners.baselines.powerset import RAkEL
 from mlrules.learners.named import LEARNERS
 
-ESTIMATORS = [kind() for kind in dict.fromkeys(named.estimator for named in LEARNERS.values())]
+ESTIMATORS = [kind(random_state=0) for kind in dict.fromkeys(named.estimator for named in LEARNERS.values())]
 for ensemble in ESTIMATORS:
     if isinstance(ensemble, ChainEnsemble):
         ensemble.n_chains = 2  # For speed.
@@ -24,6 +25,9 @@ for ensemble in ESTIMATORS:
 NOT_0_1 = "it gives labels other than 0 and 1, which a label matrix cannot hold"
 VECTOR = "it gives or expects a vector of classes, where we have a matrix of labels"
 TWO_COLUMNS = "it expects two probability columns for one label; sparse input is tested in test_learners.py"
+# Their predictions are not their scores rounded. Scored rules tune the threshold, a SeCo rule can win with a
+# precision below 0.5, and in trees, as in CLUS, a score of exactly 0.5 predicts the label.
+NOT_AT_A_HALF = (mlrules.ScoredRules, mlrules.MultiLabelSeCo, mlrules.PredictiveClusteringTrees)
 
 
 def cannot_apply(estimator):
@@ -42,18 +46,18 @@ def cannot_apply(estimator):
         reasons["check_classifiers_multilabel_output_format_predict_proba"] = (
             "as in CLUS, leaves can score exactly 0 or 1"
         )
-        reasons["check_classifier_multioutput"] = "as in CLUS, a score of exactly 0.5 predicts the label"
-    if isinstance(estimator, mlrules.MultiLabelSeCo):
-        reasons["check_classifier_multioutput"] = "a rule can win by F-measure with a precision, its score, below 0.5"
-    if isinstance(estimator, mlrules.ScoredRules):
-        reasons["check_classifier_multioutput"] = "the threshold is tuned, so it is not a probability of 0.5"
     if isinstance(estimator, RAkEL):
         reasons["check_classifiers_multilabel_output_format_predict_proba"] = "a share of votes can be exactly 0 or 1"
     return reasons
 
 
 @parametrize_with_checks(ESTIMATORS, expected_failed_checks=cannot_apply)
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    if isinstance(estimator, NOT_AT_A_HALF) and check.func.__name__ == "check_classifier_multioutput":
+        # This tag leaves out just the comparison of rounded scores with predictions, which may hold by chance.
+        tags = get_tags(estimator)
+        tags.classifier_tags.poor_score = True
+        monkeypatch.setattr(type(estimator), "__sklearn_tags__", lambda _: tags)
     check(estimator)
 
 

@@ -3,8 +3,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given
+from sklearn.metrics import f1_score
 
-from mlrules.learners.thresholds import tune_thresholds
+from mlrules.learners.thresholds import tune_thresholds, with_starved_lowered
 from tests.support import seeds
 
 OBJECTIVES = ["micro_f1", "macro_f1", "hamming_accuracy"]
@@ -62,3 +63,40 @@ def test_thresholds_are_those_found_by_trying_all(objective, seed):
             assert found > 1
         else:
             assert found == expected
+
+
+def two_labels(n_right, n_wrong, n_sure=0):
+    """One label is told exactly. The other has `n_sure` rows at 0.9, and then right and wrong ones at 0.3."""
+    rows = np.arange(1000)
+    truth = np.column_stack([rows < 300, rows < n_sure + n_right]).astype(np.uint8)
+    second = np.select([rows < n_sure, rows < n_sure + n_right + n_wrong], [0.9, 0.3], 0.02)
+    return truth, np.column_stack([np.where(rows < 300, 0.9, 0.02), second])
+
+
+def test_a_starved_label_with_good_scores_gets_its_own_threshold():
+    truth, scores = two_labels(n_right=12, n_wrong=24)
+    shared = tune_thresholds(truth, scores, "micro_f1")
+    assert shared.tolist() == pytest.approx([0.6, 0.6])
+    assert with_starved_lowered(shared, truth, scores).tolist() == pytest.approx([0.6, 0.16])
+
+
+@pytest.mark.parametrize(
+    "counts", [(12, 60, 0), (4, 8, 0), (12, 24, 20)], ids=["mostly wrong", "too few rows", "not starved"]
+)
+def test_other_labels_keep_the_shared_threshold(counts):
+    assert with_starved_lowered(np.full(2, 0.6), *two_labels(*counts)).tolist() == [0.6, 0.6]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lowering_gains_more_macro_f1_than_it_costs_micro_f1(seed):
+    rng = np.random.default_rng(seed)
+    scores = (rng.random((400, 4)) ** 2 * [1, 1, 0.5, 0.4]).round(1)
+    truth = (rng.random(scores.shape) < scores).astype(np.uint8)
+    shared = np.full(4, 0.45)
+    lowered = with_starved_lowered(shared, truth, scores)
+    assert (lowered <= shared).all()
+    before, after = (
+        f1_score(truth, scores >= cuts, average="micro") + f1_score(truth, scores >= cuts, average="macro")
+        for cuts in (shared, lowered)
+    )
+    assert after > before or (lowered == shared).all()

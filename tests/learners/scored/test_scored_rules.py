@@ -57,14 +57,12 @@ def test_points_by_hand():
     ]
 
 
-@given(seeds, st.integers(0, 12), st.integers(1, 3), st.integers(1, 3), st.booleans())
-def test_limits_hold_and_explanations_add_up(seed, budget, max_body, max_head, label_conditions):
+@given(seeds, st.integers(0, 12), st.integers(1, 3), st.integers(1, 3))
+def test_limits_hold_and_explanations_add_up(seed, budget, max_body, max_head):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng)
     Y = rng.random((len(X), 4)) < np.where(X[:, rng.integers(X.shape[1], size=4)] > 0, 0.9, 0.1)
-    learner = mlrules.ScoredRules(
-        max_conditions=budget, max_body=max_body, max_head=max_head, label_conditions=label_conditions, price=0.3
-    )
+    learner = mlrules.ScoredRules(max_conditions=budget, max_body=max_body, max_head=max_head, price=0.3)
     model = learner._learn(Training.of(table, Y, tuple("abcd")), 0)
     assert decode_model(encode_model(model, Origin("", {}))).model == model
     assert model.size()["n_conditions"] <= budget
@@ -74,26 +72,13 @@ def test_limits_hold_and_explanations_add_up(seed, budget, max_body, max_head, l
         own = [reason for reason in reasons if reason[:2] == (row, label)]
         total = sum(reason.points or 0 for reason in own)
         assert model.points_needed(label) - total == model.needed[label] - points[row, label]
-        assert total >= model.points_needed(label) > 0 or own[-1].text == "no label is closer" or label_conditions
+        assert total >= model.points_needed(label) > 0 or own[-1].text == "no label is closer"
 
 
 def test_one_rule_serves_labels_with_one_cause():
     x = np.arange(200)[:, None]
     (rule,) = mlrules.ScoredRules(max_conditions=3).fit(x, np.hstack([x >= 150, x >= 150, x < 150])).rules_.rules
     assert sorted((label, points > 0) for label, points in rule.points) == [(0, True), (1, True), (2, False)]
-
-
-def test_later_rules_test_labels():
-    learner = mlrules.ScoredRules(label_conditions=True).fit(*mlrules.load("digits").to_frames())
-    tests = [
-        (c.label, label)
-        for rule in learner.rules_.later_rules
-        for c in rule.body
-        if isinstance(c, HasLabel)
-        for label, _ in rule.points
-    ]
-    assert tests
-    assert all(tested != label for tested, label in tests)
 
 
 def test_probabilities_are_calibrated_on_new_rows():
