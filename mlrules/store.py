@@ -1,4 +1,4 @@
-"""The result store: all that the runner and the report share. docs/formats.md describes its files."""
+"""The result store: all that the runner and the report share. docs/architecture.md describes its files."""
 
 import errno
 import io

@@ -94,8 +94,8 @@ def _entry(name: str, member: Any) -> Iterator[str]:
 def python_page() -> str:
     parts = [
         "# The Python interface",
-        f"These names of the package `mlrules` keep working in later releases; nothing else is promised. {NOTICE}",
-        "[Showing and applying](models.md#in-python) and [results in Python](results.md) have examples.",
+        f"These are the public names of the package `mlrules`. {NOTICE}",
+        "[Using a model](models.md#in-python) and [Reports](reports.md#in-python-and-json) have examples.",
     ]
     for title, names in SECTIONS.items():
         parts.append(f"## {title}")

@@ -3,10 +3,13 @@
 import inspect
 import re
 import shlex
+import sqlite3
 import subprocess
 from pathlib import Path
 
+import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
 import mlrules
@@ -62,10 +65,45 @@ def test_the_first_study_ends_in_a_paper(cli):
     assert not re.search("Overfull|undefined", log)
 
 
-def test_the_example_for_other_tools_runs():
+def test_the_example_of_learners_runs():
     names = {}
-    exec(*blocks("docs/other-tools.md", "python"), names)
+    exec(*blocks("docs/learners.md", "python"), names)
     assert names["chain"].predict(names["X"]).shape == names["Y"].shape
+
+
+def test_the_examples_of_using_a_model_run(cli):
+    cli("datasets", "sample")
+    run_commands(cli, "docs/models.md")
+    names = {}
+    exec(*blocks("docs/models.md", "python"), names)
+    assert names["tagged"].index.tolist() == pd.read_excel("tagged.xlsx").ticket_id.tolist()
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite"])
+@pytest.mark.parametrize(("written", "amount"), [("1,200.5", "{},200.5"), ("1.200,5", "{}.200,5")])
+def test_the_lines_that_convert_text_let_the_query_agree_with_predict(dialect, written, amount):
+    page = (ROOT / "docs" / "sql.md").read_text("utf-8")
+    lines = dict(re.findall(rf"^\|[^|]*`{dialect}`[^|]*\| `(.*)` \| `(.*)` \|$", page, re.MULTILINE))
+    rows = [(f"T-{i}", amount.format(1 + i * 7 % 28), f"{1 + i:02}/12/2024") for i in range(28)] + [("T-28", "", "")]
+    frame = pd.DataFrame(rows, columns=["ticket_id", "amount", "created"])
+    truth = frame.assign(large=[i * 7 % 28 > 10 for i in range(29)], late=[18 < i < 28 for i in range(29)])
+    data = mlrules.load(truth, labels={"last": 2}, columns={"created": "date"})
+    model = mlrules.make_learner("br_pos", pruning=False, random_state=1).fit(data)
+
+    database = {"duckdb": duckdb, "sqlite": sqlite3}[dialect].connect(":memory:")
+    database.execute("CREATE TABLE tickets (ticket_id TEXT, amount TEXT, created TEXT)")
+    database.executemany("INSERT INTO tickets VALUES (?, ?, ?)", rows)
+    view = blocks("docs/sql.md", "sql")[-1].replace("/* the line for amount */", lines[written])
+    database.execute(view.replace("/* the line for created */", lines["31/12/2024"]))
+    found = {name: labels for name, *labels in database.execute(mlrules.to_sql(model, dialect, "typed")).fetchall()}
+    database.close()
+    assert [found[name] for name in frame.ticket_id] == model.predict(frame).tolist() == data.Y.tolist()
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs" / "architecture.md").read_text("utf-8"))
+    assert len(paths) > 40
+    assert [path for path in paths if not (ROOT / "mlrules" / path).exists() and not (ROOT / path).exists()] == []
 
 
 def test_the_worked_example_of_the_terms():

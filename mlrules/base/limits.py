@@ -1,4 +1,4 @@
-"""The largest input that is accepted. docs/file-formats.md lists the same figures."""
+"""The largest input that is accepted. docs/input.md lists the same figures."""
 
 from mlrules.base.errors import InputError
 

@@ -50,7 +50,7 @@ class MultiLabelSeCo(RuleLearner):
     References
     ----------
     Loza Mencía and Janssen (2016), section 4.
-    docs/rule-learners.md lists the departures from its text.
+    docs/learners.md lists the departures from its text.
     """
 
     def __init__(
