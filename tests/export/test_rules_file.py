@@ -88,6 +88,33 @@ def test_other_models_say_so(fit, small):
         fit("late needs 1", small, learner="sbr_pos_default")
 
 
+@pytest.mark.parametrize(
+    ("condition", "rows"),
+    [
+        ('note mentions "Refund*"', [0, 1]),
+        ("note mentions money back", [2]),
+        ('note mentions any of: "no refund*", "money back"', [1, 2]),
+        ('note mentions none of: "refund*", "back"', [4]),
+        ('note mentions "back" twice', [3]),
+        ('note mentions "money" in its first 12 words', [2]),
+        ("paid = yes", [0, 2]),
+        ("paid != yes", [1, 3]),
+        ("route is one of: air, sea", [0, 2, 4]),
+        ("route is none of: air, sea", [1, 3]),
+    ],
+)
+def test_each_form_fits_its_rows_and_reads_back(condition, rows, fit):
+    notes = ["Refunded", "no refunds", "my money back", "back " + "and so on " * 4 + "money, come on back", "fine"]
+    frame = pd.DataFrame({"note": notes, "paid": [1, 0, 1, 0, np.nan], "route": ["air", "rail", "sea", "rail", "air"]})
+    columns = {"note": "words", "route": "nominal", "paid": "numeric"}
+    data = mlrules.load(
+        frame.assign(A=[1, 0, 1, 0, 1], B=[0, 1, 1, 1, 0]), labels={"names": ["A", "B"]}, columns=columns
+    )
+    model = fit(f"A needs 1\nif {condition} then A +1", data)
+    assert rows_with(model, "A", frame) == rows
+    assert rows_with(fit(mlrules.to_rules(model), data), "A", frame) == rows
+
+
 def test_writing_loads_no_learner():
     code = "import sys, mlrules.export.rules_file; sys.exit('sklearn' in sys.modules or 'numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
@@ -297,7 +324,9 @@ def test_extending_keeps_the_given_rules_and_marks_the_rest(learner, text, fit, 
         ("if size > 3 then late +1, late +2", "twice"),
         ("if size > 3 than late +1", "needs 'then'"),
         ("if route = air or rail then late +1", "a rule for each"),
-        ('if note mentions "open box" then late +1', 'mentions "open" and note mentions "box"'),
+        ('if note mentions "op*en" then late +1', "has a * that ends no word"),
+        ('if note mentions "open" in its first 5 words then late +1', "first 12 words, not 5"),
+        ('if note mentions "?" twice then late +1', "remove 'twice'"),
         ('if note mentions "open then late +1', "not closed"),
         ("if route > 3 then late +1", "holds categories"),
         ("if [lost] then late +1", "later rules"),
