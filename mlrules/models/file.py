@@ -13,6 +13,7 @@ from mlrules.base.files import remove_partial_files, write_atomically
 from mlrules.base.versions import check_format
 from mlrules.data.schema import STYLES, Schema
 from mlrules.data.tokenisers import TOKENISERS
+from mlrules.models.judgement import Judgement
 from mlrules.models.lists.cluster_list import ClusteringRuleList
 from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.lists.gibbs import GibbsModel
@@ -54,6 +55,7 @@ class Origin(msgspec.Struct, frozen=True):
     forbidden: dict[str, tuple[str, ...]] = {}  # Columns, each with its forbidden words; none for the whole column.
     min_precision: dict[str, float] = {}  # The labels whose thresholds were set for a precision.
     rules_file: str = ""  # The name of the file that gave some or all of the rules.
+    judgement: Judgement | None = None  # Only from `fit`, where rows were held out.
 
 
 class ModelFile(msgspec.Struct, kw_only=True):

@@ -14,6 +14,7 @@ from mlrules.learners.baselines.prior import Baseline
 from mlrules.learners.thresholds import Cut, Objective
 from mlrules.metrics.bipartition import METRICS
 from mlrules.metrics.metric import Outcome
+from mlrules.models.judgement import Judgement
 from mlrules.reading.checks.leakage import what_decides
 
 _MOST_NAMED = 50  # Labels in one line.
@@ -44,6 +45,7 @@ class FitSummary:
     deciding_columns: dict[str, list[str]] = field(default_factory=dict)  # With the labels that each tells alone.
     forbidden: dict[str, tuple[str, ...]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    judgement: Judgement | None = None  # What the model file keeps of all this.
     _how_to_ignore: str = field(default_factory=lambda: how_to_read("NAME", "ignore"))
 
     def measure(self, training_truth: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> None:

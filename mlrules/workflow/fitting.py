@@ -13,14 +13,14 @@ from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import note, tell
 from mlrules.base.remedies import how_to, how_to_read, option
 from mlrules.data.dataset import Dataset
-from mlrules.data.splits import inner_splits
 from mlrules.learners.estimator import Learner
 from mlrules.learners.forbidding import Forbid, restricted
 from mlrules.learners.named import LEARNERS, make_learner
 from mlrules.reading.checks.leakage import deciding_columns
 from mlrules.workflow import precision
-from mlrules.workflow.fit_summary import FitSummary, Target
-from mlrules.workflow.holdout import Holdout, hold_out
+from mlrules.workflow.fit_summary import FitSummary
+from mlrules.workflow.holdout import hold_out
+from mlrules.workflow.judging import judge
 from mlrules.workflow.reliance import main_columns
 
 
@@ -72,13 +72,14 @@ def fit(
     # This fit comes first, since it is the one to find mistakes in a rules file.
     fitted = clone(unfitted).fit(allowed)
     _check_given_rules(fitted, allowed, wanted)
-    summary = _judge(unfitted, allowed, held_out, wanted)
+    summary = judge(unfitted, allowed, held_out, wanted)
     cuts = {label: summary.targets[data.label_names[label]].cut for label in wanted}
     fitted.model_ = precision.with_cuts(fitted.model_, cuts)
     fitted.origin_ = replace(
         fitted.origin_,
         rules_file="" if rules is None else Path(rules).name,
         forbidden=dict(allowed.forbidden),
+        judgement=summary.judgement,
         min_precision={name: target.wanted for name, target in summary.targets.items()},
     )
     if isinstance(learner, str):
@@ -129,34 +130,6 @@ def _check_given_rules(fitted: Learner, data: Dataset, wanted: Mapping[int, floa
         raise InputError(f"the rules file tests what is forbidden: {listing(clashes)}; remove it there, or allow it")
     if wanted and model.with_thresholds({}) is None:
         raise InputError(f"min precision: {precision.NO_THRESHOLDS}, and the rules file holds a list; leave it out")
-
-
-def _judge(learner: Learner, data: Dataset, holdout: Holdout, wanted: Mapping[int, float]) -> FitSummary:
-    """All that takes further fits: the measures on the held-out rows, and the thresholds for `wanted` precisions."""
-    training, held_out = holdout.split
-    summary = FitSummary(held_out, holdout.about)
-    if not wanted and not len(held_out):
-        return summary
-    scores = np.zeros(data.Y.shape)  # Each row's are from a model that has not seen it.
-    predicted = np.zeros_like(data.Y[held_out])
-    rest = data.take(training)
-    with progress.task("Judging on held-out rows") as report, progress.quietly():
-        for n_done, split in enumerate(inner_splits(rest.Y, precision.N_FOLDS, 1, rest.groups) if wanted else (), 1):
-            scores[training[split.test]] = (
-                clone(learner).fit(rest.take(split.training)).predict_proba(rest.take(split.test))
-            )
-            report(n_done, precision.N_FOLDS + 1)
-        if len(held_out):
-            judged = clone(learner).fit(rest)
-            # Not even its thresholds may know the rows that it is judged on.
-            judged.model_ = precision.with_cuts(judged.model_, precision.find_cuts(rest.Y, scores[training], wanted))
-            predicted, scores[held_out] = judged.predict_own(data.take(held_out))
-            summary.measure(rest.Y, data.Y[held_out], predicted)
-    scored = np.concatenate(holdout.split)
-    for label, cut in precision.find_cuts(data.Y[scored], scores[scored], wanted).items():
-        is_right = data.Y[held_out, label][predicted[:, label] > 0]
-        summary.targets[data.label_names[label]] = Target(wanted[label], cut, len(is_right), int(is_right.sum()))
-    return summary
 
 
 def _look_at_model(summary: FitSummary, fitted: Learner, data: Dataset) -> None:
