@@ -42,7 +42,8 @@ _Outcome = Done | Failure | _Lost
 
 def run_tasks(tasks: Sequence[Task], datasets: Mapping[str, Any], jobs: int | None) -> Iterator[Done | Failure]:
     """Results in the order in which they are finished. A data set may be anything that the backend turns into one."""
-    backend, configured_jobs = get_active_backend(prefer="threads")
+    backend, _ = get_active_backend(prefer="threads")
+    _, configured_jobs = get_active_backend()  # With a preference for threads, joblib would always answer 1.
     n_jobs = backend.effective_n_jobs(n_workers(jobs or configured_jobs))
     has_users_code = any(runs_users_code(job) for task in tasks for job in task.jobs)
     client = Client(uuid.uuid4().hex, n_jobs, has_users_code)

@@ -16,6 +16,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import mlrules
+from mlrules.experiment.engine import dispatch
 from mlrules.experiment.engine.children import Client, child_for, end_run
 from mlrules.store import Store
 from tests.support import read_scores, write, write_config
@@ -142,3 +143,13 @@ def test_the_backend_that_the_user_has_chosen_gets_the_tasks():
     with joblib.parallel_config("loky", n_jobs=2):
         mlrules.run(config, output="processes")
     pd.testing.assert_frame_equal(read_scores("threads"), read_scores("processes"), check_exact=True)
+
+
+@pytest.mark.parametrize(("jobs", "configured", "n_children"), [(None, None, 5), (None, 3, 3), (2, 3, 2)])
+def test_the_number_of_jobs_is_the_callers_or_joblibs_or_that_of_the_cores(monkeypatch, jobs, configured, n_children):
+    clients = []
+    monkeypatch.setattr("joblib.cpu_count", lambda: 5)
+    monkeypatch.setattr(dispatch, "end_run", clients.append)
+    with joblib.parallel_config(**({"n_jobs": configured} if configured else {})):
+        list(dispatch.run_tasks([], {}, jobs))
+    assert [client.n_jobs for client in clients] == [n_children]
