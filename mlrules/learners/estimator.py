@@ -133,10 +133,12 @@ class Learner(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "model_")
         return new_rows(self, X, self.schema_, self.model_)
 
-    def predict_own(self, data: Dataset) -> Prediction:
+    def own_rows(self, data: Dataset) -> Table:
         """For rows of the data set that it was fitted on, about which there is nothing to tell the user."""
-        model = self.model_
-        return model.predict(apply_schema(self.schema_, Source.of_dataset(data), model.features, model.used_features()))
+        return apply_schema(self.schema_, Source.of_dataset(data), self.model_.features, self.model_.used_features())
+
+    def predict_own(self, data: Dataset) -> Prediction:
+        return self.model_.predict(self.own_rows(data))
 
     def predict(self, X: Any) -> np.ndarray:
         """The 0/1 matrix with a column for each label.

@@ -11,9 +11,26 @@ class LabelCounts(Plain, frozen=True):
     n_right: int  # Both present and predicted.
 
 
+class Calibration(Plain, frozen=True):
+    """A straight line from the log-odds of the plain product over labels to those of the confidence."""
+
+    slope: float
+    intercept: float
+
+
+class SureRows(Plain, frozen=True):
+    """The rows with at least some confidence."""
+
+    confidence: float
+    n_rows: int
+    n_right: int  # With every label right.
+
+
 class Judgement(Plain, frozen=True):
     n_rows: int
     about: str  # How they were chosen, such as "drawn at random".
-    metrics: dict[str, float]
+    metrics: dict[str, float]  # Without those that are undefined, as F1 is where no row has a label or gets one.
     baseline: dict[str, float]  # The same measures, without features.
     labels: dict[str, LabelCounts]  # A label that the data lacks has none.
+    calibration: Calibration | None = None
+    sure_rows: tuple[SureRows, ...] = ()  # From the highest confidence down to 0.

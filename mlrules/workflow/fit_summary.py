@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from tabulate import tabulate
@@ -16,6 +16,10 @@ from mlrules.metrics.bipartition import METRICS
 from mlrules.metrics.metric import Outcome
 from mlrules.models.judgement import Judgement
 from mlrules.reading.checks.leakage import what_decides
+from mlrules.workflow.figures import TextTable, as_label_frame, label_figures, percent, sure_rows_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_NAMED = 50  # Labels in one line.
 
@@ -54,6 +58,11 @@ class FitSummary:
             self.metrics[name] = _measured(name, truth, predicted)
             self.baseline[name] = _measured(name, truth, np.broadcast_to(labels, truth.shape))
 
+    def label_frame(self) -> "pd.DataFrame":
+        """Each label's figures on the held-out rows, as `Evaluation.label_frame` gives them. Empty without such rows."""
+        labels = self.judgement.labels if self.judgement else {}
+        return as_label_frame({name: label_figures(counts) for name, counts in labels.items()})
+
     def __repr__(self) -> str:
         return "\n".join(map(printable, self._lines()))
 
@@ -61,11 +70,14 @@ class FitSummary:
         if self.metrics:
             yield f"On {count(len(self.held_out), 'held-out row')} ({self.about}), after a fit on the others:"
             rows = [
-                ["This learner", *(f"{share:.1%}" for share in self.metrics.values())],
-                ["Baseline, without features", *(f"{share:.1%}" for share in self.baseline.values())],
+                ["This learner", *map(percent, self.metrics.values())],
+                ["Baseline, without features", *map(percent, self.baseline.values())],
             ]
             header = ["", *(METRICS[name].title for name in self.metrics)]
-            yield from tabulate(rows, header, "plain", colalign=["left"] + ["right"] * len(self.metrics)).split("\n")
+            yield from _table_lines(TextTable(header, rows))
+            if self.judgement:
+                yield "If only the sure ones among them are tagged, and the others go to a person:"
+                yield from _table_lines(sure_rows_table(self.judgement.sure_rows))
         elif self.about:
             yield f"No rows were held out: {self.about}."
         for label, target in self.targets.items():
@@ -84,6 +96,11 @@ class FitSummary:
         if self.forbidden:
             kept_out = (f"{name} ({listing(words)})" if words else name for name, words in self.forbidden.items())
             yield f"Kept out of the model: {listing(kept_out)}."
+
+
+def _table_lines(table: TextTable) -> list[str]:
+    alignment = ["left"] + ["right"] * (len(table.header) - 1)
+    return tabulate(table.rows, table.header, "plain", colalign=alignment, disable_numparse=True).split("\n")
 
 
 def _target_line(label: str, target: Target) -> str:

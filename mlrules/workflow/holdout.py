@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlrules.base.errors import InputError, place
 from mlrules.base.parameters import Share, checked
-from mlrules.base.remedies import how_to, how_to_read, option
+from mlrules.base.remedies import how_to_read, option
 from mlrules.base.text import count
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import find_columns
@@ -21,6 +21,7 @@ from mlrules.reading.source import Source
 _USUAL_SHARE = 0.2
 _FEWEST_ROWS = 10  # On either side of the split.
 _MOST_WORK = 2 * 10**7  # Rows × labels × the learner's relative cost, up to which a second fit counts as cheap.
+_SMALLEST_SAMPLE = 5_000  # Rows to learn from, however costly. Fewer would say little about the final model.
 _SEED = 1  # Not the learner's, so that all learners are judged on the same rows.
 
 
@@ -30,7 +31,10 @@ class Holdout(NamedTuple):
 
 
 def hold_out(data: Dataset, share: float | None, by: Any, cost: float = 0) -> Holdout:
-    """Hold out a `share` of the rows: at random, or the latest `by` a column's name or a value for each row."""
+    """Hold out a `share` of the rows: at random, or the latest `by` a column's name or a value for each row.
+
+    With neither given, a learner whose relative `cost` makes a second fit long gets only a sample to learn from.
+    """
     nothing = Split.testing(np.arange(0), len(data))
     if share is not None and checked("holdout", share, Share) == 1:
         raise InputError("holdout cannot be 1, which leaves no rows to learn from; give a share such as 0.2")
@@ -40,8 +44,6 @@ def hold_out(data: Dataset, share: float | None, by: Any, cost: float = 0) -> Ho
                 f"{option('holdout', 0)} holds out no rows, so {option('holdout_by')} has no effect; leave out one"
             )
         return Holdout(nothing, "")
-    if share is None and by is None and data.Y.size * cost > _MOST_WORK:
-        return Holdout(nothing, f"a second fit would take long; to have it, {how_to('holdout', _USUAL_SHARE)}")
     data.require_groups()
     if by is None:
         split = random_split(len(data), share or _USUAL_SHARE, np.random.default_rng(_SEED), data.groups)
@@ -53,7 +55,18 @@ def hold_out(data: Dataset, share: float | None, by: Any, cost: float = 0) -> Ho
         return Holdout(
             nothing, f"too few rows ({len(split.training):,} to learn from and {len(split.test):,} to judge by)"
         )
+    if share is None and by is None and data.Y.size * cost > _MOST_WORK:
+        n_affordable = int(_MOST_WORK / (len(data.label_names) * cost))
+        return _with_sample(split, about, max(n_affordable, _SMALLEST_SAMPLE))
     return Holdout(split, about)
+
+
+def _with_sample(split: Split, about: str, n_rows: int) -> Holdout:
+    """Only the training side is cut, as predicting is cheap."""
+    if len(split.training) <= n_rows:
+        return Holdout(split, about)
+    sample = np.sort(np.random.default_rng(_SEED).choice(split.training, n_rows, replace=False))
+    return Holdout(Split(sample, split.test), f"{about}, with the others cut to a sample of {n_rows:,} to save time")
 
 
 def _latest(data: Dataset, share: float, by: Any) -> Holdout:
