@@ -1,6 +1,7 @@
 """What a reader should know beside a model's rules: how it was made, and which columns it needs."""
 
 import textwrap
+from collections import Counter
 from typing import NamedTuple
 
 from mlrules.base.text import count
@@ -14,12 +15,6 @@ _KINDS = {"numeric": "number", "nominal": "category", "date": "date", "text": "t
 class NeededColumn(NamedTuple):
     name: str
     kind: str  # In a user's words, with any unit.
-
-
-def title(file: ModelFile) -> str:
-    origin = file.origin
-    learner = origin.learner or origin.estimator
-    return f"{learner} on {origin.data}" if origin.data else learner
 
 
 def how_made(file: ModelFile) -> str:
@@ -67,7 +62,16 @@ def _kind(column: Column) -> str:
     return f"{kind} in {column.unit}" if column.unit else kind
 
 
-def preamble(file: ModelFile) -> list[str]:
-    """How the model was made and what it needs, a paragraph each."""
+def most_tested_columns(file: ModelFile) -> list[str]:
+    """The names of the needed columns, first those that the model tests most often."""
+    whole = {column.name: column.part_of or column.name for column in file.schema.with_role("feature")}
+    uses: Counter[str] = Counter()
+    for position, n_uses in sorted(file.model.feature_uses().items()):
+        uses[whole[file.model.features[position].column]] += n_uses
+    return [name for name, _ in uses.most_common()]
+
+
+def closing(file: ModelFile) -> list[str]:
+    """What the model needs and how it was made, a paragraph each."""
     columns = ", ".join(f"{name} ({kind})" for name, kind in needed_columns(file))
-    return [how_made(file), f"Columns needed: {columns or 'none'}."]
+    return [f"Columns needed: {columns or 'none'}.", how_made(file)]

@@ -5,7 +5,6 @@ import click
 
 from mlrules.base.errors import InputError, unknown
 from mlrules.base.outputs import check_output, write_output
-from mlrules.base.text import count, printable
 from mlrules.cli.options import PATH, force_option
 
 if TYPE_CHECKING:
@@ -63,8 +62,6 @@ def _style_for(output: Path | None) -> str:
 
 
 def _document(file: "ModelFile", style: str, label: int | None) -> str:
-    from mlrules.export import provenance
-
     if style == "rules":
         from mlrules.export.rules_file import rules_text
 
@@ -73,13 +70,10 @@ def _document(file: "ModelFile", style: str, label: int | None) -> str:
         from mlrules.export.page import page_text
 
         return page_text(file, label)
-    title = provenance.title(file)
-    if file.origin.data:
-        title += f"; the figures are those of its {count(file.origin.n_rows, 'training row')}"
-    preamble = provenance.preamble(file)
     if style == "markdown":
         from mlrules.report.formats.listing import model_as_markdown
 
-        return model_as_markdown(title, preamble, file.model, label)
-    opening = "\n".join(map(printable, [title, *preamble]))
-    return f"{opening}\n\n{file.model.text(label)}\n"
+        return model_as_markdown(file, label)
+    from mlrules.export.text import model_as_text
+
+    return model_as_text(file, label)

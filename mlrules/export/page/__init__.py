@@ -8,15 +8,17 @@ import jinja2
 
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable
-from mlrules.export import provenance
+from mlrules.export.opening import opening_of
 from mlrules.models.file import AnyModel, ModelFile
 from mlrules.models.model import Model
 
 if TYPE_CHECKING:
     from mlrules.learners.estimator import Learner
 
+_MOST_IN_NOTEBOOK = 1000  # Lines of a model. A notebook keeps all that it shows in its file.
 
-def to_html(model: "Learner") -> str:
+
+def to_html(model: "Learner", fragment: bool = False) -> str:
     """A fitted built-in learner as one searchable page, as `mlrules show --format html` writes it.
 
     Returns the page's text. It needs no other file and no network.
@@ -24,27 +26,36 @@ def to_html(model: "Learner") -> str:
     Parameters
     ----------
     model : a fitted estimator, as `fit` and `load_model` return it.
+    fragment : give plain HTML to put into another page, without script or style sheet. A notebook shows this.
     """
     from sklearn.utils.validation import check_is_fitted
 
     check_is_fitted(model, "model_")
     if not isinstance(model.model_, AnyModel):
         raise InputError("only models of the built-in learners can be shown as a page")
-    return page_text(ModelFile(mlrules=model.release_, origin=model.origin_, schema=model.schema_, model=model.model_))
+    file = ModelFile(mlrules=model.release_, origin=model.origin_, schema=model.schema_, model=model.model_)
+    return _fragment(file) if fragment else page_text(file)
 
 
 def page_text(file: ModelFile, label: int | None = None) -> str:
     """The page; with `label`, only what concerns that label."""
     return _rendered(
         "page.html",
-        title=provenance.title(file),
-        how_made=provenance.how_made(file),
-        columns=provenance.needed_columns(file),
-        how_to_read=how_to_read(file.model),
-        rules=rules_html(file.model, label),
+        opening=opening_of(file, label),
+        labels=[file.model.labels[shown] for shown in file.model.shown_labels(label)],
+        sections=file.model.sections(label),
         style=asset("page.css"),
         script=asset("page.js"),
     )
+
+
+def _fragment(file: ModelFile) -> str:
+    sections = []
+    room = _MOST_IN_NOTEBOOK
+    for section in file.model.sections():
+        sections.append((section, section.lines[:room]))
+        room = max(room - len(section.lines), 0)
+    return _rendered("fragment.html", opening=opening_of(file), sections=sections)
 
 
 def how_to_read(model: Model) -> str:
@@ -52,7 +63,7 @@ def how_to_read(model: Model) -> str:
 
 
 def rules_html(model: Model, label: int | None = None, most_branches: int | None = None) -> str:
-    """The model's sections with their controls, which page.css styles and page.js brings to life."""
+    """For a report: the model's sections with their controls, which page.css styles and page.js brings to life."""
     sections = []
     for section in model.sections(label):
         is_tree = not any(line.number for line in section.lines)
@@ -60,22 +71,26 @@ def rules_html(model: Model, label: int | None = None, most_branches: int | None
             title = f"{section.title} (the first {most_branches} of {len(section.lines)} lines)"
             section = section._replace(title=title, lines=section.lines[:most_branches])
         sections.append(section)
-    return _rendered(
-        "rules.html", labels=[model.labels[shown] for shown in model.shown_labels(label)], sections=sections
-    )
+    labels = [model.labels[shown] for shown in model.shown_labels(label)]
+    parts: Any = _environment().get_template("rules.html").module
+    return str(parts.finder(labels) + parts.rules(sections, "h2"))
 
 
 def _rendered(name: str, **values: Any) -> str:
-    return _template(name).render(**values)
+    return _environment().get_template(name).render(**values)
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+        loader=jinja2.FunctionLoader(asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters["printable"] = printable
-    return environment.from_string(asset(name))
+    return environment
 
 
 def asset(name: str) -> str:
