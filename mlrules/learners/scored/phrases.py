@@ -26,6 +26,7 @@ FUNCTION_WORDS = frozenset(
     while of in on at to for from by with into onto about after before through during between against via using based
     up down off out over
     is are was were be been being am has have had do does did will would must can could may might get gets got also
+    all any every take takes make makes say says said
     it its it's he he's she she's they they're them him his her their himself herself itself themselves there
     which who who's whose when where that's s
     """.split()  # noqa: SIM905

@@ -15,6 +15,7 @@ _RAMP_TO_STEP, _STEP_TO_STEP = 6.0, 0.5
 # The same in prices. What is there stays for a little less than it took to buy, so that nothing comes and goes.
 _KEEP_A_CONDITION, _KEEP_A_RULE = 1.5, 0.7
 _TELLING_NAME = 0.8  # In log-odds.
+_ENOUGH_FOR_A_NAME = 500  # If none of so many rows has it, nobody writes it.
 
 
 def prune(rules: RuleSet, search: BodySearch, price: float) -> None:
@@ -32,7 +33,7 @@ def _is_refuted(rules: RuleSet, name: Term) -> bool:
     """Whether the label is no commoner in the rows with its name. Nobody would defend the rule then."""
     truth = rules.features.training.Y[:, rules.label]
     if len(name.rows) < FEWEST_ROWS:
-        return not truth.any()
+        return not truth.any() or (not len(name.rows) and len(truth) >= _ENOUGH_FOR_A_NAME)
     return bool(truth[name.rows].mean() <= truth.mean())
 
 

@@ -161,7 +161,8 @@ class ScoredRules(RuleLearner):
         draft_losses = [log_loss(r.target, r.margins).sum() + _FLATTERY * len(r.terms) for r in regressions]
         lesson = teach(features.training.plain, Y)
         # Without this gate, a smooth teacher would blur every sharp rule.
-        shares = np.where(lesson.losses < draft_losses, _TEACHER_SHARE, 0)
+        has_errors = [((r.margins > 0) != r.target).any() for r in regressions]
+        shares = np.where((lesson.losses < draft_losses) & has_errors, _TEACHER_SHARE, 0)
         targets = np.ascontiguousarray(((1 - shares) * Y + shares * lesson.probabilities).T)
         # A blend has less noise, so the same gain means more.
         emphasis = (1 - shares) ** -1.25

@@ -122,6 +122,7 @@ class Selection:
 
     def _tidy(self, rules: RuleSet, price: float) -> None:
         """What changes how the rules read, and hardly what they say."""
+        shapes.join_slopes(rules, self.search, price)
         shapes.turn_to_label(rules, self.search, price)
         joining.join_categories(rules, price)
 

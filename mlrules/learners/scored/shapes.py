@@ -45,22 +45,41 @@ def _without_clash(rules: RuleSet, search: BodySearch, first: Term, second: Term
     yield regression.without(first)
     yield regression.without(second)
     one, other = first.body[-1], second.body[-1]
-    assert isinstance(one, Threshold | Ramp) and isinstance(other, Threshold | Ramp)
     if first.body[:-1] == second.body[:-1]:
-        for ramp in search.ramps_over([*_ends(one), *_ends(other)], one.index):
-            whole = first.replaced(one, (ramp,), rules.table)
-            n_known = np.count_nonzero(~np.isnan(rules.table.column(one.index)))
-            is_rarer_side = 2 * whole.shares.sum() <= n_known and len(whole.rows) < _NEARLY_ALL * n_known
-            if is_rarer_side and rules.may_take(whole):
-                yield regression.with_joined((first, second), whole, 0.0)
+        yield from _spanning(rules, search, first, second)
     if isinstance(one, Ramp) and isinstance(other, Ramp):
         for term, ramp in ((first, one), (second, other)):
             if rules.may_take(stepped := term.replaced(ramp, (search.as_step(ramp),), rules.table)):
                 yield regression.with_replaced(term, stepped)
 
 
+def _spanning(rules: RuleSet, search: BodySearch, first: Term, second: Term) -> Iterator[Regression]:
+    """With one ramp in place of two rules on the same number."""
+    one, other = first.body[-1], second.body[-1]
+    assert isinstance(one, Threshold | Ramp) and isinstance(other, Threshold | Ramp)
+    n_known = np.count_nonzero(~np.isnan(rules.table.column(one.index)))
+    for ramp in search.ramps_over([*_ends(one), *_ends(other)], one.index):
+        whole = first.replaced(one, (ramp,), rules.table)
+        is_rarer_side = 2 * whole.shares.sum() <= n_known and len(whole.rows) < _NEARLY_ALL * n_known
+        if is_rarer_side and rules.may_take(whole):
+            yield rules.regression.with_joined((first, second), whole, 0.0)
+
+
 def _ends(condition: Threshold | Ramp) -> tuple[float, ...]:
     return (condition.foot, condition.top) if isinstance(condition, Ramp) else (condition.value,)
+
+
+def join_slopes(rules: RuleSet, search: BodySearch, price: float) -> None:
+    """A ramp, and a step that goes on where it ends, may be one longer ramp."""
+    for first, second in combinations([term for term in rules.open_terms if len(term.body) == 1], 2):
+        one, other = first.body[0], second.body[0]
+        if not (isinstance(one, Threshold | Ramp) and isinstance(other, Threshold | Ramp)):
+            continue
+        if type(one) is type(other) or one.index != other.index or not {first, second} <= set(rules.terms):
+            continue
+        best = min(_spanning(rules, search, first, second), key=lambda trial: trial.loss, default=None)
+        if best and rules.gain(best) > -price - search.surcharge((one, other)):
+            rules.adopt(best)
 
 
 def stretch_ramps(rules: RuleSet, search: BodySearch) -> None:
@@ -80,7 +99,8 @@ def turn_to_label(rules: RuleSet, search: BodySearch, price: float) -> None:
         opposite = search.opposite(term.body[0]) if len(term.body) == 1 else None
         if opposite and is_balanced and rules.weight(term) < 0:
             turned = Term.of((opposite,), rules.table)
-            if rules.may_take(turned):
+            clashes = any(_clash(turned, other) for other in rules.open_terms if other is not term)
+            if rules.may_take(turned) and not clashes:
                 trial = rules.regression.with_joined((term,), turned, -rules.weight(term))
                 if rules.gain(trial) > -price / 2:
                     rules.adopt(trial)
