@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
@@ -45,6 +46,13 @@ def file_name(text: str, plain: bool = True) -> str:
         return safe
     digest = hashlib.sha256(text.encode()).hexdigest()[:6]
     return f"{safe or 'name'}-{digest}"
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """The name, with as many underscores appended as it takes to be none of the `taken`."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def count(n: int, noun: str) -> str:

@@ -8,17 +8,20 @@ from typing import Any, ClassVar, Self, cast, get_type_hints
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
+import mlrules
 from mlrules import __version__
 from mlrules.base.errors import InputError
 from mlrules.base.parameters import Seed, checked
+from mlrules.base.text import unused_name
 from mlrules.data.dataset import Dataset
 from mlrules.data.schema import Schema
 from mlrules.data.table import Table
 from mlrules.learners.inputs import in_label_order, label_matrix, new_rows, paired, training_data
 from mlrules.learners.training import Training
+from mlrules.models.confidence import COLUMN, confidences, required_calibration
 from mlrules.models.file import Origin, can_be_stored
 from mlrules.models.model import Model, Prediction, Reason
 from mlrules.models.privacy import only_tested
@@ -160,15 +163,36 @@ class Learner(ClassifierMixin, BaseEstimator):
         rows = self.model_rows(X)
         return self.model_.predict(rows).scores
 
-    def predict_frame(self, X: Any) -> pd.DataFrame:
-        """The 0/1 predictions, with the index of `X` and a column for each label under its name.
+    def predict_confidence(self, X: Any) -> np.ndarray:
+        """For each row, the probability that its whole set of predicted labels is right.
+
+        It is calibrated on held-out rows, so the model must come from `mlrules.fit` or `mlrules fit`.
 
         Parameters
         ----------
         X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
         """
-        predicted = self.predict(X).astype(int)
-        return pd.DataFrame(predicted, _index_of(X, len(predicted)), list(self.model_.labels))
+        check_is_fitted(self, "model_")
+        calibration = required_calibration(self.origin_)
+        rows = self.model_rows(X)
+        return confidences(calibration, self.model_, rows, self.model_.predict(rows))
+
+    def predict_frame(self, X: Any, *, confidence: bool = False) -> pd.DataFrame:
+        """The 0/1 predictions, with the index of `X` and a column for each label under its name.
+
+        Parameters
+        ----------
+        X : the new rows, as a frame, an array, a sparse matrix or a `Dataset`.
+        confidence : add a column ``confidence``, as `predict_confidence` gives it.
+        """
+        rows = self.model_rows(X)
+        model = self.model_
+        prediction = model.predict(rows)
+        frame = pd.DataFrame(prediction.labels.astype(int), _index_of(X, len(rows)), list(model.labels))
+        if confidence:
+            calibration = required_calibration(self.origin_)
+            frame[unused_name(COLUMN, model.labels)] = confidences(calibration, model, rows, prediction)
+        return frame
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Why each label is predicted for each row: a line for each reason.
@@ -207,6 +231,12 @@ class Learner(ClassifierMixin, BaseEstimator):
         if truth.shape != predicted.shape:
             raise InputError(f"y has {truth.shape[1]} columns, but the model has {predicted.shape[1]} labels")
         return float(np.average((truth == predicted).all(axis=1), weights=sample_weight))
+
+    def _html_repr(self) -> str:
+        """What scikit-learn hands to a notebook: the model if it can be read, and otherwise the usual diagram."""
+        if hasattr(self, "model_") and can_be_stored(self.model_):
+            return mlrules.to_html(self, fragment=True)
+        return estimator_html_repr(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

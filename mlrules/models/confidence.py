@@ -7,7 +7,7 @@ independent and the scores to be exact. A `Calibration` from held-out rows corre
 import math
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from mlrules.base.errors import InputError
 from mlrules.base.remedies import option
@@ -59,16 +59,23 @@ def label_chances(model: Model, table: Table, prediction: Prediction) -> np.ndar
     return chances.clip(LEAST_CHANCE, 1)
 
 
-def plain_log_odds(model: Model, table: Table, prediction: Prediction) -> np.ndarray:
-    """For each row, those of the product of its labels' chances."""
+def log_products(model: Model, table: Table, prediction: Prediction) -> np.ndarray:
+    """For each row, the logarithm of the product of its labels' chances."""
     chances = np.delete(label_chances(model, table, prediction), untrained_labels(model), axis=1)
-    return logit(np.exp(np.log(chances).sum(axis=1).clip(*LOG_PRODUCT_RANGE)))
+    return np.log(chances).sum(axis=1).clip(*LOG_PRODUCT_RANGE)
 
 
-def calibrated(calibration: Calibration, log_odds: np.ndarray) -> np.ndarray:
-    return np.floor(expit(calibration.slope * log_odds + calibration.intercept) * STEPS + 0.5) / STEPS
+def calibration_terms(log_product: np.ndarray) -> np.ndarray:
+    """Rows × 2: what the two slopes of a `Calibration` multiply."""
+    return np.column_stack([log_product, -np.log(1 - np.exp(log_product))])
+
+
+def calibrated(calibration: Calibration, log_product: np.ndarray) -> np.ndarray:
+    low, high = calibration_terms(log_product).T
+    log_odds = calibration.low * low + calibration.high * high + calibration.intercept
+    return np.floor(expit(log_odds) * STEPS + 0.5) / STEPS
 
 
 def confidences(calibration: Calibration, model: Model, table: Table, prediction: Prediction) -> np.ndarray:
     """For each row of the `table`, the probability that the model's `prediction` is right in every label."""
-    return calibrated(calibration, plain_log_odds(model, table, prediction))
+    return calibrated(calibration, log_products(model, table, prediction))

@@ -12,9 +12,13 @@ class LabelCounts(Plain, frozen=True):
 
 
 class Calibration(Plain, frozen=True):
-    """A straight line from the log-odds of the plain product over labels to those of the confidence."""
+    """The confidence has the log-odds `low` × ln p − `high` × ln (1 − p) + `intercept`, for a plain product p.
 
-    slope: float
+    With a slope for each end, it can level off below 1, as it must where the given labels are noisy.
+    """
+
+    low: float
+    high: float
     intercept: float
 
 

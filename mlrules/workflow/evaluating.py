@@ -7,21 +7,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from mlrules.base.errors import InputError, listing, place
-from mlrules.base.notices import tell, warning
-from mlrules.base.text import count
+from mlrules.base.notices import note, tell, warning
+from mlrules.base.text import count, unused_name
 from mlrules.data.names import match_names
 from mlrules.data.schema import Schema
 from mlrules.metrics import registry
 from mlrules.metrics.metric import Outcome
+from mlrules.models.confidence import confidences, label_chances, stored_calibration, untrained_labels
+from mlrules.models.judgement import Calibration, SureRows
 from mlrules.models.model import Model, Record
 from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
+from mlrules.workflow.evaluation_tables import as_html
 from mlrules.workflow.explaining import explain_misses, short_explanations
+from mlrules.workflow.figures import as_label_frame, count_labels, count_sure_rows, label_figures
 from mlrules.workflow.labelled_rows import LabelledRows, read_labelled
-from mlrules.workflow.writing import OutputColumns, unused_name
+from mlrules.workflow.writing import OutputColumns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +43,10 @@ class Fitted(NamedTuple):
 
     model: Model
     schema: Schema
+    calibration: Calibration | None = None
+
+    def untrained_labels(self) -> set[str]:
+        return {self.model.labels[label] for label in untrained_labels(self.model)}
 
 
 def evaluate(
@@ -95,7 +104,7 @@ def _fitted(estimator: Any) -> Fitted:
         raise InputError(
             f"evaluate needs a fitted model, as fit and load_model return it; this {type(estimator).__name__} is none"
         )
-    return Fitted(estimator.model_, estimator.schema_)
+    return Fitted(estimator.model_, estimator.schema_, stored_calibration(estimator.origin_))
 
 
 def evaluate_with(
@@ -103,7 +112,7 @@ def evaluate_with(
 ) -> "Evaluation":
     is_named = isinstance(data, str | Path)
     with place(data) if is_named else nullcontext():
-        labelled = read_labelled(data, fitted.schema, fitted.model.labels, options, data_dir)
+        labelled = read_labelled(data, fitted.schema, fitted.model.labels, fitted.untrained_labels(), options, data_dir)
         result = Evaluation(fitted, labelled, options)
         if against:
             with place("for the other model"):
@@ -112,6 +121,10 @@ def evaluate_with(
     if unknown := result.unknown_labels:
         shown = listing(f"{name!r} ({count(n_rows, 'row')})" for name, n_rows in unknown.items())
         notices.append(warning(f"the model does not know {count(len(unknown), 'tag')}, counted as missed: {shown}"))
+    if unscored := result.unscored_labels:
+        notices.append(
+            note(f"not scored, as neither the training rows nor these have it: {listing(map(repr, unscored))}")
+        )
     tell(*notices, about=data if is_named else "")
     return result
 
@@ -119,8 +132,8 @@ def evaluate_with(
 class Evaluation:
     """How a model did on some rows.
 
-    Public are these attributes, `rules`, `as_dict()`, and the frames `errors()`, `rule_rows(number)` and
-    `differences()`.
+    Public are these attributes, `rules`, `as_dict()`, and the frames `label_frame()`, `errors()`,
+    `rule_rows(number)` and `differences()`. In a notebook it displays itself.
 
     Attributes
     ----------
@@ -130,41 +143,48 @@ class Evaluation:
     labels : for each label, the rows where it is ``present``, ``predicted`` and ``correct``,
         and its ``precision``, ``recall`` and ``f1``.
     unknown_labels : the number of rows for each label that the model does not know. It counts as missed there.
+    unscored_labels : the number of rows that get each label which neither the training rows nor these have,
+        such as one from a rules file. No figure counts it.
+    mean_confidence : over the rows, or None for a model that gives no confidence.
+    sure_rows : for each of some levels of ``confidence``, the ``n_rows`` that reach it, and the ``n_right`` of those
+        that have every label right. Empty for a model that gives no confidence.
     against : the other model's `Evaluation` on the same rows, or None.
     """
 
     def __init__(self, fitted: Fitted, labelled: LabelledRows, options: ReadingOptions) -> None:
-        self.model, self._schema = fitted
+        self.model, self._schema, calibration = fitted
         self._source = labelled.source
-        self._truth, unknown = labelled.truth_for(self.model.labels)
+        self._unscored = labelled.lacking(self.model.labels, fitted.untrained_labels())
+        self._truth, unknown = labelled.truth_for(self.model.labels, self._unscored)
         self._names = self.model.labels + unknown
         used = self.model.used_features()
         self._table = apply_schema(self._schema, self._source, self.model.features, used, options.columns)
-        prediction = self.model.predict(self._table)
+        self._prediction = prediction = self.model.predict(self._table)
         padding = ((0, 0), (0, len(unknown)))
         self._predicted = np.pad(prediction.labels, padding)
-        outcome = Outcome(self._truth, self._predicted, np.pad(prediction.scores, padding))
+        self._predicted[:, self._unscored] = 0  # As in the truth, so that they are never wrong.
+        matrices = self._truth, self._predicted, np.pad(prediction.scores, padding)
+        outcome = Outcome(*(np.delete(matrix, self._unscored, axis=1) for matrix in matrices))
         self.rows = len(self._truth)
         self.metrics = {name: float(value) for name, value in registry.evaluate(MEASURES, outcome, "absent").items()}
-        self.labels = {name: self._label_record(label) for label, name in enumerate(self._names)}
+        self.unscored_labels = {self._names[label]: int(prediction.labels[:, label].sum()) for label in self._unscored}
+        counts = count_labels(self._names, self._truth, self._predicted)
+        self.labels = {name: label_figures(counts[name]) for name in counts if name not in self.unscored_labels}
         self.unknown_labels = {name: self.labels[name]["present"] for name in unknown}
+        self.mean_confidence: float | None = None
+        self.sure_rows: tuple[SureRows, ...] = ()
+        if calibration:
+            of_rows = confidences(calibration, self.model, self._table, prediction)
+            self.mean_confidence = float(of_rows.mean())
+            self.sure_rows = count_sure_rows(of_rows, (self._truth == self._predicted).all(axis=1))
         self.against: Evaluation | None = None
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name}={self.metrics[name]:.3f}" for name in ("subset_accuracy", "micro_f1", "macro_f1"))
         return f"Evaluation(rows={self.rows}, {figures})"
 
-    def _label_record(self, label: int) -> dict[str, Any]:
-        truth, predicted = self._truth[:, label], self._predicted[:, label]
-        n_present, n_predicted, n_correct = int(truth.sum()), int(predicted.sum()), int((truth & predicted).sum())
-        return {
-            "present": n_present,
-            "predicted": n_predicted,
-            "correct": n_correct,
-            "precision": n_correct / max(n_predicted, 1),
-            "recall": n_correct / max(n_present, 1),
-            "f1": 2 * n_correct / max(n_present + n_predicted, 1),
-        }
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     @cached_property
     def _records(self) -> dict[int, Record]:
@@ -176,6 +196,8 @@ class Evaluation:
         lines = []
         for record in self._records.values():
             for claim, is_right in zip(record.claims, record.is_right, strict=True):
+                if claim.label in self._unscored:
+                    continue
                 line = {
                     "rule": record.number,
                     "text": record.text,
@@ -191,12 +213,21 @@ class Evaluation:
         """What `evaluate --json` prints."""
         content = {name: getattr(self, name) for name in ("rows", "metrics", "labels", "unknown_labels", "rules")}
         content["metrics"] = _with_nulls(self.metrics)
+        if self.unscored_labels:
+            content["unscored_labels"] = self.unscored_labels
+        if self.sure_rows:
+            content["mean_confidence"] = self.mean_confidence
+            content["sure_rows"] = [msgspec.structs.asdict(level) for level in self.sure_rows]
         if self.against:
             content["against"] = {"metrics": _with_nulls(self.against.metrics), "labels": self.against.labels}
         return content
 
+    def label_frame(self) -> "pd.DataFrame":
+        """`labels` as a frame, with a row for each label."""
+        return as_label_frame(self.labels)
+
     def errors(self) -> "pd.DataFrame":
-        """The rows with a wrong or a missed label, and the reasons."""
+        """The rows with a wrong or a missed label, and the reasons. First come those where the model is surest."""
         return _frame(self.error_columns())
 
     def rule_rows(self, number: int) -> "pd.DataFrame":
@@ -207,8 +238,16 @@ class Evaluation:
         """The rows that the model given as `against` tags differently."""
         return _frame(self.difference_columns())
 
+    def _wrong_rows(self) -> np.ndarray:
+        """By how sure the model is that one of their given labels is wrong. It has no view on an unknown label."""
+        is_wrong = self._truth != self._predicted
+        chances = label_chances(self.model, self._table, self._prediction)
+        sureness = (chances * is_wrong[:, : len(self.model.labels)]).max(axis=1)
+        rows = np.flatnonzero(is_wrong.any(axis=1))
+        return rows[np.argsort(-sureness[rows], kind="stable")]
+
     def error_columns(self) -> OutputColumns:
-        rows = np.flatnonzero((self._truth != self._predicted).any(axis=1))
+        rows = self._wrong_rows()
         is_extra, is_missed = self._predicted > self._truth, self._predicted < self._truth
         table, source = self._table.take(rows), self._source.take(rows)
         why_given = short_explanations(self.model, table, source)
@@ -227,10 +266,14 @@ class Evaluation:
         self.check_rule(number)
         record = self._records[number]
         rows = record.rows
+        is_right = record.is_right[[claim.label not in self._unscored for claim in record.claims]]
+        verdicts = (
+            np.where(is_right.all(axis=0), "right", "wrong") if len(is_right) else np.full(len(rows), "not known")
+        )
         columns = [
             ("true labels", self._tags(self._truth[rows])),
-            ("predicted", self._tags(self._predicted[rows])),
-            ("rule is", np.where(record.is_right.all(axis=0), "right", "wrong").tolist()),
+            ("predicted", self._tags(self._prediction.labels[rows])),
+            ("rule is", verdicts.tolist()),
         ]
         return self._listing(rows, self._inputs(record.features), columns)
 

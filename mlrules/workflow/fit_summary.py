@@ -59,7 +59,7 @@ class FitSummary:
             self.baseline[name] = _measured(name, truth, np.broadcast_to(labels, truth.shape))
 
     def label_frame(self) -> "pd.DataFrame":
-        """Each label's figures on the held-out rows, as `Evaluation.label_frame` gives them. Empty without such rows."""
+        """Each label's figures on the held-out rows, if there are any, as `Evaluation.label_frame` gives them."""
         labels = self.judgement.labels if self.judgement else {}
         return as_label_frame({name: label_figures(counts) for name, counts in labels.items()})
 

@@ -10,7 +10,7 @@ from mlrules.base import progress
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import inner_splits
 from mlrules.learners.estimator import Learner
-from mlrules.models.confidence import plain_log_odds
+from mlrules.models.confidence import log_products
 from mlrules.models.judgement import Judgement
 from mlrules.workflow import precision
 from mlrules.workflow.calibrating import calibrate, cross_calibrated
@@ -42,7 +42,7 @@ def judge(learner: Learner, data: Dataset, holdout: Holdout, wanted: Mapping[int
             prediction = model.predict(table)
             predicted, scores[held_out] = prediction.labels[own], prediction.scores[own]
             summary.measure(rest.Y, data.Y[held_out], predicted)
-            summary.judgement = _judgement(summary, data, predicted, plain_log_odds(model, table, prediction))
+            summary.judgement = _judgement(summary, data, predicted, log_products(model, table, prediction))
     scored = np.concatenate(holdout.split)
     for label, cut in precision.find_cuts(data.Y[scored], scores[scored], wanted).items():
         is_right = data.Y[held_out, label][predicted[:, label] > 0]
@@ -50,7 +50,7 @@ def judge(learner: Learner, data: Dataset, holdout: Holdout, wanted: Mapping[int
     return summary
 
 
-def _judgement(summary: FitSummary, data: Dataset, predicted: np.ndarray, log_odds: np.ndarray) -> Judgement:
+def _judgement(summary: FitSummary, data: Dataset, predicted: np.ndarray, log_product: np.ndarray) -> Judgement:
     """Counts and shares only, so that the model file tells nothing of single rows."""
     truth = data.Y[summary.held_out]
     is_right = (truth == predicted).all(axis=1)
@@ -61,6 +61,6 @@ def _judgement(summary: FitSummary, data: Dataset, predicted: np.ndarray, log_od
         metrics={name: float(summary.metrics[name]) for name in defined},
         baseline={name: float(summary.baseline[name]) for name in defined},
         labels=count_labels(data.label_names, truth, predicted),
-        calibration=calibrate(log_odds, is_right),
-        sure_rows=count_sure_rows(cross_calibrated(log_odds, is_right), is_right),
+        calibration=calibrate(log_product, is_right),
+        sure_rows=count_sure_rows(cross_calibrated(log_product, is_right), is_right),
     )

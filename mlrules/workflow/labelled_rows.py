@@ -1,6 +1,6 @@
 """Rows whose labels are known, read in the way that a model's training rows were."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from mlrules.data.dataset import Dataset
 from mlrules.data.names import fold, match_names
 from mlrules.data.schema import Schema
 from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels.choice import read_labels, select_labels
+from mlrules.reading.labels.choice import read_labels, select_labels, setting_for_test_file
 from mlrules.reading.loading import how_to_name_labels, is_catalog_name, load_named
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
@@ -28,11 +28,19 @@ class LabelledRows:
     names: tuple[str, ...]
     lists_only_present: bool  # Whether a label that no row has goes unnamed, as with tags.
 
-    def truth_for(self, labels: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
-        """The 0/1 matrix with a model's `labels` first and then those that it does not know; and the latter."""
+    def lacking(self, labels: Sequence[str], among: Collection[str]) -> list[int]:
+        """The positions in a model's `labels` of those `among` them of which these rows say nothing."""
         found = match_names(labels, self.names)
-        absent = [repr(label) for label, index in zip(labels, found, strict=True) if index is None]
-        if len(absent) == len(labels):
+        return [label for label, name in enumerate(labels) if name in among and found[label] is None]
+
+    def truth_for(self, labels: Sequence[str], excused: Collection[int] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
+        """The 0/1 matrix with a model's `labels` first and then those that it does not know; and the latter.
+
+        The labels at the `excused` positions need not be here.
+        """
+        found = match_names(labels, self.names)
+        absent = [repr(name) for label, name in enumerate(labels) if found[label] is None and label not in excused]
+        if all(index is None for index in found):
             raise InputError(
                 f"has none of the model's labels ({listing(labels, 4)}), but {listing(self.names, 4)}; "
                 f"if the labels are elsewhere, {how_to_name_labels()}"
@@ -48,9 +56,17 @@ class LabelledRows:
 
 
 def read_labelled(
-    data: Any, schema: Schema, labels: Sequence[str], options: ReadingOptions, data_dir: str | Path | None
+    data: Any,
+    schema: Schema,
+    labels: Sequence[str],
+    untrained: Collection[str],
+    options: ReadingOptions,
+    data_dir: str | Path | None,
 ) -> LabelledRows:
-    """`data` is a path, a catalog name, a frame or a data set. `schema` and `labels` are the model's."""
+    """`data` is a path, a catalog name, a frame or a data set. `schema` and `labels` are the model's.
+
+    The rows may lack the `untrained` labels, which no training row had.
+    """
     if isinstance(data, str) and is_catalog_name(data):
         data = load_named(data, data_dir)
     if isinstance(data, Dataset):
@@ -61,7 +77,7 @@ def read_labelled(
     source = read_source(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
     setting = dict(options.labels or {})
     if not setting:
-        setting = _find_labels(source, schema, labels)
+        setting = _find_labels(source, schema, labels, untrained)
     elif "tag_column" in setting and "tag_column" in schema.labels:
         setting = schema.labels | setting  # The column has another name, but its tags are divided as before.
     # Rare tags were left out of training, but here they count.
@@ -86,14 +102,20 @@ def _frame_source(frame: Any) -> Source:
     return read_frame(frame)
 
 
-def _find_labels(source: Source, schema: Schema, labels: Sequence[str]) -> dict[str, Any]:
+def _find_labels(source: Source, schema: Schema, labels: Sequence[str], untrained: Collection[str]) -> dict[str, Any]:
     """The `labels` setting: as in training if that fits, and otherwise wherever the model's labels are."""
     if source.absent_is_zero and source.labels:
         return source.labels
+    columns = dict(zip(labels, match_names(labels, source.names), strict=True))
+    labels = [label for label in labels if label not in untrained or columns[label] is not None]
+    found = [columns[label] for label in labels]
+    has_all_columns = bool(found) and None not in found
+    if has_all_columns and "tag_column" not in schema.labels and any(label in untrained for label in labels):
+        # Training's choice of columns cannot name a label that a rules file has brought.
+        return dict(setting_for_test_file({"names": list(labels)}, schema.labels))
     if schema.labels and _fits(schema.labels, source):
         return schema.labels
-    found = match_names(labels, source.names)
-    if None not in found:
+    if has_all_columns:
         return {"names": list(labels)}
     if source.labels:
         return source.labels

@@ -12,9 +12,12 @@ from mlrules.base.errors import InputError, place
 from mlrules.base.notices import tell, warning
 from mlrules.base.progress import task_if
 from mlrules.base.remedies import how_to
+from mlrules.base.text import unused_name
 from mlrules.data.names import find_columns, match_names
 from mlrules.data.table import Table
+from mlrules.models.confidence import COLUMN, confidences
 from mlrules.models.file import ModelFile
+from mlrules.models.judgement import Calibration
 from mlrules.models.model import Model
 from mlrules.reading.checks.identifiers import IDENTIFIER, unusable_columns
 from mlrules.reading.formats.choice import read_source
@@ -23,7 +26,7 @@ from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 from mlrules.workflow.explaining import short_explanations
-from mlrules.workflow.writing import TAGS, OutputColumns, TagWriter, tag_writer, unused_name
+from mlrules.workflow.writing import TAGS, OutputColumns, TagWriter, tag_writer
 
 # Rows are predicted in pieces, so that memory does not grow with the file.
 _MOST_ROWS = 50_000  # Of a piece.
@@ -36,6 +39,7 @@ class OutputWishes(NamedTuple):
     scores: bool = False
     explain: bool = False
     as_tags: bool = False  # One column of tags, in place of a 0/1 column for each label.
+    calibration: Calibration | None = None  # For a column with the confidence.
 
 
 @dataclass(frozen=True)
@@ -169,6 +173,8 @@ def _prediction_columns(
     else:
         columns += zip(model.labels, prediction.labels.T.tolist(), strict=True)
         taken.update(model.labels)
+    if wishes.calibration:
+        add(COLUMN, confidences(wishes.calibration, model, rows, prediction).tolist())
     if wishes.scores:
         for label, cells in zip(model.labels, prediction.scores.T.round(4).tolist(), strict=True):
             add(f"{label} score", cells)

@@ -61,13 +61,6 @@ def tag_writer(tag_sets: Collection[tuple[str, ...]]) -> TagWriter:
     return _plain_tags if reads_back else _listed_tags
 
 
-def unused_name(name: str, taken: Collection[str]) -> str:
-    """The name, with as many underscores appended as it takes to be none of the `taken`."""
-    while name in taken:
-        name += "_"
-    return name
-
-
 def as_csv(pieces: Iterable[OutputColumns], separator: str = ",") -> Iterator[str]:
     """Each piece as delimited text, with the header in the first only."""
     for index, columns in enumerate(pieces):

@@ -15,6 +15,7 @@ import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import mlrules
 from mlrules.base.errors import InputError
@@ -25,6 +26,8 @@ from mlrules.data.tokenisers import TOKENISERS, Tokeniser
 from mlrules.data.words import word_feature
 from mlrules.export.sql import write_select
 from mlrules.models.condition import Categories, Flag, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.confidence import confidences
+from mlrules.models.judgement import Calibration
 from mlrules.models.lists.decision_list import MultiLabelDecisionList
 from mlrules.models.lists.per_label import BinaryRelevanceModel, StackedModel
 from mlrules.models.rule import Rule, RuleList
@@ -37,6 +40,7 @@ from tests.support import FIXTURES, phrases_from, untidy_texts, write
 
 RELEASE = FIXTURES / "release-0.1.0"
 DATABASE_ERRORS = (duckdb.Error, psycopg.Error, sqlite3.Error)
+OPTIONS = "PRAGMA compile_options"
 ID = Column("id", "text", "identifier")
 with_patterns = pytest.mark.parametrize("database", ["duckdb", "postgres"], indirect=True)
 
@@ -66,7 +70,7 @@ class Database:
         cursor = self.connection.execute(query)
         return [column[0] for column in cursor.description], [list(row) for row in cursor.fetchall()]
 
-    def check(self, model, columns, rows, table="new"):
+    def check(self, model, columns, rows, table="new", calibration=None):
         """Hold the query to what the model predicts for a file of these rows, and return that."""
         model.check()
         schema = Schema((ID, *columns))
@@ -76,10 +80,15 @@ class Database:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, quoting=csv.QUOTE_ALL).writerows([names, *rows])
         source = read_source(path, ReadingOptions(encoding="utf-8"), names)
-        expected = model.predict(apply_schema(schema, source, model.features, model.used_features())).labels.tolist()
+        features = apply_schema(schema, source, model.features, model.used_features())
+        prediction = model.predict(features)
+        expected = prediction.labels.tolist()
+        if calibration:
+            for row, confidence in zip(expected, confidences(calibration, model, features, prediction), strict=True):
+                row.append(confidence)
         self.load(names, rows, table=table)
-        header, result = self.run(write_select(model, schema, self.dialect, quoted(table)))
-        assert header == ["id", *model.labels]
+        header, result = self.run(write_select(model, schema, self.dialect, quoted(table), calibration))
+        assert header == ["id", *model.labels] + ["confidence"] * bool(calibration)
         assert {row[0]: row[1:] for row in result} == {f"r{number}": row for number, row in enumerate(expected)}
         return expected
 
@@ -399,6 +408,47 @@ def random_model(random, kind, features, labels, tests):
 def test_generated_models_with_awkward_names(database, data):
     model, columns, rows = data.draw(generated_models(has_words=database.dialect != "sqlite"))
     database.check(model, columns, rows, table=data.draw(st.sampled_from(["input", "points", "a.b'; --"])))
+
+
+@pytest.mark.parametrize("kind", range(5))
+def test_the_confidence_of_generated_models(database, kind):
+    if database.dialect == "sqlite" and ("ENABLE_MATH_FUNCTIONS",) not in database.connection.execute(OPTIONS):
+        pytest.skip("this SQLite was built without its mathematical functions")
+    columns = [Column("x"), Column("y")]
+    tests = [Threshold(index, operator, cut) for index in (0, 1) for operator in ("<=", ">") for cut in NUMBERS[1:6]]
+    seen = set()
+    for random in map(Random, range(3)):
+        model = random_model(random, kind, (Feature("x"), Feature("y")), ("a", "b", "c"), [*tests, Missing(0)])
+        rules = model.all_rules()
+        model = model.with_rules(
+            [replace(r, covered=40, correct=random.randint(20, 40)) if isinstance(r, Rule) else r for r in rules]
+        )
+        rows = [random.choices([*map(repr, NUMBERS), None], k=2) for _ in range(40)]
+        seen.update(row[-1] for row in database.check(model, columns, rows, calibration=Calibration(0.8, 0.4, -0.3)))
+    assert len(seen) > 8
+
+
+@with_patterns
+def test_the_confidence_of_extreme_points_without_a_label_that_training_lacked(database):
+    rules = (ScoredRule((Threshold(0, ">", 0),), ((0, 9000), (1, 1)), 0, (0, 0)),)
+    model = Scoreboard((Feature("x"),), ("a", "new"), rules, (1, 1), (-3000.0, 0.0), 1.0, frequencies=(0.5, 0.0))
+    for needed, expected in [(1, [1, 1, 0.999]), (9001, [0, 1, 0.0])]:
+        changed = replace(model, needed=(needed, 1))
+        found = database.check(changed, [Column("x")], [["1"], ["0"]], calibration=Calibration(1, 1, 0))
+        assert found == [expected, [0, 0, 0.999]]
+
+
+@with_patterns
+@pytest.mark.parametrize("name", ["baseline", "pcr"])
+def test_the_confidence_of_fitted_models_beside_a_label_of_that_name(database, name):
+    rows = pd.DataFrame([[n % 7, n % 5, int(n % 7 > 3), int(n % 15 < 4)] for n in range(100)])
+    rows.columns = ["x", "y", "a", "confidence"]
+    model = mlrules.fit(mlrules.load(rows, {"names": ["a", "confidence"]}), name)
+    database.load(list(rows), rows.to_numpy().tolist(), ["INTEGER"] * 4)
+    header, result = database.run(mlrules.to_sql(model, database.dialect, "new", confidence=True))
+    expected = model.predict_frame(rows, confidence=True)
+    assert header == list(expected) == ["a", "confidence", "confidence_"]
+    assert result == expected.to_numpy().tolist()
 
 
 @with_patterns

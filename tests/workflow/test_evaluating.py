@@ -52,6 +52,7 @@ def test_it_agrees_with_scikit_learn_on_what_predict_writes(cli, model):
 
     errors = pd.read_csv("e.csv", dtype=str, keep_default_na=False)
     is_wrong = (truth != predicted).any(axis=1)
+    errors = errors.sort_values("parcel_id")
     assert errors.parcel_id.tolist() == frame.parcel_id[is_wrong].tolist()
     for row, error in zip(frame.index[is_wrong], errors.to_dict("records"), strict=True):
         for name in truth:

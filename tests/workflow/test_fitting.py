@@ -66,7 +66,7 @@ def trainings(monkeypatch):
 @pytest.mark.parametrize("name", ["scored_rules", "br_pos", "tree_flat"])
 def test_the_model_is_that_of_a_plain_fit_on_all_rows(data, name):
     ours, plain = mlrules.fit(data, name), mlrules.make_learner(name, random_state=1).fit(data)
-    origin = replace(plain.origin_, learner=name)
+    origin = replace(plain.origin_, learner=name, judgement=ours.summary_.judgement)
     assert encode_model(ours.model_, ours.origin_, ours.schema_) == encode_model(plain.model_, origin, plain.schema_)
 
 
@@ -120,13 +120,22 @@ def test_the_command_orders_rows_by_a_column_that_the_model_lacks(cli, trainings
     assert "day" not in [feature.name for feature in mlrules.load_model("m.json").model_.features]
 
 
-def test_no_rows_are_held_out_of_tiny_or_costly_tables_or_on_request(data, trainings, monkeypatch):
+def test_no_rows_are_held_out_of_tiny_tables_or_on_request(data, trainings):
     assert "too few rows" in str(mlrules.fit(load(tickets(30))).summary_)
     assert "held" not in str(mlrules.fit(data, holdout=0).summary_)
-    monkeypatch.setattr(holdout, "_MOST_WORK", 100)
-    assert "holdout=0.2" in str(mlrules.fit(data).summary_)
-    assert len(trainings) == 3
-    assert mlrules.fit(data, holdout=0.2).summary_.metrics
+    assert len(trainings) == 2
+
+
+def test_a_costly_table_is_judged_after_a_fit_on_a_sample(data, trainings, monkeypatch):
+    monkeypatch.setattr(holdout, "_MOST_WORK", 100 * 3 * 10)
+    monkeypatch.setattr(holdout, "_SMALLEST_SAMPLE", 50)
+    model = mlrules.fit(data)
+    assert list(map(len, trainings)) == [300, 100]
+    assert trainings[1].isdisjoint(data.X[model.summary_.held_out, 0])
+    assert model.origin_.judgement.n_rows == 60
+    assert "a sample of 100" in model.origin_.judgement.about
+    assert "sample" not in mlrules.fit(data, holdout=0.2).summary_.about
+    assert "sample" not in mlrules.fit(data, min_precision={"big": 0.7}).summary_.about
 
 
 def test_constant_labels_are_named():

@@ -1,12 +1,11 @@
 import json
-import math
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlrules.base.errors import InputError, listing
+from mlrules.base.errors import InputError
 from mlrules.base.outputs import check_output
 from mlrules.base.text import count, printable
 from mlrules.cli.console import echo_table, tell
@@ -25,7 +24,9 @@ _WIDEST_CELL = 70
 @click.argument("data")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with shares as fractions.")
 @click.option(
-    "--errors", type=PATH, help="Write the wrong rows and the reasons to a .csv, .tsv, .xlsx, .jsonl or .parquet file."
+    "--errors",
+    type=PATH,
+    help="Write the wrong rows, surest first, and the reasons to a .csv, .tsv, .xlsx, .jsonl or .parquet file.",
 )
 @click.option("--rule", type=int, metavar="N", help="List the rows that this rule covers.")
 @click.option("--against", type=PATH, metavar="MODEL", help="List the rows that this other model tags differently.")
@@ -52,11 +53,12 @@ def evaluate(
 
     Example: mlrules evaluate model.json test.csv --errors wrong.xlsx
     """
+    from mlrules.models.confidence import stored_calibration
     from mlrules.models.file import read_model
     from mlrules.workflow.evaluating import Fitted, evaluate_with
 
     paths = [model, against] if against else [model]
-    models = [Fitted(file.model, file.schema) for file in map(read_model, paths)]
+    models = [Fitted(file.model, file.schema, stored_calibration(file.origin)) for file in map(read_model, paths)]
     if errors:
         _check_errors_file(errors, [*paths, *data_files(data, data_dir)], force)
     result = evaluate_with(models[0], data, reading_options(**flags), data_dir, models[1] if against else None)
@@ -103,46 +105,26 @@ def _as_objects(columns: "OutputColumns") -> list[dict[str, Any]]:
 
 
 def _echo_report(result: "Evaluation", rule: int | None, most: int | None) -> None:
+    from mlrules.workflow.evaluation_tables import measures_table, overview
+
     if rule is not None:
         _echo_rules([record for record in result.rules if record["rule"] == rule], None)
         click.echo()
         _echo_rows(result.rule_columns(rule), None)
     if result.against:
-        _echo_measures(result)
+        echo_table(*measures_table(result))
         _echo_differences(result.difference_columns(), result.rows, most)
     elif rule is None:
-        _echo_measures(result)
-        _echo_labels(result)
+        for position, part in enumerate(overview(result)):
+            if position:
+                click.echo()
+            if isinstance(part, str):
+                click.echo(printable(part))
+            else:
+                echo_table(*part)
         if result.rules:
             click.echo()
             _echo_rules(result.rules, most)
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None or math.isnan(share) else f"{share:.1%}"
-
-
-def _echo_measures(result: "Evaluation") -> None:
-    from mlrules.metrics.registry import DEFAULT_METRICS, get_metric
-
-    results = [result, result.against] if result.against else [result]
-    header = [f"On {count(result.rows, 'row')}", "this model", "the other"][: len(results) + 1]
-    rows = [[get_metric(name).title, *(_percent(each.metrics[name]) for each in results)] for name in DEFAULT_METRICS]
-    echo_table(header, rows)
-
-
-def _echo_labels(result: "Evaluation") -> None:
-    rows = []
-    for name, record in result.labels.items():
-        precision = _percent(record["precision"] if record["predicted"] else None)
-        recall = _percent(record["recall"] if record["present"] else None)
-        shown = f"{name} (unknown to the model)" if name in result.unknown_labels else name
-        counts = [record["present"], record["predicted"], record["correct"]]
-        rows.append([shown, *counts, precision, recall, _percent(record["f1"])])
-    click.echo()
-    echo_table(["label", "present", "predicted", "correct", "precision", "recall", "F1"], rows)
-    if never := [name for name in result.model.labels if not result.labels[name]["predicted"]]:
-        click.echo(f"\nNever predicted for these rows: {printable(listing(never))}.")
 
 
 def _shortfall(record: dict[str, Any]) -> float:
@@ -151,6 +133,8 @@ def _shortfall(record: dict[str, Any]) -> float:
 
 
 def _echo_rules(records: list[dict[str, Any]], most: int | None) -> None:
+    from mlrules.workflow.figures import percent
+
     if most is not None and len(records) > most:
         click.echo(f"The {most} of {len(records):,} records that fall furthest short of training; see --all.")
         records = sorted(records, key=_shortfall, reverse=True)[:most]
@@ -158,8 +142,8 @@ def _echo_rules(records: list[dict[str, Any]], most: int | None) -> None:
     for record in records:
         label = record["label"] or "any label"
         claim = label if record["says"] == "present" else f"not {label}"
-        here = [record["covered"], _percent(record["precision"])]
-        in_training = [record["training"]["covered"], _percent(record["training"]["precision"])]
+        here = [record["covered"], percent(record["precision"])]
+        in_training = [record["training"]["covered"], percent(record["training"]["precision"])]
         text = record["text"] if most is None else _cut(record["text"])
         rows.append([record["rule"], claim, *here, *in_training, text])
     echo_table(["rule", "speaks for", "covers", "right", "in training", "right", "text"], rows)

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from mlrules.base.errors import place
 from mlrules.base.outputs import check_output
 from mlrules.base.text import printable
 from mlrules.cli.options import PATH, data_dir_option, data_files, file_options, force_option, reading_options
@@ -20,6 +21,7 @@ from mlrules.cli.options import PATH, data_dir_option, data_files, file_options,
 @click.option("--as-tags", is_flag=True, help="Write one column of tags, not a 0/1 column for each label.")
 @click.option("--explain", is_flag=True, help="Add a column with the reasons for predicted and narrowly missed labels.")
 @click.option("--scores", is_flag=True, help="Add a column with each label's score.")
+@click.option("--confidence", is_flag=True, help="Add a column with the probability that a row is wholly right.")
 @file_options
 @data_dir_option
 @force_option
@@ -31,6 +33,7 @@ def predict(
     as_tags: bool,
     explain: bool,
     scores: bool,
+    confidence: bool,
     data_dir: Path | None,
     force: bool,
     **flags: Any,
@@ -41,18 +44,21 @@ def predict(
 
     Example: mlrules predict model.json new.csv --explain --output tagged.xlsx
     """
+    from mlrules.models.confidence import required_calibration
     from mlrules.models.file import read_model
     from mlrules.workflow.predicting import OutputWishes, predict_in_pieces, read_rows
     from mlrules.workflow.writing import as_csv, check_ending, check_fits, write_table
 
     file = read_model(model)
+    with place(model):
+        calibration = required_calibration(file.origin) if confidence else None
     if output:
         check_ending(output)
         check_output(output, [model, *data_files(data, data_dir)], force)
     rows = read_rows(file, data, reading_options(**flags), data_dir, keep)
     if output:
         check_fits(output, len(rows.table), [*rows.identifiers, *rows.kept])
-    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags))
+    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags, calibration))
     if output:
         write_table(output, pieces)
         return

@@ -14,6 +14,7 @@ from mlrules.data.tokenisers import ANY_LETTER, ANY_MARK, MARK, SPACED_LETTER, U
 
 _LONGEST_NAME = 63  # In bytes, for PostgreSQL.
 _LONGEST_LITERAL = 130  # In characters. A longer text is joined from several lines.
+_MOST_LOG_ODDS = 40  # Beyond this a probability is 0 or 1 anyway, and PostgreSQL stops where exp overflows.
 _MOST_ARGUMENTS = 100  # Of a function. SQLite may be built to take no more than 127.
 
 
@@ -29,7 +30,7 @@ class Dialect:
     double: str
     has_patterns = True
     lowers_all = False  # Whether `lower` goes beyond ASCII.
-    greatest_function = "greatest"
+    greatest_function, least_function = "greatest", "least"
     most_columns = 2**31  # Of one SELECT.
 
     def refusal(self, reason: str) -> InputError:
@@ -137,6 +138,14 @@ class Dialect:
         if len(values) > _MOST_ARGUMENTS:
             return self.greatest([self.greatest(values[:_MOST_ARGUMENTS]), *values[_MOST_ARGUMENTS:]])
         return f"{self.greatest_function}(\n    " + ",\n    ".join(values) + ")"
+
+    def clipped(self, value: str, low: float, high: float) -> str:
+        """As a double, since PostgreSQL would work with decimals of any length."""
+        raised = f"{self.greatest_function}(CAST({value} AS {self.double}), {self.number(low)})"
+        return f"{self.least_function}({raised}, {self.number(high)})"
+
+    def expit(self, log_odds: str) -> str:
+        return f"1 / (1 + exp(-{self.clipped(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)}))"
 
     def stop(self, column: str, cell: str) -> str:
         """A text by its type, but working it out ends the query with an error that shows the cell."""
@@ -274,7 +283,7 @@ class SQLite(Dialect):
     title = "SQLite"
     double = "REAL"
     has_patterns = False
-    greatest_function = "max"
+    greatest_function, least_function = "max", "min"
     most_columns = 2000
 
     def unprintable(self, codes: list[int]) -> list[str]:

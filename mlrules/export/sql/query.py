@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import wrap
+from typing import NamedTuple
 
 from mlrules.base.errors import InputError
 from mlrules.base.text import printable
@@ -20,12 +21,20 @@ _READING_STEPS = {
     "features": "What the rules test. A date is its seconds since 1970",
 }
 _COMMENT_WIDTH = 150
+_MOST_TERMS = 100  # Of a sum without brackets, as databases limit how deep an expression goes.
 
 
 @dataclass
 class Step:
     purpose: str
     columns: dict[str, str] = field(default_factory=dict)  # Quoted names, and their expressions.
+
+
+class Decisions(NamedTuple):
+    """Expressions, one for each label."""
+
+    labels: list[str]  # 0 or 1
+    chances: list[str]  # That this is right. It may be empty unless they were asked for.
 
 
 def comment(text: str) -> str:
@@ -113,6 +122,14 @@ class Query:
 
 def _select(lines: Sequence[str]) -> str:
     return "SELECT\n  " + ",\n  ".join(lines)
+
+
+def total(start: str, terms: Sequence[str]) -> str:
+    """A sum. Each term brings its own line break and plus sign."""
+    text = start + "".join(terms[:_MOST_TERMS])
+    for position in range(_MOST_TERMS, len(terms), _MOST_TERMS):
+        text += f"\n    + (0{''.join(terms[position : position + _MOST_TERMS])})"
+    return text
 
 
 def case(branches: Sequence[str]) -> str:

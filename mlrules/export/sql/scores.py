@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from mlrules.export.sql.conditions import Conditions
-from mlrules.export.sql.query import case, comment
+from mlrules.export.sql.query import Decisions, case, comment, total
+from mlrules.models.confidence import override_chance
 from mlrules.models.scoreboard import Scoreboard
-from mlrules.models.scored_rule import ROUNDING, ScoredRule
+from mlrules.models.scored_rule import ROUNDING, Override, ScoredRule
 
-_MOST_TERMS = 100  # Of a sum without brackets, as databases limit how deep an expression goes.
 _BELOW_ALL = -(2**62)  # Less than any lead, and still a BIGINT.
 
 
-def scoreboard_labels(model: Scoreboard, conditions: Conditions) -> list[str]:
+def scoreboard_decisions(model: Scoreboard, conditions: Conditions, with_chances: bool) -> Decisions:
     query = conditions.query
     query.add_step("points", "Each label's points")
     points = _add_up(model, conditions, "points", range(len(model.rules)), ["0"] * len(model.labels))
@@ -34,7 +34,29 @@ def scoreboard_labels(model: Scoreboard, conditions: Conditions) -> list[str]:
         closest = _closest(model, conditions, leads)
         for label in open_labels:
             tests[label] += f" OR {closest} = {label + 1}"
-    return [f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in tests]
+    labels = [f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in tests]
+    if not with_chances:
+        return Decisions(labels, [])
+    chances = [_chance(model, conditions, label, points[label], test) for label, test in enumerate(tests)]
+    return Decisions(labels, chances)
+
+
+def _chance(model: Scoreboard, conditions: Conditions, label: int, points: str, is_given: str) -> str:
+    """As `confidence.label_chances`."""
+    dialect = conditions.dialect
+    log_odds = f"{dialect.number(model.point)} * {points} + {dialect.number(model.intercepts[label])}"
+    chance = dialect.expit(f"CASE WHEN {is_given} THEN 1 ELSE -1 END * ({log_odds})")
+    branches = [
+        f"WHEN {conditions.all_of(rule.body)} THEN {dialect.number(override_chance(rule))}"
+        for _, rule in _overrides(model, label)
+    ]
+    return case([*branches, f"ELSE {chance}"]) if branches else chance
+
+
+def _overrides(model: Scoreboard, label: int) -> list[tuple[int, Override]]:
+    """The label's, with their positions, in the order in which they decide: "never" wins."""
+    overrides = enumerate(model.overrides, len(model.scored_rules()))
+    return sorted((entry for entry in overrides if entry[1].label == label), key=lambda entry: entry[1].value)
 
 
 def _fits(conditions: Conditions, rule: ScoredRule, labels: Sequence[str]) -> str:
@@ -63,10 +85,7 @@ def _add_up(
             )
     columns = []
     for name, start, of_label in zip(model.labels, starts, terms, strict=True):
-        total = start + "".join(of_label[:_MOST_TERMS])
-        for position in range(_MOST_TERMS, len(of_label), _MOST_TERMS):
-            total += f"\n    + (0{''.join(of_label[position : position + _MOST_TERMS])})"
-        columns.append(conditions.query.add(step, name, total))
+        columns.append(conditions.query.add(step, name, total(start, of_label)))
     return columns
 
 
@@ -83,11 +102,9 @@ def _lead(model: Scoreboard, conditions: Conditions, label: int, points: str, ho
     """It is 0 where a rule always gives the label, and NULL where one never does or the label lacks a reason."""
     lead = f"{points} - {model.needed[label]}"
     branches = []
-    overrides = enumerate(model.overrides, len(model.scored_rules()))
-    for position, rule in sorted(overrides, key=lambda entry: entry[1].value):  # "never" wins.
-        if rule.label == label:
-            branches.append(comment(f"Rule {model.number(position)}: {rule.text(model)}"))
-            branches.append(f"WHEN {conditions.all_of(rule.body)} THEN {'0' if rule.value else 'NULL'}")
+    for position, rule in _overrides(model, label):
+        branches.append(comment(f"Rule {model.number(position)}: {rule.text(model)}"))
+        branches.append(f"WHEN {conditions.all_of(rule.body)} THEN {'0' if rule.value else 'NULL'}")
     least = model.needed_without_rule().get(label)
     # Any points above 0 come from a rule, so the reason is in doubt only for a label that can be given with fewer.
     if least is None or (model.needed[label] > 0 and not model.at_least_one):
