@@ -43,7 +43,7 @@ def fit(
     ----------
     data : from `mlrules.load`.
     learner : a name, or an estimator from `make_learner`, which is copied. Without a `random_state` it gets 1.
-    holdout : the share of the rows to judge by; 0 for none. By default 0.2, where a second fit is cheap.
+    holdout : the share of the rows to judge by; 0 for none. By default 0.2; on large data, after a fit on a sample.
     holdout_by : hold out the latest rows, by a column's name or by a date or number for each row.
     forbid : what the model must not use, such as ``["zip", "subject:dear,regards"]``
         or ``{"zip": None, "subject": ["dear", "regards"]}``.
@@ -65,7 +65,7 @@ def fit(
     wanted = precision.wanted_precisions({} if min_precision is None else min_precision, plain, data)
     # A file's rules have mostly been learned from these very rows, so no part of them is unseen.
     is_unjudged = rules is not None and holdout is None and holdout_by is None
-    held_out = hold_out(data, 0 if is_unjudged else holdout, holdout_by, plain.relative_cost())
+    held_out = hold_out(data, 0 if is_unjudged else holdout, holdout_by, 0 if wanted else plain.relative_cost())
     allowed = restricted(data, forbid or ())
     unfitted = _with_rules(plain, rules, extend)
 
