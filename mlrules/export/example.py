@@ -28,6 +28,7 @@ Row = dict[str, float | tuple[str, ...]]
 class Step(NamedTuple):
     points: int
     text: str
+    rule: int | None  # None for a head start.
     is_ramp: bool = False
 
 
@@ -62,7 +63,8 @@ def worked_example(model: Scoreboard, schema: Schema, labels: list[int]) -> Exam
 
 def _drawbacks(example: Example) -> tuple[bool, ...]:
     steps = example.steps
-    return len(steps) > _MOST_STEPS, len(steps) < 2, not any(step.is_ramp for step in steps)
+    has_head_start = steps[0].rule is None
+    return len(steps) > _MOST_STEPS, has_head_start, len(steps) < 2, not any(step.is_ramp for step in steps)
 
 
 def _example_for(model: Scoreboard, schema: Schema, label: int) -> Example | None:
@@ -178,9 +180,10 @@ def _step(reason: Reason, model: Scoreboard, table: Table) -> Step:
     source = "" if reason.rule is None else f"by rule {reason.rule}, "
     ramp = reason.body[-1] if reason.body else None
     if not isinstance(ramp, Ramp):
-        return Step(reason.points, source + reason.text)
+        return Step(reason.points, source + reason.text, reason.rule)
     [rule] = [rule for position, rule in enumerate(model.scored_rules()) if model.number(position) == reason.rule]
     value = model.features[ramp.index].show(table.column(ramp.index)[0])
     share = ramp.shares(table)[0]
     way = "is at or past the end, so it gets all" if share == 1 else f"is {share:.0%} of the way, so it gets that share"
-    return Step(reason.points, f"{source}{rule.text_for(model, reason.label)}; {value} {way}", is_ramp=share < 1)
+    text = f"{source}{rule.text_for(model, reason.label)}; {value} {way}"
+    return Step(reason.points, text, reason.rule, is_ramp=bool(share < 1))

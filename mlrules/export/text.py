@@ -16,7 +16,7 @@ def model_as_text(file: ModelFile, label: int | None = None) -> str:
     """The opening, the rules, and how the model was made; with `label`, only what concerns that label."""
     opening = opening_of(file, label)
     parts = [_heading(opening.title, "="), _paragraph(opening.purpose)]
-    parts += [_heading("How good it is"), *map(_paragraph, [opening.verdict, *opening.cautions])]
+    parts += [_heading("How good it is"), *map(_paragraph, [opening.verdict, *opening.strengths, *opening.cautions])]
     if opening.measures:
         parts.append(_table(opening.measures))
     parts.append(_paragraph(opening.method))

@@ -1,18 +1,21 @@
 """show: the page, what it says of a model's making, and its output files."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 import mlrules
-from mlrules.data.schema import Schema
+from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Feature
+from mlrules.data.words import word_feature
 from mlrules.export.page import page_text
-from mlrules.models.condition import Ramp, Threshold
+from mlrules.models.condition import Categories, Ramp, Threshold, Words
 from mlrules.models.file import ModelFile, Origin, read_model
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
+from tests.export.test_opening import judged
 from tests.support import FIXTURES, write
 
 MODELS = FIXTURES / "release-0.1.0" / "models"
@@ -53,12 +56,14 @@ def test_scored_rules_are_drawn_and_searched_and_names_stay_text(visit):
         ScoredRule((Threshold(2, ">", 1),), ((0, -10), (1, 5)), 40, (4, 30)),
     )
     never = (Override((Threshold(0, ">", 99),), 1, 0),)
-    model = Scoreboard(features, ("light", MARKUP), rules, (20, 5), (0, 0), 0.1, overrides=never)
+    model = Scoreboard(
+        features, ("light", MARKUP), rules, (20, 5), (0, 0), 0.1, overrides=never, frequencies=(0.2, 0.3)
+    )
     origin = Origin("ScoredRules", {"price": MARKUP}, data=MARKUP, n_rows=90)
     page = visit(ModelFile(origin=origin, schema=Schema.of(features), model=model))
     assert page.locator("img").count() == 0
-    assert page.locator("h2").all_inner_texts() == ["light", MARKUP]
-    assert page.locator("#columns b").all_inner_texts() == ["kg", MARKUP]
+    assert page.locator("h3").all_inner_texts() == ["light", MARKUP]
+    assert f"It reads 2 columns: kg, {MARKUP}." in page.inner_text("#purpose")
     light = page.locator("section").first
     needed, ramp, step = (bar.bounding_box()["width"] for bar in light.locator(".points .bar").all())
     assert (needed / ramp, step / ramp) == pytest.approx((20 / 40, 10 / 40), abs=0.01)
@@ -66,11 +71,116 @@ def test_scored_rules_are_drawn_and_searched_and_names_stay_text(visit):
     assert light.locator(".record").all_inner_texts() == ["covers 50, precision 50%", "covers 40, present in 10%"]
 
     numbers = page.locator(".number:visible")
-    for query, expected in [("KG", "13"), ("light kg", "1"), ("rule 2", "22"), ("unused", ""), ("", "1232")]:
+    for query, expected in [("KG", "13"), ("light", "12"), ("rule 2", "22"), ("unused", ""), ("", "1232")]:
         page.get_by_label("Search").fill(query)
         assert numbers.all_inner_texts() == list(expected)
-    page.get_by_role("button", name=MARKUP).click()
+    page.get_by_role("link", name=MARKUP).click()
+    page.get_by_role("button", name="Show all").wait_for()
     assert numbers.all_inner_texts() == ["3", "2"]
+    page.get_by_label("Search").fill("<img")
+    assert page.locator("mark").all_inner_texts() == ["<img"]
+    assert page.locator("img").count() == 0
+
+
+def films(n_more_labels=0):
+    """Rules 1 to 5 under three labels. Each further label has ten of them."""
+    rating = Feature("rating", "nominal", ("R", "PG", "PG-13"))
+    features = (rating, *(word_feature("plot", word) for word in ("man", "woman", "soldier*")))
+    more = [f"Genre {number}" for number in range(n_more_labels)]
+    rules = [
+        ScoredRule((Categories(0, (0,)),), ((0, 9), (1, 4)), 50, (25, 9)),
+        ScoredRule((Categories(0, (1,)),), ((1, 5),), 50, (25,)),
+        ScoredRule((Categories(0, (2,)), Words((1,))), ((0, 3),), 50, (25,)),
+        ScoredRule((Words((2,)),), ((2, 8),), 5, (4,)),
+        ScoredRule((Words((3,)),), ((0, 7),), 50, (25,)),
+    ]
+    rules += [ScoredRule((Words((2,)),), ((3 + n // 10, 2),), 50, (25,)) for n in range(10 * n_more_labels)]
+    labels = ("Action", "Dramas", "Romantic Dramas", *more)
+    n_labels = len(labels)
+    model = Scoreboard(features, labels, tuple(rules), (8,) * n_labels, (0,) * n_labels, 0.1)
+    schema = Schema((Column.of(rating), Column.of(Feature("plot", "text"))))
+    return ModelFile(origin=Origin("ScoredRules", {}, judgement=judged(labels)), schema=schema, model=model)
+
+
+def shown(page):
+    return "".join(page.locator(".number:visible").all_inner_texts())
+
+
+def test_the_search_matches_whole_words_counts_rules_and_marks_the_hits(visit):
+    page = visit(films())
+    searches = [
+        ("man", "3", ["man"]),  # Neither "woman" nor the heading "Romantic".
+        ("rating = R", "11", ["rating = R"] * 2),
+        ("rating=pg", "2", ["rating = PG"]),
+        ("man rating", "3", ["rating", "man"]),
+        ('"man rating"', "", []),
+        ("soldiers", "5", ["soldier*"]),
+        ("wom", "", []),
+        ("wom*", "4", ["woman"]),
+        ("dramas", "21", []),
+        ("too few rows to judge", "4", []),
+    ]
+    for query, numbers, marks in searches:
+        page.get_by_label("Search").fill(query)
+        assert (shown(page), page.locator("mark").all_inner_texts()) == (numbers, marks), query
+        assert page.get_by_role("status").inner_text().startswith(f"Showing {len(set(numbers))} of 5 rules")
+
+
+def test_back_and_reload_show_the_rules_that_the_box_asks_for(visit):
+    page = visit(films())
+    box = page.get_by_label("Search")
+    box.press_sequentially("woman")
+    page.goto("about:blank")
+    for step in (page.go_back, page.reload):
+        step()
+        assert (box.input_value(), shown(page)) == ("woman", "4")
+    page.go_back()
+    page.get_by_role("button", name="Show all").wait_for(state="hidden")
+    assert (box.input_value(), shown(page)) == ("", "153214")
+
+
+def test_on_a_phone_a_tapped_label_comes_into_view_and_the_box_stays_wide(visit):
+    page = visit(films(20))
+    assert page.locator("#labels a:visible").count() == 12
+    page.get_by_role("button", name="List all 23 labels").click()
+    page.get_by_role("link", name="Romantic Dramas").click()
+    page.get_by_role("button", name="Show all").wait_for()
+    finder, title = page.locator("#finder").bounding_box(), page.locator("h3:visible").bounding_box()
+    assert page.locator(".held-out:visible").inner_text() == "On unseen rows: precision 75%, recall 75%"
+    assert finder["y"] == 0
+    assert finder["height"] <= title["y"] < 250
+    assert page.get_by_label("Search").bounding_box()["width"] > 190
+    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+def test_the_search_is_one_key_away(visit):
+    page = visit(films(20))
+    for key in ("Tab", "/"):
+        page.keyboard.press(key)
+        page.keyboard.type("man")
+        assert shown(page) == "3"
+        page.keyboard.press("Escape")
+        assert page.get_by_label("Search").input_value() == ""
+        page.get_by_role("link").first.focus()
+
+
+def test_a_printout_is_short_light_and_says_if_it_is_filtered(visit):
+    page = visit(films(40))
+
+    def brightness():
+        return page.evaluate("Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])")
+
+    page.emulate_media(color_scheme="dark")
+    assert brightness() < 50
+    page.emulate_media(media="print")
+    assert brightness() == 255
+    assert page.locator("#labels a:visible").count() == 43
+    assert not page.locator("#finder").is_visible()
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) in range(2, 11)  # For 406 lines of rules.
+    page.emulate_media(media="screen")
+    page.get_by_label("Search").fill("man")
+    page.emulate_media(media="print")
+    assert page.inner_text("#finder").strip() == "This printout is filtered. Showing 1 of 405 rules with “man”."
 
 
 @pytest.mark.parametrize("name", ["baseline", "br_both", "pcr", "sbr_gibbs", "sbr_y_default", "seco_both"])
@@ -108,7 +218,7 @@ def test_show_says_how_a_model_was_made_and_replaces_only_its_own_output(cli, na
     cli(*show)
     cli(*show)
     text = Path(name).read_text(encoding="utf-8")
-    assert "160 rows of train" in text
+    assert "160 rows of train" in " ".join(text.split())
     if name != "m.rules":  # It has a header of its own.
         assert all(part in text for part in ["mlrules 0.1.0", "random_state=1", "number in kg"])
     assert text.startswith("<!DOCTYPE html>") == (name == "m.html")

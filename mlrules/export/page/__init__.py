@@ -39,9 +39,12 @@ def to_html(model: "Learner", fragment: bool = False) -> str:
 
 def page_text(file: ModelFile, label: int | None = None) -> str:
     """The page; with `label`, only what concerns that label."""
+    opening = opening_of(file, label)
+    judged_labels = opening.labels.rows if opening.labels and file.origin.judgement else []
     return _rendered(
         "page.html",
-        opening=opening_of(file, label),
+        opening=opening,
+        held_out={name: figures for name, _, *figures in judged_labels},
         labels=[file.model.labels[shown] for shown in file.model.shown_labels(label)],
         sections=file.model.sections(label),
         style=asset("page.css"),
@@ -56,10 +59,6 @@ def _fragment(file: ModelFile) -> str:
         sections.append((section, section.lines[:room]))
         room = max(room - len(section.lines), 0)
     return _rendered("fragment.html", opening=opening_of(file), sections=sections)
-
-
-def how_to_read(model: Model) -> str:
-    return model.how_to_read().replace("In brackets is", "On the right is")
 
 
 def rules_html(model: Model, label: int | None = None, most_branches: int | None = None) -> str:

@@ -1,16 +1,18 @@
-// A word such as "PG-13", "41.4" or "refund*", a comparison, or any other sign but those that only set words apart.
-const TOKEN = /[\p{L}\p{M}\p{N}]+(?:[-.][\p{L}\p{M}\p{N}]+)*\*?|[<>!]=|[^\s"“”,:;_()[\]]/gu;
-const FIRST_LABELS = 12;
+// A report calls into this before its lines have run, so the top level holds only functions.
 
 function tokensOf(text) {
-  return [...text.matchAll(TOKEN)].map((match) => ({
+  // A word such as "PG-13", "41.4" or "refund*", a comparison, or any other sign but those that only set words apart.
+  const pattern = /[\p{L}\p{M}\p{N}]+(?:[-.][\p{L}\p{M}\p{N}]+)*\*?|[<>!]=|[^\s"“”,:;_()[\]]/gu;
+  return [...text.matchAll(pattern)].map((match) => ({
     word: match[0].normalize("NFKC").toLowerCase(),
     start: match.index,
     end: match.index + match[0].length,
   }));
 }
 
-const wordsOf = (text) => tokensOf(text).map((token) => token.word);
+function wordsOf(text) {
+  return tokensOf(text).map((token) => token.word);
+}
 
 // A * stands for any ending, in the search as in a rule: "refunds" finds the rule on "refund*", which it would fit.
 function isSameWord(one, other) {
@@ -183,14 +185,15 @@ function enablePage() {
 }
 
 function foldLabels() {
+  const nFirst = 12;
   const rows = [...document.querySelectorAll("#labels tbody tr")];
   const button = document.querySelector("#more");
-  if (rows.length <= FIRST_LABELS) return;
+  if (rows.length <= nFirst) return;
   let isFolded = false;
   function toggle() {
     isFolded = !isFolded;
-    for (const row of rows.slice(FIRST_LABELS)) row.classList.toggle("folded", isFolded);
-    button.textContent = isFolded ? `List all ${rows.length} labels` : `List only the first ${FIRST_LABELS}`;
+    for (const row of rows.slice(nFirst)) row.classList.toggle("folded", isFolded);
+    button.textContent = isFolded ? `List all ${rows.length} labels` : `List only the first ${nFirst}`;
     button.setAttribute("aria-expanded", !isFolded);
   }
   button.addEventListener("click", toggle);

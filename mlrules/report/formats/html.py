@@ -85,7 +85,7 @@ def _model_panels(study: Study) -> Iterator[dict[str, Any]]:
         yield {
             "dataset": dataset,
             "learner": study.title(learner),
-            "about": f"Fitted on {fitted_on}. {page.how_to_read(model)}",
+            "about": f"Fitted on {fitted_on}. {model.how_to_read()}",
             "pictures": list(pictures.model_pictures(study, dataset, learner)),
             "rules": page.rules_html(model, most_branches=_MOST_TREE_LINES),
         }

@@ -13,7 +13,7 @@ def model_as_markdown(file: ModelFile, label: int | None = None) -> str:
     """The opening, the rules, and how the model was made; with `label`, only what concerns that label."""
     opening = opening_of(file, label)
     blocks: list[Block] = [Heading(opening.title, 1), Paragraph(opening.purpose)]
-    blocks += [Heading("How good it is"), *map(Paragraph, [opening.verdict, *opening.cautions])]
+    blocks += [Heading("How good it is"), *map(Paragraph, [opening.verdict, *opening.strengths, *opening.cautions])]
     if opening.measures:
         blocks.append(_grid(opening.measures))
     blocks.append(Paragraph(opening.method))

@@ -60,8 +60,10 @@ def test_the_page_works_offline(cli, results):
         models = page.locator("#models-1")
         for key in ("dataset", "learner"):
             models.locator(f"[data-key={key}]").select_option(HOSTILE)
-        models.get_by_role("button", name="locally_implied").click()
-        assert all(title.startswith("locally_implied") for title in models.locator("main h2:visible").all_inner_texts())
+        models.locator("#finder select:visible").select_option("locally_implied")
+        titles = models.locator("#rules h2:visible").all_inner_texts()
+        assert titles
+        assert all(title.startswith("locally_implied") for title in titles)
         models.get_by_label("Search").locator("visible=true").fill("<b>")
         rules = models.locator("li .text:visible").all_inner_texts()
         assert rules
