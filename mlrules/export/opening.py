@@ -147,7 +147,9 @@ def _strong_labels(judgement: Judgement, labels: list[str]) -> list[str]:
 
 def _sure_rows(judgement: Judgement) -> list[str]:
     """The lowest confidence that was safe; if none was, the highest that enough rows reach."""
-    levels = [level for level in judgement.sure_rows if level.confidence and level.n_rows >= FEW_ROWS]
+    levels = [level for level in judgement.sure_rows if FEW_ROWS <= level.n_rows < judgement.n_rows]
+    # Where the sure rows fare no better than all, sorting by confidence is no advice.
+    levels = [level for level in levels if level.n_right / level.n_rows > judgement.metrics["subset_accuracy"]]
     if not levels:
         return []
     safe = [level for level in levels if level.n_right >= _SAFE * level.n_rows]

@@ -62,6 +62,11 @@ def test_the_figures_are_those_of_the_held_out_rows_with_the_commonest_label_fir
     assert [row[0] for row in opening_of(parcels(JUDGEMENT), label=2).labels.rows] == ["missed"]
 
 
+def test_confidence_is_not_advised_where_it_sorts_nothing_out():
+    levels = (SureRows(0.9, 100, 50), SureRows(0.5, 200, 110), SureRows(0, 200, 110))
+    assert "confidence" not in model_as_text(parcels(replace(JUDGEMENT, sure_rows=levels)))
+
+
 def test_a_poor_model_is_called_poor():
     opening = opening_of(parcels(replace(JUDGEMENT, n_rows=80, baseline=JUDGEMENT.metrics)))
     assert "no better than the baseline" in opening.cautions[0]
