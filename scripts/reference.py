@@ -42,8 +42,8 @@ SECTIONS = {
 }
 # The objects that those return, and their public members.
 MEMBERS = {
-    "Every estimator": (Learner, "fit predict predict_proba predict_frame explain score"),
-    "What `evaluate` returns": (Evaluation, "rules as_dict errors rule_rows differences"),
+    "Every estimator": (Learner, "fit predict predict_proba predict_frame predict_confidence explain score"),
+    "What `evaluate` returns": (Evaluation, "rules as_dict label_frame errors rule_rows differences"),
     "What `load_results` returns": (Results, "scores means predictions model save_model chosen datasets failures"),
 }
 

@@ -45,6 +45,13 @@ _TAG_OPTIONS = [
         type=click.Choice(["none", "unknown"]),
         help="What a row with only blanks for labels means: it has no tags, or it is not yet tagged and is left out.",
     ),
+    click.option(
+        "--rename-label",
+        "rename_labels",
+        multiple=True,
+        metavar="OLD=NEW",
+        help="Give a label another name; labels with the same name become one. Repeatable.",
+    ),
 ]
 _LEARNING_OPTIONS = [
     click.option("--min-label-rows", type=int, metavar="N", help="Drop labels that fewer rows have."),
@@ -86,11 +93,31 @@ def data_options(command: Command) -> Command:
 
 
 def reading_options(
-    columns: Sequence[str], labels: str | None = None, tag_column: str | None = None, **others: Any
+    columns: Sequence[str],
+    labels: str | None = None,
+    tag_column: str | None = None,
+    rename_labels: Sequence[str] = (),
+    **others: Any,
 ) -> "ReadingOptions":
     from mlrules.reading.options import ReadingOptions
 
-    return ReadingOptions.of(labels=_label_setting(labels, tag_column), columns=_column_setting(columns), **others)
+    return ReadingOptions.of(
+        labels=_label_setting(labels, tag_column),
+        columns=_column_setting(columns),
+        rename_labels=_renames(rename_labels),
+        **others,
+    )
+
+
+def _renames(settings: Sequence[str]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for setting in settings:
+        names = [name.strip() for name in next(csv.reader([setting.replace("\n", " ")], delimiter="="), [])]
+        if len(names) != 2 or not all(names):
+            raise InputError(f"--rename-label needs OLD=NEW, not {setting!r}; put a name with = in double quotes")
+        if renames.setdefault(*names) != names[1]:
+            raise InputError(f"--rename-label is given twice for {names[0]!r}; keep one")
+    return renames
 
 
 def load_data(data: str, data_dir: Path | None, **flags: Any) -> "Dataset":

@@ -1,7 +1,7 @@
 """A multi-label data set in memory."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -97,6 +97,11 @@ class Dataset:
             return False
         _, word = feature.word
         return fold(word) in forbidden if feature.is_item else is_forbidden(word, forbidden)
+
+    def with_absent_labels(self, names: Sequence[str]) -> "Dataset":
+        """With further labels, which no row has."""
+        Y = np.hstack([self.Y, np.zeros((len(self), len(names)), self.Y.dtype)])
+        return replace(self, Y=Y, label_names=(*self.label_names, *names))
 
     def with_schema(self, schema: Schema) -> "Dataset":
         return replace(self, schema=schema)

@@ -88,6 +88,8 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     labels: dict[str, Any] = {}  # How the labels were given, in the form of `load`'s `labels`.
     blank_tags: Literal["none", "unknown"] | None = None  # What a row with only blanks for labels means, if known.
     is_positional: bool = False  # Whether the columns had no names, as in an array.
+    renamed: dict[str, str] = {}  # Labels as a file calls them, with their names here.
+    reading: dict[str, str | int] = {}  # The user's other options that a later file needs too.
 
     @classmethod
     def of(cls, features: Sequence[Feature], is_positional: bool = False) -> "Schema":

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, place, unknown
+from mlrules.base.notices import tell, warning
 from mlrules.base.remedies import how_to_read
 from mlrules.data.dataset import Dataset
 from mlrules.data.mentions import Mentions
@@ -18,14 +19,34 @@ from mlrules.data.words import as_phrase
 Forbid = str | Sequence[str] | Mapping[str, Sequence[str] | None]
 
 
-def restricted(data: Dataset, forbid: Forbid) -> Dataset:
-    """The same rows, without what is forbidden. A name or word that they do not have is an error."""
+def restricted(data: Dataset, forbid: Forbid, before: Mapping[str, Sequence[str]] = {}) -> Dataset:
+    """The same rows, without what is forbidden. A name or word that they do not have is an error.
+
+    What was forbidden `before` stays so, also if these rows do not have it.
+    """
     with place("forbid"):
         forbidden = _resolved(data, forbid)
+        for name, words in _still_forbidden(data, before).items():
+            is_whole = not words or forbidden.get(name) == ()
+            forbidden[name] = () if is_whole else tuple(sorted({*words, *forbidden.get(name, ())}))
     whole = {name for name, words in forbidden.items() if not words}
     columns = [column for column in data.schema.with_role("feature") if whole & {column.name, column.part_of}]
     allowed = data.with_roles(replace(column, role="left_out", reason="forbidden") for column in columns)
     return dataclasses.replace(allowed, forbidden=forbidden)
+
+
+def _still_forbidden(data: Dataset, before: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    """In the data's spelling. A column that no longer has words is forbidden whole."""
+    names = list(dict.fromkeys(name for column in data.schema.columns for name in (column.name, column.part_of)))
+    found: dict[str, Sequence[str]] = {}
+    for (given, words), index in zip(before.items(), match_names(list(before), names), strict=True):
+        if index is None:
+            tell(warning(f"the data has no column {given!r}, which is forbidden", "if it was renamed, forbid it anew"))
+            found[given] = words
+        else:
+            tokeniser = data.schema.tokenisers.get(names[index])
+            found[names[index]] = [as_phrase(word, tokeniser) for word in words] if tokeniser else ()
+    return found
 
 
 def _resolved(data: Dataset, forbid: Forbid) -> dict[str, tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """The learners by name: each is a setting of one of a few estimators."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -108,10 +109,15 @@ def make_learner(name: str, /, **params: Any) -> Learner:
     if name not in LEARNERS:
         raise unknown("learner", name, LEARNERS)
     named = LEARNERS[name]
-    known = named.estimator.parameter_names()
+    return with_parameters(named.estimator(**named.params), params)
+
+
+def with_parameters(learner: Learner, params: Mapping[str, Any]) -> Learner:
+    """An unfitted learner like this one, but for these parameters."""
+    known = learner.parameter_names()
     for parameter in params:
         if parameter not in known:
             raise unknown("parameter", parameter, known)
-    learner = named.estimator(**(named.params | params))
-    learner.check_parameters()
-    return learner
+    changed = type(learner)(**(learner.get_params(deep=False) | dict(params)))
+    changed.check_parameters()
+    return changed

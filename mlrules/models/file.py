@@ -55,6 +55,9 @@ class Origin(msgspec.Struct, frozen=True):
     forbidden: dict[str, tuple[str, ...]] = {}  # Columns, each with its forbidden words; none for the whole column.
     min_precision: dict[str, float] = {}  # The labels whose thresholds were set for a precision.
     rules_file: str = ""  # The name of the file that gave some or all of the rules.
+    is_carried: bool = False  # Whether it was carried forward from an earlier model.
+    rejected: dict[str, tuple[str, ...]] = {}  # By label, conditions in the words of a rules file.
+    needs_by_hand: tuple[str, ...] = ()  # The labels for which a person has said what they need.
     judgement: Judgement | None = None  # Only from `fit`, where rows were held out.
 
 

@@ -144,6 +144,10 @@ class Model(_WithCut, frozen=True, tag_field="kind"):
         """What the points of the label's reasons must add up to. None for a model without points."""
         return None
 
+    def has_met(self, label: int) -> bool:
+        """False for a label that no training row had, as one that a rules file has introduced."""
+        return True
+
     def record(self, table: Table, Y: np.ndarray) -> list[Record]:
         """How each numbered rule does on these rows, counted as its record in training was."""
         return []
@@ -229,10 +233,7 @@ class Model(_WithCut, frozen=True, tag_field="kind"):
 
     def text(self, label: int | None = None) -> str:
         """The model as plain text; with `label`, the part that concerns it."""
-        parts = [printable(self.how_to_read())]
-        for section in self.sections(label):
-            parts.append("\n".join([printable(section.title), *map(plain_line, section.lines)]))
-        return "\n\n".join(parts)
+        return "\n\n".join([printable(self.how_to_read()), *map(plain_section, self.sections(label))])
 
     def __str__(self) -> str:
         return self.text()
@@ -247,6 +248,10 @@ def require(condition: bool | np.bool_, what: str) -> None:
     """Raise ValueError, saying `what` was expected, unless the condition holds."""
     if not condition:
         raise ValueError(f"expected {what}")
+
+
+def plain_section(section: Section) -> str:
+    return "\n".join([printable(section.title), *map(plain_line, section.lines)])
 
 
 def plain_line(line: Line) -> str:

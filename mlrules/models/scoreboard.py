@@ -65,6 +65,7 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     usually_needed: tuple[tuple[int, int], ...] = ()
     needs_reason: tuple[int, ...] = ()
     overrides: tuple[Override, ...] = ()
+    last_number: int = 0  # The highest that a rule of this model or an earlier one has had, if above the count.
 
     def scored_rules(self) -> tuple[ScoredRule, ...]:
         """The rules that give points."""
@@ -72,6 +73,17 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
 
     def all_rules(self) -> tuple[ScoredRule | Override, ...]:
         return self.scored_rules() + self.overrides
+
+    def number(self, position: int) -> int:
+        index = position
+        for rules in (self.rules, self.later_rules, self.overrides):
+            if index < len(rules):
+                return rules[index].number or position + 1
+            index -= len(rules)
+        raise IndexError(position)
+
+    def has_met(self, label: int) -> bool:
+        return not self.frequencies or self.frequencies[label] > 0
 
     def with_rules(self, rules: Sequence[Any]) -> Self:
         n_first, n_scored = len(self.rules), len(self.scored_rules())
@@ -296,10 +308,12 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             sentences.append("A * stands for any ending.")
         if self.later_rules:
             sentences.append("[label] tests whether the rules without brackets gave a label its provisional points.")
+        if any(rule.by_hand for rule in rules):
+            sentences.append("Rules marked 'by hand' were written or changed by a person.")
         if any(rule.is_added for rule in rules):
             sentences.append("Rules marked 'learned' were added to those of a rules file.")
         sentences.append(
-            "In brackets is a rule's record on the training rows, which flatters it: the rows that it covers (with at "
+            "Beside a rule is its record on the training rows, which flatters it: the rows that it covers (with at "
             f"least half its points), and how many of them have the label. Under {FEW_ROWS} rows are too few to judge."
         )
         return " ".join(sentences)
@@ -345,7 +359,14 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         if needed > most or not can_have_reason:
             can_be_closest = self.at_least_one and label not in self.strict and can_have_reason
             return "out of its reach" if can_be_closest or 1 in verdicts else "so it is never predicted"
+        if not self.has_met(label):
+            return "no training row has it"
         return f"present in {self.frequencies[label]:.1%} of the training rows" if self.frequencies else ""
+
+
+def frequencies_of(Y: np.ndarray) -> tuple[float, ...]:
+    """Rounded, but to 0 only for a label that no row has."""
+    return tuple(np.maximum(Y.mean(axis=0).round(4), 1e-4 * Y.any(axis=0)).tolist())
 
 
 def head_start(needed: int) -> int:

@@ -11,6 +11,7 @@ from mlrules.models.model import MOST_ROWS, Claim, Line, Model, Points, require
 from mlrules.models.rule import AnyRule, Matcher, Rule, few_rows_remark, marked
 
 MOST_POINTS = 10**6
+BY_HAND = "by hand"
 # Added before rounding down: a half goes up, also where floats make it a hair less.
 ROUNDING = 0.500000001
 _HALFWAY = 1 - ROUNDING  # From here on, a ramp covers a row.
@@ -23,6 +24,8 @@ class ScoredRule(AnyRule, frozen=True):
     # The rule fits the rows that its body does not cover, and reads with "or".
     negated: bool = False
     is_added: bool = False  # Whether it was learned beside the rules of a rules file.
+    number: int = 0  # If it is not that of its position.
+    by_hand: tuple[int, ...] = ()  # The labels whose points are a person's, and stay when the model is carried forward.
 
     @property
     def ramp(self) -> Ramp | None:
@@ -67,6 +70,7 @@ class ScoredRule(AnyRule, frozen=True):
         require(len(dict(self.points)) == len(self.points), "each label once in a rule")
         require(0 <= self.covered < MOST_ROWS, "a sane number of rows")
         require(all(abs(points) < MOST_POINTS for _, points in self.points), "sane points")
+        require(set(self.by_hand) <= set(self.predicted_labels()), "only a rule's own labels to be by hand")
         require(all(0 <= n_present <= self.covered for n_present in self.present), "sane counts")
 
     def body_text(self, model: Model) -> str:
@@ -99,7 +103,11 @@ class ScoredRule(AnyRule, frozen=True):
             low, high = map(model.features[ramp.index].show, sorted((ramp.foot, ramp.top)))
             points = points._replace(ramp=(low, high), faces_up=ramp.faces_up)
         share = self.present[place] / self.covered if self.covered else None
-        return Line(self.text_for(model, label), self.note(label), number, share=share, points=points)
+        note = self.note(label)
+        if not model.has_met(label):
+            note, share = f"covers {self.covered}", None
+        note = f"{BY_HAND}; {note}" if label in self.by_hand else note
+        return Line(self.text_for(model, label), note, number, share=share, points=points)
 
     def _amount(self, points: int) -> str:
         return f"up to {points:+}" if self.ramp else f"{points:+}"
@@ -121,6 +129,8 @@ class Override(Rule, frozen=True):
 
     Its body tests no labels and has no ramp; an empty one fits every row. `covered` counts all rows that it fits.
     """
+
+    number: int = 0  # As in `ScoredRule`.
 
     def note(self) -> str:
         """As under the rules with points beside it, the figure is how many of the rows have the label."""
@@ -146,7 +156,8 @@ class Override(Rule, frozen=True):
     def line(self, model: Model, number: int) -> Line:
         """The rule as it stands under its label's heading."""
         text = f"if {self.body_text(model)}: {self.adverb}" if self.body else self.adverb
-        return super().line(model, number)._replace(text=text)
+        line = super().line(model, number)._replace(text=text)
+        return line if model.has_met(self.label) else line._replace(note=f"covers {self.covered}", share=None)
 
 
 def earned(points: int, shares: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from mlrules.base.errors import InputError
 from mlrules.base.notices import Notice, note, place_of, tell
 from mlrules.base.remedies import how_to_read
 from mlrules.data.dataset import Dataset
-from mlrules.data.names import find_columns
+from mlrules.data.names import find_columns, match_names
 from mlrules.data.schema import Column, Schema
 from mlrules.data.table import Table
 from mlrules.reading.checks.grouping import group_column, with_groups
@@ -18,6 +18,7 @@ from mlrules.reading.checks.identifiers import FREE_TEXT, IDENTIFIER, unusable_c
 from mlrules.reading.checks.leakage import label_summaries
 from mlrules.reading.columns.typed import Typing, all_columns, parse_columns, settle_columns, type_leniently
 from mlrules.reading.labels.choice import read_labels, setting_for_test_file
+from mlrules.reading.labels.renaming import all_renames, renamed
 from mlrules.reading.labels.words import frequent_labels
 from mlrules.reading.new_rows import read_as_trained
 from mlrules.reading.options import ReadingOptions, set_column
@@ -40,6 +41,7 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
     if first_part:
         columns, table = _type_like(first_part.schema, source, names)
     else:
+        wishes = _as_earlier(source, names, options) | wishes
         typing = settle_columns(source, names, wishes)
         columns, table = all_columns(typing), parse_columns(source, typing, wishes)
     if source.titles:
@@ -59,7 +61,29 @@ def _type_like(trained: Schema, source: Source, names: Sequence[str]) -> tuple[l
     return all_columns(typing), read_as_trained(source, typing, {})
 
 
-def without_rare_labels(data: Dataset, min_rows: int) -> Dataset:
+def _as_earlier(source: Source, names: Sequence[str], options: ReadingOptions) -> dict[str, Column]:
+    """The kinds and roles that these columns had for the earlier model, as far as they were its last word."""
+    columns = options.earlier.schema.columns if options.earlier else ()
+    wishes = {}
+    for column, index in zip(columns, match_names([column.name for column in columns], names), strict=True):
+        if index is None or column.reason in ("forbidden", "empty") or (column.role == "group" and options.groups):
+            continue
+        name = names[index]
+        if column.role != "feature" or column.is_set or not source.declared_feature(name):
+            wishes[name] = Column(name, column.kind, column.role, column.reason, column.is_set, column.style)
+    return wishes
+
+
+def with_final_labels(data: Dataset, options: ReadingOptions) -> Dataset:
+    """Renamed, and then without the rare ones."""
+    schema, known = options.earlier or (Schema(), ())
+    labels = list(dict.fromkeys([*data.label_names, *known]))
+    data = renamed(data, all_renames(schema.renamed, options.rename_labels, labels))
+    data = data.with_schema(msgspec.structs.replace(data.schema, reading=options.to_keep()))
+    return _without_rare_labels(data, options.min_label_rows)
+
+
+def _without_rare_labels(data: Dataset, min_rows: int) -> Dataset:
     """Leave out the labels that fewer than `min_rows` rows have. The test rows of a given split do not count."""
     if not min_rows:
         return data

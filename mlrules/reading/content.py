@@ -43,7 +43,7 @@ class Content:
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data, self.notices, self.options.encoding)
+        return decode(self.data, self.notices, self.options.encoding, self.options.earlier_encoding)
 
 
 class Format(NamedTuple):
@@ -64,10 +64,12 @@ def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     return data
 
 
-def decode(data: bytes, notices: list[Notice], encoding: str | None = None) -> str:
-    """The text, with plain line ends."""
+def decode(data: bytes, notices: list[Notice], encoding: str | None = None, expected: str | None = None) -> str:
+    """The text, with plain line ends. The `expected` encoding is that of any file that is not Unicode."""
     remedy = f"if it has another encoding, {how_to('encoding', 'NAME')}"
     name = encoding or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+    if expected and not encoding and not (name or "").lower().startswith("utf"):
+        name = encoding = expected
     try:
         text = data.decode(name or "utf-8")
     except UnicodeError:

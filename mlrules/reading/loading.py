@@ -12,7 +12,7 @@ from mlrules.base.remedies import how_to, option
 from mlrules.data.dataset import Dataset
 from mlrules.datasets import catalog
 from mlrules.datasets.builtin import BUILTIN
-from mlrules.reading.building import build_dataset, dataset_without_labels, finish, without_rare_labels
+from mlrules.reading.building import build_dataset, dataset_without_labels, finish, with_final_labels
 from mlrules.reading.content import GUESSED_ENCODING
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.joining import join
@@ -41,6 +41,7 @@ def load(
     text: str = "words",
     blank_tags: str | None = None,
     groups: str | None = None,
+    rename_labels: Mapping[str, str] | None = None,
 ) -> Dataset:
     """Read a data set.
 
@@ -58,6 +59,7 @@ def load(
     blank_tags : what a row with only blanks for labels means: "none" if it has no tags, or "unknown" if it is not
         yet tagged, which leaves it out. Needed where over a fifth of the rows are such.
     groups : a column in which rows with the same cell stay on one side of every split. By default, any identifier.
+    rename_labels : other names for labels, such as ``{"refunds": "refund"}``. Those with the same name become one.
 
     Examples
     --------
@@ -74,6 +76,7 @@ def load(
         text=text,
         blank_tags=blank_tags,
         groups=groups,
+        rename_labels=rename_labels,
     )
     return load_with(data, options, data_dir)
 
@@ -84,9 +87,9 @@ def load_with(data: Any, options: ReadingOptions, data_dir: str | Path | None = 
         return _load_frame(data, options)
     if not is_catalog_name(data):
         return load_files(default_name(Path(data)), [Path(data)], options)
-    if options.labels:
+    if options.labels and not options.earlier:
         raise InputError(f"{data} is not a file, and a catalog data set takes no choice of labels")
-    return load_named(str(data), data_dir, options=options)
+    return load_named(str(data), data_dir, options=replace(options, labels=None))
 
 
 def is_catalog_name(data: str | Path) -> bool:
@@ -117,7 +120,7 @@ def load_named(
         return load_files(name, paths[:1], options, is_published=True)
     if options.columns or options.groups or options.date_column:
         raise InputError(f"{name} is built in, and takes no choice of columns")
-    data = without_rare_labels(BUILTIN[name].make(), options.min_label_rows)
+    data = with_final_labels(BUILTIN[name].make(), options)
     tell(*data.noticed, about=name)
     return data
 
@@ -144,7 +147,7 @@ def load_files(
                 n_train = len(data) if given_split else None
                 data = replace(join(data, part, source.absent_is_zero), n_train=n_train)
     assert data is not None
-    return finish(without_rare_labels(data, options.min_label_rows), options, is_published)
+    return finish(with_final_labels(data, options), options, is_published)
 
 
 def _build(name: str, path: Path, source: Source, options: ReadingOptions, first_part: Dataset | None) -> Dataset:
@@ -180,7 +183,7 @@ def _load_frame(frame: Any, options: ReadingOptions) -> Dataset:
     if options.labels is None:
         raise _unnamed_labels("say which columns are labels", source)
     data = build_dataset("frame", source, options)
-    return finish(without_rare_labels(data, options.min_label_rows), options)
+    return finish(with_final_labels(data, options), options)
 
 
 def _labels_of_file(path: Path, source: Source) -> dict[str, Any]:

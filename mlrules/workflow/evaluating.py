@@ -61,6 +61,7 @@ def evaluate(
     separator: str | None = None,
     tag_separator: str | None = None,
     blank_tags: str | None = None,
+    rename_labels: Mapping[str, str] | None = None,
 ) -> "Evaluation":
     """Judge a fitted model on rows whose labels are known, as `mlrules evaluate` does.
 
@@ -77,6 +78,7 @@ def evaluate(
     encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
     separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
     blank_tags : "none" or "unknown", as for `load`. By default, as in training.
+    rename_labels : other names for the labels of `data`, after those that training gave them.
 
     Examples
     --------
@@ -95,6 +97,7 @@ def evaluate(
         separator=separator,
         tag_separator=tag_separator,
         blank_tags=blank_tags,
+        rename_labels=rename_labels,
     )
     return evaluate_with(_fitted(model), data, options, data_dir, None if against is None else _fitted(against))
 

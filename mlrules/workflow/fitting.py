@@ -11,13 +11,22 @@ from sklearn.base import clone
 from mlrules.base import progress
 from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import note, tell
-from mlrules.base.remedies import how_to, how_to_read, option
+from mlrules.base.remedies import how_to, how_to_read
+from mlrules.base.text import count
 from mlrules.data.dataset import Dataset
+from mlrules.export.rules_file import file_of
 from mlrules.learners.estimator import Learner
 from mlrules.learners.forbidding import Forbid, restricted
 from mlrules.learners.named import LEARNERS, make_learner
+from mlrules.models.changes import changes, in_short
+from mlrules.models.file import ModelFile
+from mlrules.models.rule import RuleModel
+from mlrules.models.scoreboard import Scoreboard
 from mlrules.reading.checks.leakage import deciding_columns
+from mlrules.reading.loading import load_with
+from mlrules.reading.options import Earlier, ReadingOptions
 from mlrules.workflow import precision
+from mlrules.workflow.carrying import as_earlier, learner_of, start_of
 from mlrules.workflow.fit_summary import FitSummary
 from mlrules.workflow.holdout import hold_out
 from mlrules.workflow.judging import judge
@@ -25,8 +34,8 @@ from mlrules.workflow.reliance import main_columns
 
 
 def fit(
-    data: Dataset,
-    learner: str | Learner = "scored_rules",
+    data: Any,
+    learner: str | Learner | None = None,
     *,
     holdout: float | None = None,
     holdout_by: Any = None,
@@ -34,6 +43,7 @@ def fit(
     min_precision: float | Mapping[str, float] | None = None,
     rules: str | Path | None = None,
     extend: bool = False,
+    earlier: Learner | None = None,
 ) -> Learner:
     """Fit a learner on all rows, and judge it on rows that a second fit has not seen, as `mlrules fit` does.
 
@@ -41,8 +51,9 @@ def fit(
 
     Parameters
     ----------
-    data : from `mlrules.load`.
+    data : from `mlrules.load`. With `earlier` also a path or a frame, which is read as that model's data was.
     learner : a name, or an estimator from `make_learner`, which is copied. Without a `random_state` it gets 1.
+        By default scored rules, or the learner of `earlier` with its settings.
     holdout : the share of the rows to judge by; 0 for none. By default 0.2; on large data, after a fit on a sample.
     holdout_by : hold out the latest rows, by a column's name or by a date or number for each row.
     forbid : what the model must not use, such as ``["zip", "subject:dear,regards"]``
@@ -51,6 +62,8 @@ def fit(
         cannot is not predicted.
     rules : a rules file to make the model from.
     extend : learn further rules beside those of the file.
+    earlier : a fitted model to carry forward. What `rules` changes in it is a correction, and the new model keeps
+        all corrections, forbidden columns and precisions. Learned rules stay while they pay, with fresh points.
 
     Examples
     --------
@@ -59,46 +72,78 @@ def fit(
     >>> summary.metrics["micro_f1"] > summary.baseline["micro_f1"]
     True
     """
-    if not isinstance(data, Dataset):
-        raise InputError(f"fit takes a data set, not a {type(data).__name__}; make one with mlrules.load")
+    before = None if earlier is None else file_of(earlier)
+    data = _data_set(data, before)
+    if learner is None:
+        learner = "scored_rules" if earlier is None else learner_of(earlier)
     plain = _seeded(learner)
-    wanted = precision.wanted_precisions({} if min_precision is None else min_precision, plain, data)
+    start = start_of(plain, data, rules, extend, before)
+    wanted = precision.wanted_precisions(start.precisions, plain, data)
+    wanted |= precision.wanted_precisions({} if min_precision is None else min_precision, plain, data)
     # A file's rules have mostly been learned from these very rows, so no part of them is unseen.
-    is_unjudged = rules is not None and holdout is None and holdout_by is None
+    is_given = rules is not None and earlier is None
+    is_unjudged = is_given and holdout is None and holdout_by is None
     held_out = hold_out(data, 0 if is_unjudged else holdout, holdout_by, 0 if wanted else plain.relative_cost())
-    allowed = restricted(data, forbid or ())
-    unfitted = _with_rules(plain, rules, extend)
+    allowed = restricted(data, forbid or (), start.forbidden)
 
     # This fit comes first, since it is the one to find mistakes in a rules file.
-    fitted = clone(unfitted).fit(allowed)
+    fitted = clone(start.learner).fit(allowed)
     _check_given_rules(fitted, allowed, wanted)
-    summary = judge(unfitted, allowed, held_out, wanted)
+    summary = judge(start.judge, allowed, held_out, wanted)
     cuts = {label: summary.targets[data.label_names[label]].cut for label in wanted}
     fitted.model_ = precision.with_cuts(fitted.model_, cuts)
     fitted.origin_ = replace(
         fitted.origin_,
-        rules_file="" if rules is None else Path(rules).name,
+        rules_file=Path(rules).name if rules else before.origin.rules_file if before else "",
         forbidden=dict(allowed.forbidden),
         judgement=summary.judgement,
         min_precision={name: target.wanted for name, target in summary.targets.items()},
     )
-    if isinstance(learner, str):
-        note_name(fitted, learner)
+    if name := learner if isinstance(learner, str) else before and before.origin.learner:
+        note_name(fitted, name)
     _look_at_model(summary, fitted, allowed)
     summary.forbidden = fitted.origin_.forbidden
-    if rules is None:
+    if before:
+        summary.remarks += _what_changed(before, fitted)
+    if not is_given:
         _advise(summary, plain, allowed)
     elif summary.metrics or summary.targets:
         summary.remarks.append("If the file's rules came from these same rows, the figures flatter them.")
     elif is_unjudged:
-        summary.remarks.append("To judge these rules, use `mlrules evaluate` on rows that they were not made from.")
+        summary.remarks.append("To judge these rules, evaluate them on rows that they were not made from.")
     fitted.summary_ = summary
     return fitted
 
 
+def _data_set(data: Any, earlier: ModelFile | None) -> Dataset:
+    if earlier is None:
+        if not isinstance(data, Dataset):
+            raise InputError(f"fit takes a data set, not a {type(data).__name__}; make one with mlrules.load")
+        return data
+    if not isinstance(data, Dataset):
+        data = load_with(data, ReadingOptions().after(Earlier(earlier.schema, earlier.model.labels)))
+    return as_earlier(data, earlier)
+
+
+def _what_changed(earlier: ModelFile, fitted: Learner) -> list[str]:
+    model, origin = fitted.model_, fitted.origin_
+    if not (isinstance(earlier.model, RuleModel) and isinstance(model, RuleModel)):
+        return []
+    lines = [f"Against the earlier model. {in_short(changes(earlier.model, model, fitted.schema_.renamed))}"]
+    if isinstance(model, Scoreboard):
+        n_rules = sum(len(rule.by_hand) for rule in model.scored_rules()) + len(model.overrides)
+        counts = {"rule": n_rules, "need": len(origin.needs_by_hand)}
+        kept = [f"{count(n, noun)} by hand" for noun, n in counts.items() if n]
+        if n_rejected := sum(map(len, origin.rejected.values())):
+            kept.append(count(n_rejected, "rejection"))
+        if kept:
+            lines.append(f"It keeps {', '.join(kept)}.")
+    return lines
+
+
 def note_name(fitted: Learner, name: str) -> None:
     """Record the learner's name in the model, unless a rules file has made it a model of another kind."""
-    if fitted.origin_.estimator == LEARNERS[name].estimator.__name__:
+    if name in LEARNERS and fitted.origin_.estimator == LEARNERS[name].estimator.__name__:
         fitted.origin_ = replace(fitted.origin_, learner=name)
 
 
@@ -110,16 +155,6 @@ def _seeded(learner: str | Learner) -> Learner:
     if copy.random_state is None:
         copy.random_state = 1
     return copy
-
-
-def _with_rules(learner: Learner, rules: str | Path | None, extend: bool) -> Learner:
-    if rules is None:
-        if extend:
-            raise InputError(f"{option('extend')} learns rules beside those of a file; name it with {option('rules')}")
-        return learner
-    from mlrules.export.rules_file import learner_with_rules
-
-    return learner_with_rules(Path(rules), learner, extend)
 
 
 def _check_given_rules(fitted: Learner, data: Dataset, wanted: Mapping[int, float]) -> None:

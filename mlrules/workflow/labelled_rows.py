@@ -14,6 +14,7 @@ from mlrules.data.names import fold, match_names
 from mlrules.data.schema import Schema
 from mlrules.reading.formats.choice import read_source
 from mlrules.reading.labels.choice import read_labels, select_labels, setting_for_test_file
+from mlrules.reading.labels.renaming import all_renames, merged
 from mlrules.reading.loading import how_to_name_labels, is_catalog_name, load_named
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
@@ -72,8 +73,8 @@ def read_labelled(
     if isinstance(data, Dataset):
         if options.labels:
             raise InputError("a data set brings its own labels, and takes no choice of them")
-        source = Source.of_dataset(data)
-        return LabelledRows(source, data.Y, data.label_names, "tag_column" in data.schema.labels)
+        Y, names = _renamed(data.Y, data.label_names, schema, options)
+        return LabelledRows(Source.of_dataset(data), Y, names, "tag_column" in data.schema.labels)
     source = read_source(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
     setting = dict(options.labels or {})
     if not setting:
@@ -83,7 +84,15 @@ def read_labelled(
     # Rare tags were left out of training, but here they count.
     blank_tags = options.blank_tags or schema.blank_tags
     read = read_labels(source, replace(options, labels=setting, min_label_rows=0, blank_tags=blank_tags))
-    return LabelledRows(read.source, read.Y, read.names, "tag_column" in read.setting or source.absent_is_zero)
+    Y, names = _renamed(read.Y, read.names, schema, options)
+    return LabelledRows(read.source, Y, names, "tag_column" in read.setting or source.absent_is_zero)
+
+
+def _renamed(
+    Y: np.ndarray, names: Sequence[str], schema: Schema, options: ReadingOptions
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """As for training, and then as the user says now."""
+    return merged(Y, names, all_renames(schema.renamed, options.rename_labels, names))
 
 
 def _frame_source(frame: Any) -> Source:

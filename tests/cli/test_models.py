@@ -140,11 +140,14 @@ def test_init_writes_a_config_that_runs(cli):
 
 def test_the_tutorial(cli):
     """Runs its commands, and checks that each line shown as output really is."""
-    blocks = re.findall(r"```(sh|text|diff)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```(sh|text|diff|python)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
     assert len(blocks) > 6
     for kind, block in blocks:
         if kind == "sh":
             output = "".join(cli(*shlex.split(line)[1:]).output for line in block.splitlines())
+        elif kind == "python":
+            exec(block, {})
+            assert 0 < len(pd.read_csv("to_review.csv")) < len(pd.read_csv("tagged.csv"))
         elif kind == "diff":
             old, new = (line[1:] for line in block.splitlines())
             rules = Path("tickets.rules").read_text("utf-8")

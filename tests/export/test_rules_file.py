@@ -14,7 +14,9 @@ import mlrules
 from mlrules.base.errors import InputError
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, from_columns
-from mlrules.export.rules_file import learner_with_rules, rules_text
+from mlrules.export.rules_file import rules_text
+from mlrules.export.rules_file.learner import GivenRules
+from mlrules.export.rules_file.parsing import read_draft
 from mlrules.learners.training import Training
 from mlrules.models.condition import Categories, HasLabel, Missing, Ramp, Threshold, Words
 from mlrules.models.file import ModelFile, Origin
@@ -55,7 +57,8 @@ def fit(tmp_path_factory):
 
     def fit_text(text, data, extend=False, learner="scored_rules", encoding="utf-8"):
         path.write_bytes(text.encode(encoding))
-        return clone(learner_with_rules(path, mlrules.make_learner(learner, random_state=1), extend)).fit(data)
+        task = "extend" if extend else "complete"
+        return clone(GivenRules.of(read_draft(path), mlrules.make_learner(learner, random_state=1), task)).fit(data)
 
     return fit_text
 
@@ -242,13 +245,13 @@ def test_always_never_and_the_fallback(fit, small):
         [3, "if size >= 4 then always lost"]
     ]
     assert "if size < 3: +5" in model.model_.text()
-    assert fit(mlrules.to_rules(model), small).model_ == model.model_
+    assert mlrules.to_rules(fit(mlrules.to_rules(model), small)) == mlrules.to_rules(model)
 
 
 def test_a_strict_bound_leaves_out_its_number_and_reads_as_written(fit, small):
     model = fit("late needs 1\nif size < 3 then late +1\nif size < 0 then late +1", small)
     assert rows_with(model, "late") == [0, 1]
-    assert "if size < 0 then" in mlrules.to_rules(model)
+    assert "if size < 0: +1" in mlrules.to_rules(model)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -308,7 +311,7 @@ def test_extending_keeps_the_given_rules_and_marks_the_rest(learner, text, fit, 
     if learner != "seco_pos":  # It has no way to leave a row without labels.
         assert (model.predict(planted) == planted.Y).mean() > 0.98
     assert "(learned; covers" in model.model_.text()
-    assert ". learned; covers" in mlrules.to_rules(model)
+    assert " learned; covers" in mlrules.to_rules(model)
     assert (fit(mlrules.to_rules(model), planted).predict(planted) == model.predict(planted)).all()
 
 

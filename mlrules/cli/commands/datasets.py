@@ -90,7 +90,7 @@ def fetch(names: tuple[str, ...], data_dir: Path | None) -> None:
 @datasets.command()
 @force_option
 def sample(force: bool) -> None:
-    """Write the tutorial's made-up tickets into the current folder: tickets.csv and new_tickets.csv."""
+    """Write the tutorial's made-up tickets into the current folder: tickets.csv, new_tickets.csv, two_months.csv."""
     from mlrules.datasets.tickets import sample_files
 
     files = {Path(name): text.encode() for name, text in sample_files().items()}
@@ -99,4 +99,4 @@ def sample(force: bool) -> None:
         check_output(path, force=force)
     for path in absent:  # Not recorded as outputs: they hold true labels, which no prediction may replace.
         write_atomically(path, files[path])
-    tell("Wrote tickets.csv and new_tickets.csv. Next: mlrules fit tickets.csv --tag-column tags --output model.json")
+    tell(f"Wrote {', '.join(map(str, files))}. Next: mlrules fit tickets.csv --tag-column tags --output model.json")

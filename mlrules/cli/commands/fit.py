@@ -1,7 +1,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,14 +9,17 @@ from mlrules.base.errors import InputError, place
 from mlrules.base.outputs import check_output
 from mlrules.base.text import count
 from mlrules.cli.console import tell
-from mlrules.cli.options import PATH, data_files, data_options, force_option, load_data
+from mlrules.cli.options import PATH, data_files, data_options, force_option, reading_options
+
+if TYPE_CHECKING:
+    from mlrules.learners.estimator import Learner
 
 _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
 
 
 @click.command()
 @data_options
-@click.option("--learner", default="scored_rules", show_default=True, help="One of `mlrules learners`.")
+@click.option("--learner", help="One of `mlrules learners`.  [default: scored_rules]")
 @click.option("--param", "params", multiple=True, metavar="KEY=VALUE", help="A parameter of the learner; repeatable.")
 @click.option(
     "--holdout",
@@ -34,24 +37,41 @@ _NOUNS = {"n_rules": "rule", "n_conditions": "condition", "n_splits": "split"}
     metavar="[LABEL=]P",
     help="Predict a label, or every label, only where it reaches this precision, such as 0.9; repeatable.",
 )
-@click.option("--rules", type=PATH, metavar="FILE", help="Make the model from a file of `show --format rules`.")
+@click.option(
+    "--from",
+    "earlier",
+    type=PATH,
+    metavar="MODEL",
+    help="Carry this model forward: read DATA in the same way, and keep its settings, corrections and useful rules.",
+)
+@click.option(
+    "--rules",
+    type=PATH,
+    metavar="FILE",
+    help="A file of `show --format rules`. With --from it corrects that model; without, it is the model.",
+)
 @click.option("--extend", is_flag=True, help="Learn further rules beside those of --rules.")
 @click.option("--output", type=PATH, required=True, help="The model file to write.")
 @force_option
-def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flags: Any) -> None:
+def fit(
+    learner: str | None, params: tuple[str, ...], earlier: Path | None, output: Path, force: bool, **flags: Any
+) -> None:
     """Learn a model from all rows of DATA, save it as JSON, and say how the learner does on held-out rows.
 
     DATA is a path or a catalog name.
 
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
-    from mlrules.learners.named import make_learner
-    from mlrules.learners.saving import save_model
+    from mlrules.learners.saving import load_model, save_model
+    from mlrules.reading.loading import load_with
+    from mlrules.reading.options import Earlier
     from mlrules.workflow import fitting
 
     settings = {name: flags.pop(name) for name in ("holdout", "holdout_by", "forbid", "rules", "extend")}
     settings["min_precision"] = _precisions(flags.pop("min_precision"))
-    estimator = make_learner(learner, **dict(map(_parameter, params)))
+    before = None if earlier is None else load_model(earlier)
+    learner = learner or (before.origin_.learner if before else "scored_rules")
+    estimator = _learner(learner, dict(map(_parameter, params)), before)
     if estimator.runs_foreign_code():
         raise InputError(
             f"--learner {learner}: its model has no rules and cannot be saved; "
@@ -59,12 +79,14 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
         )
     if getattr(estimator, "n_jobs", 1) is None:
         estimator.set_params(n_jobs=-1)
-    inputs = list(data_files(flags["data"], flags["data_dir"]))
-    if settings["rules"]:
-        inputs.append(settings["rules"])
+    data, data_dir = flags.pop("data"), flags.pop("data_dir")
+    inputs = [*data_files(data, data_dir), *filter(None, [settings["rules"], earlier])]
     check_output(output, inputs, force or _is_model(output))
-    dataset = load_data(**flags)
-    fitted = fitting.fit(dataset, estimator, **settings)
+    options = reading_options(**flags)
+    dataset = load_with(
+        data, options.after(Earlier(before.schema_, before.model_.labels)) if before else options, data_dir
+    )
+    fitted = fitting.fit(dataset, estimator, earlier=before, **settings)
     fitting.note_name(fitted, learner)
     save_model(fitted, output)
     if summary := str(fitted.summary_):
@@ -72,7 +94,17 @@ def fit(learner: str, params: tuple[str, ...], output: Path, force: bool, **flag
     model = fitted.model_
     size = "".join(f", {count(n, _NOUNS[measure])}" for measure, n in model.size().items())
     made = f"{fitted.origin_.learner or fitted.origin_.estimator} on {count(len(dataset), 'row')}"
-    tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}")
+    against = f" --against {earlier}" if earlier and "n_rules" in model.size() else ""
+    tell(f"Fitted {made}: {count(len(model.labels), 'label')}{size}. Next: mlrules show {output}{against}")
+
+
+def _learner(name: str, params: dict[str, Any], earlier: "Learner | None") -> "Learner":
+    """An earlier model's learner keeps the settings that `params` does not change."""
+    from mlrules.learners.named import make_learner, with_parameters
+
+    if earlier is None or name != earlier.origin_.learner:
+        return make_learner(name, **params)
+    return with_parameters(earlier, params)
 
 
 def _precisions(settings: tuple[str, ...]) -> dict[str, float]:

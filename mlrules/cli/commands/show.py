@@ -16,6 +16,7 @@ _STYLE_BY_ENDING = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": 
 @click.command()
 @click.argument("path", metavar="MODEL", type=PATH)
 @click.option("--label", help="Show only what concerns this label.")
+@click.option("--against", type=PATH, metavar="MODEL", help="List what has changed since this earlier model.")
 @click.option(
     "--format",
     "style",
@@ -25,7 +26,9 @@ _STYLE_BY_ENDING = {".txt": "text", ".md": "markdown", ".html": "html", ".htm": 
 )
 @click.option("--output", type=PATH, help="A .txt, .md, .html or .rules file.  [default: standard output]")
 @force_option
-def show(path: Path, label: str | None, style: str | None, output: Path | None, force: bool) -> None:
+def show(
+    path: Path, label: str | None, against: Path | None, style: str | None, output: Path | None, force: bool
+) -> None:
     """Print a model for a person to read.
 
     MODEL is a file from `mlrules fit`.
@@ -38,17 +41,19 @@ def show(path: Path, label: str | None, style: str | None, output: Path | None, 
     style = style or _style_for(output)
     if style == "rules" and label is not None:
         raise InputError("a rules file holds the whole model; leave out --label, or choose another --format")
+    if against and style != "text":
+        raise InputError("--against lists the changes as text; leave out --format, and end --output in .txt")
     file = read_model(path)
     position = None
     if label is not None:
         [position] = match_names([label], file.model.labels)
         if position is None:
             raise unknown("label", label, file.model.labels)
-    text = _document(file, style, position)
+    text = _changes(read_model(against), file, position) if against else _document(file, style, position)
     if output is None:
         click.echo(text, nl=False)
         return
-    check_output(output, [path], force)
+    check_output(output, [path, against] if against else [path], force)
     write_output(output, text)
 
 
@@ -77,3 +82,15 @@ def _document(file: "ModelFile", style: str, label: int | None) -> str:
     from mlrules.export.text import model_as_text
 
     return model_as_text(file, label)
+
+
+def _changes(earlier: "ModelFile", file: "ModelFile", label: int | None) -> str:
+    from mlrules.models.changes import changes, in_short
+    from mlrules.models.model import plain_section
+    from mlrules.models.rule import RuleModel
+
+    if not (isinstance(earlier.model, RuleModel) and isinstance(file.model, RuleModel)):
+        raise InputError("--against compares two models of rules; to compare others, use `mlrules evaluate --against`")
+    found = changes(earlier.model, file.model, file.schema.renamed)
+    found = found if label is None else found[label : label + 1]
+    return "\n\n".join([in_short(found), *(plain_section(one.section()) for one in found if not one.is_same)]) + "\n"

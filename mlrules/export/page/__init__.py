@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from mlrules.base.errors import InputError
 from mlrules.base.text import printable
 from mlrules.export.opening import opening_of
-from mlrules.models.file import AnyModel, ModelFile
+from mlrules.export.rules_file import file_of
+from mlrules.models.file import ModelFile
 from mlrules.models.model import Model
 
 if TYPE_CHECKING:
@@ -28,12 +28,7 @@ def to_html(model: "Learner", fragment: bool = False) -> str:
     model : a fitted estimator, as `fit` and `load_model` return it.
     fragment : give plain HTML to put into another page, without script or style sheet. A notebook shows this.
     """
-    from sklearn.utils.validation import check_is_fitted
-
-    check_is_fitted(model, "model_")
-    if not isinstance(model.model_, AnyModel):
-        raise InputError("only models of the built-in learners can be shown as a page")
-    file = ModelFile(mlrules=model.release_, origin=model.origin_, schema=model.schema_, model=model.model_)
+    file = file_of(model)
     return _fragment(file) if fragment else page_text(file)
 
 

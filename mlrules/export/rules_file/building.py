@@ -1,18 +1,21 @@
 """From a draft to the model that it describes, still without records."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
 from mlrules.base.errors import InputError, place, unknown
 from mlrules.base.remedies import how_to_read
+from mlrules.data.names import fold
 from mlrules.data.schema import Schema
 from mlrules.data.tokenisers import TOKENISERS
 from mlrules.export.rules_file.draft import DECISION_LIST, LISTS, SCORED, Draft, Need, WrittenRule
-from mlrules.export.rules_file.names import find
+from mlrules.export.rules_file.names import Name, find, lookalike
 from mlrules.export.rules_file.vocabulary import Vocabulary
 from mlrules.learners.given.scored import Gaps
 from mlrules.learners.scored.points import POINT
+from mlrules.models.condition import Body
 from mlrules.models.rule import Rule
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
@@ -22,20 +25,18 @@ def check_rules(draft: Draft, kind: str) -> None:
     """Raise for whatever this kind of model cannot do."""
     if kind != SCORED and draft.needs:
         raise InputError(f"{draft.place(draft.needs[0].line)}: only {SCORED} need points; remove the line")
+    if kind != SCORED and draft.rejections:
+        raise InputError(f"{draft.place(draft.rejections[0].line)}: only {SCORED} have rejections; remove it")
     if kind != SCORED and (draft.point or draft.at_least_one or draft.needs_reason):
         raise InputError(f"{draft.path}: only {SCORED} have settings besides 'model'; remove the others")
     for rule in draft.rules:
         with place(draft.place(rule.line)):
-            if _is_override(rule):
+            if rule.is_override:
                 _check_override(rule)
             elif kind == SCORED:
                 _check_scored(rule)
             else:
                 _check_listed(rule, kind)
-
-
-def _is_override(rule: WrittenRule) -> bool:
-    return any(effect.verb in ("always", "never") for effect in rule.effects)
 
 
 def _check_override(rule: WrittenRule) -> None:
@@ -100,10 +101,64 @@ def look_up(draft: Draft, vocabulary: Vocabulary) -> None:
                 raise InputError("this rule names a label twice; remove one")
 
 
+def rejected_bodies(draft: Draft, vocabulary: Vocabulary) -> dict[int, list[Body]]:
+    """By label. What an earlier model has rejected may be of a column that is gone, and then cannot return anyway."""
+    bodies: dict[int, list[Body]] = {}
+    for rejection in draft.rejections:
+        if rejection.line or vocabulary.knows(rejection.clauses):
+            with place(draft.place(rejection.line)):
+                bodies.setdefault(vocabulary.label(rejection.label), []).append(vocabulary.body(rejection.clauses))
+    return bodies
+
+
+def new_labels(draft: Draft, labels: Sequence[str]) -> dict[str, int]:
+    """Those that the file gives rules and the data lacks, each with its first line."""
+    named = [(rule.line, effect.label) for rule in draft.rules for effect in rule.effects]
+    meant = {
+        fold(name.text) for name in (*(name for _, name in named), *(n.label for n in draft.needs)) if name.is_quoted
+    }
+    new: dict[str, int] = {}
+    for line, name in named:
+        if find(name.text, [*labels, *new]) is not None:
+            continue
+        if line and fold(name.text) not in meant and (known := lookalike(name.text, labels)):
+            raise InputError(
+                f"{draft.place(line)}: unknown label {name.text!r}; did you mean {known!r}? "
+                "If it is a new one, put it in quotes"
+            )
+        new[name.text] = line
+    return new
+
+
+def with_needs_for(labels: Collection[str], draft: Draft) -> Draft:
+    """No row has these labels, so nothing about them can be fitted, and they are never given for being the closest."""
+    needs = [need for need in draft.needs if find(need.label.text, list(labels)) is None]
+    for label in labels:
+        for rule in draft.rules:
+            effects = (effect for effect in rule.effects if find(effect.label.text, [label]) is not None)
+            if any(effect.points is None and not effect.verb for effect in effects):
+                raise InputError(
+                    f"{draft.place(rule.line)}: no row has the label {label!r}, so its points cannot be fitted; "
+                    f"correct its name, give it points such as +10, or write 'always {label}'"
+                )
+        given = [need for need in draft.needs if find(need.label.text, [label]) is not None]
+        for need in given or [Need(0, Name(label, True), None)]:
+            needed = 1 if need.needed is None else need.needed
+            intercept = (draft.point or POINT) * (0.5 - needed) if need.intercept is None else need.intercept
+            needs.append(need._replace(needed=needed, intercept=intercept, is_strict=True, usual=None, precision=None))
+    return dataclasses.replace(draft, needs=needs)
+
+
 def _overrides(draft: Draft, vocabulary: Vocabulary) -> list[Override]:
     return [
-        Override(vocabulary.body(rule.clauses), vocabulary.label(effect.label), 1 if effect.verb == "always" else 0)
-        for rule in filter(_is_override, draft.rules)
+        Override(
+            vocabulary.body(rule.clauses),
+            vocabulary.label(effect.label),
+            1 if effect.verb == "always" else 0,
+            number=rule.number,
+        )
+        for rule in draft.rules
+        if rule.is_override
         for effect in rule.effects
     ]
 
@@ -111,13 +166,15 @@ def _overrides(draft: Draft, vocabulary: Vocabulary) -> list[Override]:
 def scoreboard(draft: Draft, vocabulary: Vocabulary) -> tuple[Scoreboard, Gaps]:
     """The model with zeros for what is left out, and where those are."""
     needs = _needs_by_label(draft, vocabulary)
-    written = [rule for rule in draft.rules if not _is_override(rule)]
+    written = [rule for rule in draft.rules if not rule.is_override]
     rules, open_points = [], set()
     for position, rule in enumerate(written):
         points = {vocabulary.label(effect.label): effect.points for effect in rule.effects}
         open_points |= {(position, label) for label, amount in points.items() if amount is None}
         head = tuple((label, amount or 0) for label, amount in points.items())
-        rules.append(ScoredRule(vocabulary.body(rule.clauses), head, 0, (0,) * len(head), rule.is_negated))
+        by_hand = tuple(sorted(vocabulary.label(effect.label) for effect in rule.effects if effect.is_by_hand))
+        body, no_record = vocabulary.body(rule.clauses), (0,) * len(head)
+        rules.append(ScoredRule(body, head, 0, no_record, rule.is_negated, number=rule.number, by_hand=by_hand))
     n_first = sum(not rule.is_later for rule in written)
     zeros = (0,) * len(vocabulary.labels)
     model = Scoreboard(
@@ -133,6 +190,7 @@ def scoreboard(draft: Draft, vocabulary: Vocabulary) -> tuple[Scoreboard, Gaps]:
         usually_needed=tuple(sorted((label, need.usual) for label, need in needs.items() if need.usual is not None)),
         needs_reason=tuple(label for label in range(len(zeros)) if _needs_reason(draft, needs.get(label))),
         overrides=tuple(_overrides(draft, vocabulary)),
+        last_number=draft.last_number,
     )
     return model, Gaps(
         open_points,
@@ -166,7 +224,7 @@ def listed_rules(draft: Draft, vocabulary: Vocabulary, kind: str) -> Sequence[Ru
     rules = [Rule(rule.body, rule.label, rule.value) for rule in overrides]
     last_lines: dict[int, int] = {}
     for rule in draft.rules:
-        if _is_override(rule):
+        if rule.is_override:
             continue
         [effect] = rule.effects
         label = vocabulary.label(effect.label)

@@ -26,6 +26,7 @@ class Effect(NamedTuple):
     label: Name
     verb: Literal["", "not", "always", "never"] = ""
     points: int | None = None
+    is_by_hand: bool = False
 
 
 class WrittenRule(NamedTuple):
@@ -35,10 +36,15 @@ class WrittenRule(NamedTuple):
     is_negated: bool = False  # It begins with "unless".
     stops: bool = False
     is_later: bool = False
+    number: int = 0
 
     @property
     def has_ramp(self) -> bool:
         return any(clause.operator == "ramp" for clause in self.clauses)
+
+    @property
+    def is_override(self) -> bool:
+        return any(effect.verb in ("always", "never") for effect in self.effects)
 
     @property
     def tests_labels(self) -> bool:
@@ -56,6 +62,16 @@ class Need(NamedTuple):
     is_strict: bool = False
     usual: int | None = None  # What a strict label needs to count as the closest.
     needs_reason: bool = True
+    precision: float | None = None  # The least that was asked for.
+    is_by_hand: bool = False
+
+
+class Rejection(NamedTuple):
+    """Conditions that no learned rule of the label may have."""
+
+    line: int
+    label: Name
+    clauses: tuple[Clause, ...]
 
 
 class Splitting(NamedTuple):
@@ -70,12 +86,17 @@ class Splitting(NamedTuple):
 class Draft:
     path: str
     kind: str = ""  # Empty if the file does not say.
+    written_from: str = ""  # The fingerprint of the model that the file was written from.
+    last_number: int = 0
     point: float | None = None
     at_least_one: bool | None = None
     needs_reason: bool | None = None
     needs: list[Need] = field(default_factory=list)
     splittings: list[Splitting] = field(default_factory=list)
     rules: list[WrittenRule] = field(default_factory=list)
+    rejections: list[Rejection] = field(default_factory=list)
+    forbidden: dict[str, tuple[str, ...]] = field(default_factory=dict)  # As in `Dataset`.
 
     def place(self, line: int) -> str:
-        return f"{self.path}: line {line}"
+        """Line 0 is that of whatever an earlier model has brought."""
+        return f"{self.path}: line {line}" if line else "the earlier model"

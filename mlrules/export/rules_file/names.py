@@ -13,7 +13,7 @@ _QUOTES = '"“”„‟'  # Word processors curl them.
 _QUOTED_OR_COMMENT = re.compile(rf"[{_QUOTES}]((?:[^{_QUOTES}\\]|\\.)*)[{_QUOTES}]|(?<!\S)#.*")
 _PLAIN = re.compile(r"(?!\d+\.)[^\W_][\w./&%()\[\]'-]*(?: [\w(\[&][\w./&%()\[\]'-]*)*")
 _KEYWORD = re.compile(
-    r"(?<!\S)(?:if|unless|and|or|then|not|is|in|from|to|down|up|mentions?|includes?|does|any|none|twice"
+    r"(?<!\S)(?:if|unless|and|or|then|not|is|in|from|to|down|up|mentions?|includes?|does|any|none|twice|by|rejected|forbidden"
     r"|always|never|otherwise|needs|starts|stop|\(covers|\(out)(?!\S)",
     re.IGNORECASE,
 )

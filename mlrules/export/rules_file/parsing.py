@@ -5,10 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from mlrules.base.errors import InputError, place, unknown
-from mlrules.base.notices import Notice, tell
 from mlrules.data.mentions import FIRST_WORDS
 from mlrules.data.names import NO, YES, fold
 from mlrules.data.table import Place
@@ -20,18 +17,22 @@ from mlrules.export.rules_file.draft import (
     Draft,
     Effect,
     Need,
+    Rejection,
     Splitting,
     WrittenRule,
 )
 from mlrules.export.rules_file.names import MaskedLine, Name
-from mlrules.models.scored_rule import MOST_POINTS
-from mlrules.reading.content import decode, read_bytes
+from mlrules.models.scored_rule import BY_HAND, MOST_POINTS
+from mlrules.reading.content import decode_typed, read_bytes
 
 _AMOUNT = r"(?:up to )?(?P<amount>[-+−–] ?[\d.]+|[-+]?\?)"
 # They come along when a line is copied from `show`.
-_NUMBER_OR_RECORD = re.compile(r"^\d+\. | \((?:learned; |covers \d|present in |so it is |out of its )[^()]*\)$")
+_RECORD = re.compile(
+    r" \((?:learned; |by hand; |covers \d|present in |so it is |out of its |no training row )[^()]*\)$"
+)
 _SETTINGS = {
     "model": "kind",
+    "written from": "written_from",
     "log-odds per point": "point",
     "at least one label": "at_least_one",
     "a label needs a reason": "needs_reason",
@@ -44,26 +45,26 @@ _FORMS = "'x > 3', 'x = a', 'x is one of: a, b', 'x is missing', 'x from 3 to 5'
 
 def read_draft(path: Path) -> Draft:
     with place(path):
-        text = _decoded(read_bytes(path))
+        text = decode_typed(read_bytes(path), path)
         if re.match(r'\s*\{\s*"format"', text):
             raise InputError("is a model, not a rules file; write its rules to a file first")
-    parser = _Parser(Draft(str(path)))
-    for line_number, line in enumerate(text.split("\n"), 1):
+    draft = parse_draft(text, str(path))
+    if draft == Draft(str(path)):
+        raise InputError(f"{path}: has no rules; add one, such as 'if x > 3 then LABEL +5'")
+    return draft
+
+
+def parse_draft(text: str, path: str = "") -> Draft:
+    """Without a `path` it is a model's own text, whose lines nobody has seen."""
+    parser = _Parser(Draft(path))
+    for position, line in enumerate(text.split("\n"), 1):
+        line_number = position if path else 0
+        if not line.strip():
+            parser.follows_blank = True
+            continue
         with place(parser.draft.place(line_number)):
             parser.read(MaskedLine(line), line_number)
-    if parser.draft == Draft(str(path)):
-        raise InputError(f"{path}: has no rules; add one, such as 'if x > 3 then LABEL +5'")
     return parser.draft
-
-
-def _decoded(data: bytes) -> str:
-    notices: list[Notice] = []
-    try:
-        text = decode(data, notices)
-    except InputError:
-        raise InputError("is not text in a known encoding; save it as UTF-8") from None
-    tell(*(replace(notice, remedy="if it has another encoding, save it as UTF-8") for notice in notices))
-    return text
 
 
 def _match(pattern: str, text: str) -> re.Match[str] | None:
@@ -102,15 +103,28 @@ class _Parser:
         self.is_later = False
         self.heading: Name | None = None  # The label of rules in the form "if x > 3: +5".
         self.settings: set[str] = set()
+        self.follows_blank = False
+        # Of the line at hand.
+        self.number, self.is_by_hand = 0, False
 
     def read(self, line: MaskedLine, line_number: int) -> None:
-        text = _NUMBER_OR_RECORD.sub("", line.text)
-        if not text:
-            return
+        parts = _match(rf"(?:([0-9]{{1,9}})\. )?(.*?)( ?, ?{BY_HAND})?", _RECORD.sub("", line.text))
+        assert parts  # Every part is optional.
+        self.number, text, self.is_by_hand = int(parts[1] or 0), parts[2], bool(parts[3])
+        if text:
+            self._read_text(line, line_number, text)
+            self.follows_blank = False
+
+    def _read_text(self, line: MaskedLine, line_number: int, text: str) -> None:
         if _match(f"{_LATER} ?:?", text):
             self.is_later, self.heading = True, None
+        elif match := _match(r"rejected(?: for (.+?))? ?: ?(.+)", text):
+            label = line.name(match[1]) if match[1] else self._label_of_heading(is_written_by_us=True)
+            premise = re.sub(rf"(?i) ?: ?{_AMOUNT}$", "", match[2])  # A rule may be rejected as it stands.
+            self.draft.rejections.append(Rejection(line_number, label, _premise(line, premise)[0]))
+        elif match := _match(r"forbidden(?: in (.+?))? ?: ?(.+)", text):
+            self._forbid(match[1] and line.name(match[1]).text, [line.name(part).text for part in match[2].split(",")])
         elif match := _match(r"(.+?),? then (.+)", text):
-            self.heading = None
             self._add_rule(line, line_number, match[1], match[2])
         elif match := _match(r"otherwise,? (.+)|((?:always|never) .+)", text):
             self._add_rule(line, line_number, "", match[1] or match[2])
@@ -121,7 +135,7 @@ class _Parser:
         elif match := _match(
             r"(?!a label needs a reason)(.+?)(?: starts with (\S+)(?: points?)? and)? needs (.+)", text
         ):
-            need = _need(line, line_number, match)
+            need = _need(line, line_number, match)._replace(is_by_hand=self.is_by_hand)
             self.draft.needs.append(need)
             self.heading = need.label
         elif match := _match(r"words of (.+): ?version ([0-9]+)", text):
@@ -136,15 +150,35 @@ class _Parser:
     def _add_rule(self, line: MaskedLine, line_number: int, premise: str, head: str) -> None:
         stopping = _match(r"(.+?),? and stop", head)
         effects = tuple(_effect(line, part) for part in (stopping[1] if stopping else head).split(","))
-        clauses, is_negated = _premise(line, premise)
-        self.draft.rules.append(WrittenRule(line_number, clauses, effects, is_negated, bool(stopping), self.is_later))
+        self._add(line_number, *_premise(line, premise), effects, stops=bool(stopping))
 
     def _add_under_heading(self, line: MaskedLine, line_number: int, match: re.Match[str]) -> None:
+        effect = _effect_on(self._label_of_heading(is_written_by_us=bool(self.number)), match)
+        self._add(line_number, *_premise(line, match[1]), (effect,))
+
+    def _add(
+        self, line: int, clauses: tuple[Clause, ...], is_negated: bool, effects: tuple[Effect, ...], stops: bool = False
+    ) -> None:
+        effects = tuple(effect._replace(is_by_hand=self.is_by_hand) for effect in effects)
+        self.draft.rules.append(WrittenRule(line, clauses, effects, is_negated, stops, self.is_later, self.number))
+
+    def _label_of_heading(self, is_written_by_us: bool) -> Name:
+        """If a heading were deleted, its rules would otherwise pass to the label before."""
         if self.heading is None:
             raise InputError("this rule names no label; end it with 'then LABEL +5', or put it under 'LABEL needs 5'")
-        clauses, is_negated = _premise(line, match[1])
-        effect = _effect_on(self.heading, match)
-        self.draft.rules.append(WrittenRule(line_number, clauses, (effect,), is_negated, is_later=self.is_later))
+        if self.follows_blank and is_written_by_us:
+            raise InputError(
+                f"an empty line parts this from the rules of {self.heading.text!r}; remove it, "
+                "or if this is for another label, put 'LABEL needs ?' above"
+            )
+        return self.heading
+
+    def _forbid(self, column: str | None, names: list[str]) -> None:
+        forbidden = self.draft.forbidden
+        if column is None:
+            forbidden |= dict.fromkeys(names, ())
+        elif forbidden.get(column) != ():
+            forbidden[column] = (*forbidden.get(column, ()), *names)
 
     def _set(self, key: str, value: str) -> None:
         if key not in _SETTINGS:
@@ -156,6 +190,8 @@ class _Parser:
 
 
 def _setting(key: str, value: str) -> str | bool | float:
+    if key == "written from":
+        return value
     if key == "model":
         if value not in (SCORED, LISTS, DECISION_LIST):
             raise unknown("kind of model", value, (SCORED, LISTS, DECISION_LIST))
@@ -185,6 +221,10 @@ def _need(line: MaskedLine, line_number: int, match: re.Match[str]) -> Need:
             need = need._replace(intercept=None if found[1] == "?" else number(found[1]))
         elif found := _match(r"usually (.+)|or (.+) to count as the closest", part):
             need = need._replace(usual=from_zero(found[1] or found[2]), is_strict=True)
+        elif found := _match(r"least precision (.+)", part):
+            need = need._replace(precision=number(found[1]))
+        elif _match(BY_HAND, part):
+            raise InputError(f"'{BY_HAND}' ends a line; move it there")
         elif _match("even without a reason", part):
             need = need._replace(needs_reason=False)
         elif _match("strictly", part):

@@ -49,6 +49,13 @@ class Vocabulary:
     def body(self, clauses: tuple[Clause, ...]) -> Body:
         return tuple(condition for clause in clauses for condition in self._conditions(clause))
 
+    def knows(self, clauses: tuple[Clause, ...]) -> bool:
+        try:
+            self.body(clauses)
+        except InputError:
+            return False
+        return True
+
     def unseen(self, clause: Clause, table: Table) -> Iterator[tuple[str, str, Sequence[str]]]:
         """Each word or category of the clause that no row has: its column, itself, and the column's others."""
         if clause.operator not in ("mentions", "includes", "=", "in"):

@@ -51,9 +51,7 @@ def _exceptions_to(
     if not is_wrong.any():
         return []
     search = Search.of(training).for_label(default.label)
-    ripper = Ripper(
-        search, to_bits(is_open), to_bits(is_wrong), learner._settings(), random_stream(seed, default.label)
-    )
+    ripper = Ripper(search, to_bits(is_open), to_bits(is_wrong), learner.settings(), random_stream(seed, default.label))
     bodies = [search.body(candidate.tests) for candidate in ripper.learn()]
     return [Rule(body, default.label, 0 if default.value else 1, is_added=True) for body in bodies]
 
@@ -72,7 +70,7 @@ def decision_list(
 def _continuation(
     model: MultiLabelDecisionList, table: Table, training: Training, learner: MultiLabelSeCo, seed: int
 ) -> list[Rule]:
-    covering = learner._covering(training, seed)
+    covering = learner.covering(training, seed)
     deciders = model.deciders(table)
     for position, rule in enumerate(model.rules):
         decided = to_bits(deciders[:, rule.label] == position)

@@ -73,13 +73,13 @@ class BinaryRelevance(RuleLearner):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _settings(self) -> RipperSettings:
+    def settings(self) -> RipperSettings:
         return RipperSettings(bool(self.pruning), int(self.optimizations), int(self.min_positives))
 
     def sharing_key(self) -> Hashable:
         if self.runs_foreign_code():
             return repr(self.base_estimator)
-        return self.heads, self._settings()
+        return self.heads, self.settings()
 
     def runs_foreign_code(self) -> bool:
         return self.base_estimator is not None
@@ -122,11 +122,11 @@ class BinaryRelevance(RuleLearner):
             def learn_one(label: int) -> RuleList:
                 stream = random_stream(seed, _INPUTS.index(inputs), label)
                 view = search.for_label(label)
-                return learn_list(view, label, having[label], self._settings(), stream)
+                return learn_list(view, label, having[label], self.settings(), stream)
 
             return tuple(for_each(learn_one, len(having), self.n_jobs))
 
-        return training.shared(("lists", self.heads, inputs, self._settings(), seed), learn)
+        return training.shared(("lists", self.heads, inputs, self.settings(), seed), learn)
 
 
 # What a list may test. The position keys the random stream, so the order must stay.

@@ -84,7 +84,7 @@ class MultiLabelSeCo(RuleLearner):
         return 10 * (1 + self.optimizations)
 
     def _learn(self, training: Training, seed: int) -> MultiLabelDecisionList:
-        covering = self._covering(training, seed)
+        covering = self.covering(training, seed)
         search, having = covering.search, covering.having
 
         rules = []
@@ -100,7 +100,7 @@ class MultiLabelSeCo(RuleLearner):
         features = training.table.features
         return MultiLabelDecisionList(features, training.labels, tuple(rules), tuple(defaults))
 
-    def _covering(self, training: Training, seed: int) -> Covering:
+    def covering(self, training: Training, seed: int) -> Covering:
         """The paper's loop, with or without our shortcut."""
         having = dict(enumerate(label_rows(training)))
         search = Search.of(training).with_labels(len(having))

@@ -56,12 +56,14 @@ class SearchFeatures:
             matrix = sparse.hstack([block for _, block in kinds], format="csc")
             by_label = telling_words(matrix, Y, _LEVEL_OF_WORDS)
             features = np.full(len(phrases), -1)
-            for index in np.unique(np.concatenate(by_label)).tolist():
+            # On a tie the earlier feature wins, and that should not be a function word.
+            order = sorted(np.unique(np.concatenate(by_label)).tolist(), key=lambda index: phrases[index].is_filler)
+            for index in order:
                 rows = matrix.indices[matrix.indptr[index] : matrix.indptr[index + 1]]
                 if self._is_allowed(phrases[index]) and (not phrases[index].is_filler or _is_telling(rows, Y)):
                     features[index] = self.n_columns + len(self.phrases)
                     self.phrases.append(phrases[index])
-            self._blocks.append(matrix[:, features >= 0])
+            self._blocks.append(matrix[:, [index for index in order if features[index] >= 0]])
             for of_label, passing in zip(found, by_label, strict=True):
                 of_label.append(features[passing][features[passing] >= 0])
         return list(map(np.concatenate, found))

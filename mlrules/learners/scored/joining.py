@@ -14,6 +14,7 @@ from mlrules.models.condition import Body, Categories, Ramp, Words
 
 MOST_WORDS = 8  # In a group.
 _NEAR = 0.8  # The share of a group's highest weight that its other words have at least.
+_STILL_NEAR = 0.6
 _SELDOM = 0.15  # The share of their rows that they may have in common.
 _STRONGEST = 6  # The rules of a label that may be joined.
 _MOST_JOINS = 4
@@ -106,11 +107,14 @@ def with_words_grouped(rules: RuleSet) -> dict[Body, float]:
         is_lone_word = len(term.body) == 1 and term.has_words and term.size == 1
         if not is_lone_word or term not in rules.open_terms or rules.weight(term) <= 0:
             weights[term.body] = rules.weight(term)
-        elif group := next((group for group in groups if _belongs(rules, term, group)), None):
-            group.append(term)
+        elif fitting := [group for group in groups if _belongs(rules, term, group)]:
+            kin = (group for group in fitting if any(member in rules.origins for member in group))
+            (next(kin, fitting[0]) if term in rules.origins else fitting[0]).append(term)
         else:
             groups.append([term])
+    earlier_order = {term: position for position, term in enumerate(rules.origins)}
     for group in groups:
+        group.sort(key=lambda term: earlier_order.get(term, len(earlier_order)))
         words = Words(tuple(term.body[0].features[0] for term in group))
         sizes = [len(term.rows) for term in group]
         weights[words,] = float(np.average(list(map(rules.weight, group)), weights=sizes))
@@ -121,7 +125,10 @@ def _belongs(rules: RuleSet, term: Term, group: list[Term]) -> bool:
     one, other = (rules.features.phrase(member.body[0].features[0]) for member in (term, group[0]))
     if (one.columns, one.place) != (other.columns, other.place) or len(group) == MOST_WORDS:
         return False
-    if rules.weight(term) < _NEAR * rules.weight(group[0]):
+    # An earlier model's groups stay as they are, unless their words now differ much.
+    origins = {rules.origins[member] for member in (term, *group) if member in rules.origins}
+    were_together = term in rules.origins and any(member in rules.origins for member in group)
+    if len(origins) > 1 or rules.weight(term) < (_STILL_NEAR if were_together else _NEAR) * rules.weight(group[0]):
         return False
     rows = np.concatenate([member.rows for member in group])
     return np.isin(rows, term.rows, kind="table").sum() <= _SELDOM * min(len(rows), len(term.rows))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from mlrules.learners.scored.features import SearchFeatures
+from mlrules.learners.scored.phrases import Phrase
 from mlrules.learners.scored.regression import log_loss
 from mlrules.learners.scored.rule_set import RuleSet
 from mlrules.learners.scored.terms import Term
@@ -16,10 +17,14 @@ _LEAST_GAIN = 5.0  # In log-likelihood, for all labels together.
 
 def add_names(features: SearchFeatures, rule_sets: Sequence[RuleSet]) -> None:
     """Each name's weight is shrunk towards the one weight that suits all names best."""
+
+    def term_of(phrases: Sequence[Phrase]) -> Term:
+        return Term.of((features.any_of(phrases),), features.table)
+
     named = {}
-    for label, name in enumerate(features.names):
-        if name:
-            named[label] = Term.of((features.any_of(name),), features.table)
+    for label, (rules, name) in enumerate(zip(rule_sets, features.names, strict=True)):
+        if allowed := [phrase for phrase in name if not (rules.rejected and rules.is_rejected(term_of([phrase])))]:
+            named[label] = term_of(allowed)
     if not named:
         return
     truth = np.concatenate([features.training.Y[term.rows, label] for label, term in named.items()])

@@ -22,9 +22,9 @@ from mlrules.learners.vocabulary import commonest, rows_of_words
 # They go with a writer's style, not with a subject, and no reader would accept them as a reason.
 FUNCTION_WORDS = frozenset(
     """
-    a an the this that these those such some each both another other own more most one two three and or but if so than then as
-    while of in on at to for from by with into onto about after before through during between against via using based
-    up down off out over
+    a an the this that these those such some each both another other own more most one two three and or but if so than
+    then as while of in on at to for from by with into onto about after before through during between against via
+    using based up down off out over
     is are was were be been being am has have had do does did will would must can could may might get gets got also
     all any every take takes make makes say says said
     it its it's he he's she she's they they're them him his her their himself herself itself themselves there

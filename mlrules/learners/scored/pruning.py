@@ -23,18 +23,21 @@ def prune(rules: RuleSet, search: BodySearch, price: float) -> None:
         term = _drop_conditions(rules, term, price)
         if not isinstance(term.body[0], Ramp):  # A lone ramp had its chance when it was bought.
             recut(rules, search, term)
+    for term in rules.open_terms:
+        if len(term.body) == 1 and term.has_words and rules.weight(term) > 0 and _is_refuted(rules, term):
+            rules.remove(term)
     drop_rules(rules, price)
     for term in list(rules.priors):
         if rules.weight(term) < _TELLING_NAME or _is_refuted(rules, term):
             rules.remove(term)
 
 
-def _is_refuted(rules: RuleSet, name: Term) -> bool:
-    """Whether the label is no commoner in the rows with its name. Nobody would defend the rule then."""
+def _is_refuted(rules: RuleSet, word: Term) -> bool:
+    """Whether the label is no commoner in the rows with the word. Nobody would defend points for it then."""
     truth = rules.features.training.Y[:, rules.label]
-    if len(name.rows) < FEWEST_ROWS:
-        return not truth.any() or (not len(name.rows) and len(truth) >= _ENOUGH_FOR_A_NAME)
-    return bool(truth[name.rows].mean() <= truth.mean())
+    if len(word.rows) < FEWEST_ROWS:
+        return not truth.any() or (not len(word.rows) and len(truth) >= _ENOUGH_FOR_A_NAME)
+    return bool(truth[word.rows].mean() <= truth.mean())
 
 
 def recut(rules: RuleSet, search: BodySearch, term: Term) -> Term:

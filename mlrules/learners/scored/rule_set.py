@@ -10,6 +10,7 @@ from mlrules.learners.scored.features import SearchFeatures
 from mlrules.learners.scored.regression import Regression, log_loss, penalty_for
 from mlrules.learners.scored.terms import Term
 from mlrules.models.condition import Words
+from mlrules.models.lineage import Topic, recurs_in, topic_of, topics_of
 
 # On large data a new term leaves the other weights as they are, and so ever further from their best. After so many
 # terms, all weights are refitted.
@@ -29,6 +30,7 @@ class Slopes(NamedTuple):
     curvature: float  # Their sum.
     penalty: float
     doubts: Doubts
+    closed_bins: list[int]  # No condition may name their rows.
 
 
 class RuleSet:
@@ -41,6 +43,8 @@ class RuleSet:
         log_n_words = math.log(max(features.n_telling(label) / _FEW_WORDS, 1))
         self._doubts = Doubts(*(share * log_n_words for share in _DOUBTS))
         self.priors: dict[Term, float] = {}  # The terms whose weights are shrunk towards this, and not towards 0.
+        self.origins: dict[Term, int] = {}  # The terms of an earlier model; those of one rule have the same number.
+        self.rejected: list[list[Topic]] = []  # What a person has struck out.
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -65,7 +69,8 @@ class RuleSet:
         p = self.regression.probabilities()
         hessians = p * (1 - p)
         curvature = hessians.sum() + 1e-9
-        return Slopes(self.regression.target - p, hessians, curvature, self.regression.penalty, self._doubts)
+        gradients = self.regression.target - p
+        return Slopes(gradients, hessians, curvature, self.regression.penalty, self._doubts, self._closed_bins())
 
     def row_gains(self, term: Term) -> np.ndarray:
         """With all weights fixed, what each row would gain from the term's full points."""
@@ -109,13 +114,58 @@ class RuleSet:
         return self._doubts.of(weight) if term.has_words else 0.0
 
     def may_take(self, new: Term) -> bool:
-        return bool(len(new.rows)) and all(term.body != new.body for term in self.terms)
+        return bool(len(new.rows)) and all(term.body != new.body for term in self.terms) and not self.is_rejected(new)
+
+    def has_like(self, new: Term) -> bool:
+        """Whether it has the same body already, or the same word by itself in any form."""
+        if len(new.body) == 1 and new.has_words:
+            return new.body[0].features[0] in self._words_alone()
+        return any(term.body == new.body for term in self.terms)
+
+    def is_rejected(self, term: Term) -> bool:
+        if not self.rejected:
+            return False
+        topics = topics_of(term.body, self.table.features)
+        return any(recurs_in(rejected, topics) for rejected in self.rejected)
+
+    def use(self, is_screened: bool) -> np.ndarray:
+        """The kernel's codes for what its rules may do with each feature."""
+        use = self.features.use(self.label, is_screened)
+        alone = [topics[0] for topics in self.rejected if len(topics) == 1]
+        for index in np.flatnonzero(use).tolist() if alone else ():
+            feature = self.table.features[index]
+            if feature.word:
+                is_closed = any(topic.takes_in(topic_of(Words((index,)), self.table.features)) for topic in alone)
+            else:
+                is_closed = Topic("categories" if feature.kind == "nominal" else "number", feature.name) in alone
+            if is_closed:
+                use[index] = UNUSABLE
+        return use
+
+    def _closed_bins(self) -> list[int]:
+        """Those of the categories and blanks that are rejected by themselves."""
+        alone = [topics[0] for topics in self.rejected if len(topics) == 1]
+        if not alone:
+            return []
+        bins, names, closed = self.features.bins, self.table.names[: self.features.n_columns], []
+        for topic in (topic for topic in alone if topic.column in names):
+            index = names.index(topic.column)
+            first, blanks = bins.first[index], bins.first[index + 1] - 1
+            if topic.kind == "blanks":
+                closed.append(blanks)
+            elif topic.kind == "categories":
+                values = self.table.features[index].values
+                closed += [b for b in range(first, blanks) if values[int(bins.low[b])] in topic.values]
+        return closed
 
     def use_alone(self, use: np.ndarray) -> np.ndarray:
         """`use` for a first condition. A word gives points by itself only once, in any form."""
         alone = use.copy()
-        for term in self.terms:
-            if isinstance(term.body[0], Words) and len(term.body) == 1:
-                for word in term.body[0].words:
-                    alone[self.features.alike(word)] = UNUSABLE
+        alone[self._words_alone()] = UNUSABLE
         return alone
+
+    def _words_alone(self) -> list[int]:
+        words = (
+            word for term in self.terms if len(term.body) == 1 and term.has_words for word in term.body[0].features
+        )
+        return [alike for word in words for alike in self.features.alike(word)]

@@ -14,6 +14,7 @@ from mlrules.base.threads import Jobs
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature
 from mlrules.learners.estimator import RuleLearner
+from mlrules.learners.scored.earlier import Earlier
 from mlrules.learners.scored.features import SearchFeatures
 from mlrules.learners.scored.names import add_names
 from mlrules.learners.scored.points import POINT, calibrated, rounded_rules
@@ -24,7 +25,7 @@ from mlrules.learners.scored.selection import Selection
 from mlrules.learners.scored.teacher import teach
 from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
-from mlrules.models.scoreboard import Scoreboard
+from mlrules.models.scoreboard import Scoreboard, frequencies_of
 from mlrules.models.scored_rule import ScoredRule
 
 _MANY_CELLS = 500_000  # On fewer, threads would mostly wait for each other.
@@ -34,6 +35,7 @@ _TAUGHT_ROWS = range(30, 5001)  # With more rows the labels are teacher enough.
 _TEACHER_SHARE = 0.6  # Of a label's target.
 _DRAFT_PRICE = 6.0  # Of the quick rules that a teacher has to beat.
 _FLATTERY = 8.0  # By how much each of those lowers the loss on the training rows, without helping on others.
+_NOTHING = Earlier()
 
 
 class ScoredRules(RuleLearner):
@@ -108,17 +110,21 @@ class ScoredRules(RuleLearner):
             return calibrated(model, table, training.Y, self.optimize).recounted(table, training.Y)
 
     def rules_beside(
-        self, given: Scoreboard, training: Training, offsets: np.ndarray | None = None
+        self, given: Scoreboard, training: Training, offsets: np.ndarray | None = None, earlier: Earlier = _NOTHING
     ) -> tuple[tuple[ScoredRule, ...], tuple[Feature, ...]]:
         """Further rules for a model, and its features with their words added.
 
         Its features begin with the columns of `training`. `offsets` (labels × rows) are the log-odds that it gives.
         """
         with progress.task("Learning rules") as report:
-            features = SearchFeatures(training)
+            features = SearchFeatures(training, earlier.phrases())
             search = BodySearch(features)
             rule_sets = self._rule_sets(features, search, offsets)
+            for rules in rule_sets:
+                earlier.pass_on_rejections(rules)
             add_names(features, rule_sets)
+            for rules in rule_sets:
+                earlier.pass_on_rules(rules)
             self._selection(rule_sets, search, given.size()["n_conditions"], report).learn(self.price)
             positions = {feature: index for index, feature in enumerate(given.features)}
             return rounded_rules(rule_sets, search, positions, given.point, self.max_head), tuple(positions)
@@ -130,11 +136,13 @@ class ScoredRules(RuleLearner):
         budget = int(self.conditions_per_label * len(rule_sets)) if self.max_conditions is None else self.max_conditions
         return Selection(rule_sets, search, max(budget - spent, 0), self.max_body, n_jobs, report)
 
+    def gives_at_least_one(self, Y: np.ndarray) -> bool:
+        # For Hamming accuracy, a label that is less likely than not is never worth predicting.
+        has_no_label = ~Y.any(axis=1)
+        return bool(Y.shape[1] > 1 and has_no_label.mean() < _RARELY and self.optimize != "hamming_accuracy")
+
     def _empty_model(self, training: Training) -> Scoreboard:
         n_labels = len(training.labels)
-        has_no_label = ~training.Y.any(axis=1)
-        # For Hamming accuracy, a label that is less likely than not is never worth predicting.
-        at_least_one = n_labels > 1 and has_no_label.mean() < _RARELY and self.optimize != "hamming_accuracy"
         return Scoreboard(
             training.plain.features,
             training.labels,
@@ -142,9 +150,9 @@ class ScoredRules(RuleLearner):
             needed=(0,) * n_labels,
             intercepts=(0.0,) * n_labels,
             point=POINT,
-            at_least_one=bool(at_least_one),
+            at_least_one=self.gives_at_least_one(training.Y),
             needs_reason=tuple(range(n_labels)),
-            frequencies=tuple(training.Y.mean(axis=0).round(4).tolist()),
+            frequencies=frequencies_of(training.Y),
         )
 
     def _rule_sets(self, features: SearchFeatures, search: BodySearch, offsets: np.ndarray | None) -> list[RuleSet]:

@@ -1,7 +1,7 @@
 """Growing the bodies that one label might buy next."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _SURE_CURVATURE = 100  # With so much left to explain, the estimates are good an
 _SURCHARGE = 2.0  # In log-likelihood, for each step; see `BodySearch.surcharge`.
 _PLAIN_ENOUGH = 0.85  # A category with this share of a number's gain, on nearly the same rows, is taken for it.
 _SAME_ROWS = 0.7  # As a correlation.
+_SAME_BLANKS = 0.97  # As a share of the rows that have either.
 
 
 class Refinement(NamedTuple):
@@ -39,7 +40,9 @@ class BodySearch:
         self._condition = cache(self._make_condition)
         self._n_cuts = (np.diff(self.bins.first) - 2).tolist()
 
-    def best_terms(self, slopes: Slopes, use: np.ndarray, alone: np.ndarray, max_length: int) -> Iterator[Term]:
+    def best_terms(
+        self, slopes: Slopes, use: np.ndarray, alone: np.ndarray, max_length: int, is_rejected: Callable[[Term], bool]
+    ) -> Iterator[Term]:
         """The body with the best estimated gain for its cost and, since estimates are rough, its nearest rival.
 
         `use` says how each feature may be tested, and `alone` the same for a first condition.
@@ -50,7 +53,7 @@ class BodySearch:
         for candidate in candidates:
             if n_offered == n_wanted or (n_offered and self.worth(candidate) < _RIVAL * self.worth(candidates[0])):
                 return
-            if term := self._finished(candidate):
+            if (term := self._finished(candidate)) and not is_rejected(term):
                 n_offered += 1
                 yield term
 
@@ -102,6 +105,8 @@ class BodySearch:
         """The best crisp condition to add to the term, and the best ramp; None where nothing gains."""
         found = np.empty((3, 5))
         sums = self.sums(term.rows, slopes.gradients, slopes.hessians)
+        if slopes.closed_bins:
+            sums[slopes.closed_bins] = 0
         kernels.find_best(self.bins, sums, use, slopes.curvature, slopes.penalty, slopes.doubts, found)
         category, step, ramp = (
             Refinement(gain, term, self._condition(*map(int, where))) if gain > 1e-6 else None
@@ -119,6 +124,18 @@ class BodySearch:
         one, other = (found.condition.shares(self.table)[rows].astype(float) for found in (number, category))
         one, other = one - one.mean(), other - other.mean()
         return bool((one @ other) ** 2 >= _SAME_ROWS**2 * (one @ one) * (other @ other))
+
+    def category_like(self, blanks: Missing) -> AnyCondition | None:
+        """The category that has nearly the same rows, if any."""
+        rows, ones = np.flatnonzero(blanks.shares(self.table)).astype(np.int32), np.ones(len(self.table))
+        n_both = self.sums(rows, ones, ones).real
+        overlaps = n_both / (len(rows) + self.bins.size - n_both)
+        for b in np.flatnonzero(overlaps >= _SAME_BLANKS).tolist():
+            feature = int(np.searchsorted(self.bins.first, b, "right")) - 1
+            is_category = self.table.features[feature].kind == "nominal" and not self.table.features[feature].word
+            if is_category and b < self.bins.first[feature + 1] - 1:
+                return self._condition(feature, EQUAL, b, b)
+        return None
 
     def sums(self, rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """For each bin, the sums of two values over those `rows` that lie in it, as one complex number."""

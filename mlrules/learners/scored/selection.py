@@ -42,7 +42,7 @@ class Buyer:
         return self.proposal.worth if self.proposal else 0.0
 
     def start(self, is_screened: bool) -> None:
-        self.use = self.rules.features.use(self.rules.label, is_screened)
+        self.use = self.rules.use(is_screened)
         self.proposal = self._propose() if self.use.any() else None
 
     def buy(self, price: float, room: int) -> None:
@@ -58,7 +58,8 @@ class Buyer:
         is_impatient = self.n_single >= _PATIENCE and self.n_single.bit_count() > 1
         alone = rules.use_alone(self.use)
         proposals = []
-        for term in self.search.best_terms(rules.slopes(), self.use, alone, 1 if is_impatient else self.max_body):
+        max_length = 1 if is_impatient else self.max_body
+        for term in self.search.best_terms(rules.slopes(), self.use, alone, max_length, rules.is_rejected):
             if rules.may_take(term):
                 trial = rules.regression.with_term(term)
                 gain = rules.gain(trial) - self.search.surcharge(term.body) - rules.doubt(term, trial.weight(term))
@@ -91,6 +92,8 @@ class Selection:
         return self.budget - sum(buyer.rules.size for buyer in self.buyers)
 
     def learn(self, price: float) -> None:
+        if any(buyer.rules.origins for buyer in self.buyers):  # Those that no longer pay make room first.
+            self._each(lambda buyer: pruning.drop_rules(buyer.rules, price))
         # With the budget spent, a condition must be worth as much as the best one that it keeps out.
         price = self.buy(price)
         self._each(lambda buyer: self._improve(buyer.rules, price), until=0.85)
@@ -122,6 +125,7 @@ class Selection:
 
     def _tidy(self, rules: RuleSet, price: float) -> None:
         """What changes how the rules read, and hardly what they say."""
+        shapes.name_blanks(rules, self.search, price)
         shapes.join_slopes(rules, self.search, price)
         shapes.turn_to_label(rules, self.search, price)
         joining.join_categories(rules, price)

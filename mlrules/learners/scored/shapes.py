@@ -9,7 +9,7 @@ from mlrules.learners.scored.regression import Regression
 from mlrules.learners.scored.rule_set import RuleSet
 from mlrules.learners.scored.search import BodySearch
 from mlrules.learners.scored.terms import Term
-from mlrules.models.condition import Ramp, Threshold
+from mlrules.models.condition import Missing, Ramp, Threshold
 
 _STEEP = 5.0  # In log-odds.
 _BETTER_END = 1.0  # In log-likelihood.
@@ -104,3 +104,11 @@ def turn_to_label(rules: RuleSet, search: BodySearch, price: float) -> None:
                 trial = rules.regression.with_joined((term,), turned, -rules.weight(term))
                 if rules.gain(trial) > -price / 2:
                     rules.adopt(trial)
+
+
+def name_blanks(rules: RuleSet, search: BodySearch, price: float) -> None:
+    """Where the blanks are one category's rows, "type = TV Show" is plainer than "minutes is missing"."""
+    for term in rules.open_terms:
+        blanks = next((condition for condition in term.body if isinstance(condition, Missing)), None)
+        if blanks and (category := search.category_like(blanks)):
+            rules.try_replacing(term, term.replaced(blanks, (category,), rules.table), -price)

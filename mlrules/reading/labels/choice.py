@@ -159,5 +159,6 @@ def _read_tag_columns(source: Source, columns: list[str], called: str | list[str
         )
         source = source.take(examples.first_rows)
         settled["example_column"] = examples.column
-    Y, names = tag_matrix(tags, columns[0], options.min_label_rows, source.notices)
+    may_merge = options.rename_labels or (options.earlier and options.earlier.schema.renamed)
+    Y, names = tag_matrix(tags, columns[0], 0 if may_merge else options.min_label_rows, source.notices)
     return Labels(source, columns, Y, names, settled)
