@@ -7,7 +7,7 @@ from tabulate import tabulate
 from mlrules.base.text import printable
 from mlrules.export.opening import Figures, opening_of
 from mlrules.models.file import ModelFile
-from mlrules.models.model import plain_line
+from mlrules.models.model import plain_section
 
 _WIDTH = 100
 
@@ -27,8 +27,7 @@ def model_as_text(file: ModelFile, label: int | None = None) -> str:
         steps = [f"{step.points:+6}  {step.text}" for step in example.steps]
         parts += [_paragraph(example.introduction), "\n".join(map(printable, steps)), _paragraph(example.conclusion)]
     parts += [*map(_paragraph, opening.how_to_read), _heading("The rules")]
-    for section in file.model.sections(label):
-        parts.append("\n".join([printable(section.title), *map(plain_line, section.lines)]))
+    parts += map(plain_section, file.model.sections(label))
     parts += [_heading("Details"), *map(_paragraph, opening.closing)]
     return "\n\n".join(parts) + "\n"
 

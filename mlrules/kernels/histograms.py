@@ -11,7 +11,7 @@ from mlrules.kernels.compiler import kernel
 
 EQUAL, UP_TO, ABOVE, CODE, MISSING, RISING, FALLING = range(7)
 # What a search may do with a feature. A word is tested only for being mentioned.
-UNUSABLE, ANY_TEST, PRESENCE_ONLY = range(3)
+UNUSABLE, ANY_TEST, PRESENCE_ONLY, BLANKS_ONLY = range(4)
 GAIN, FEATURE, KIND, FIRST_BIN, LAST_BIN = range(5)  # The fields of a finding.
 CATEGORY, STEP, RAMP = range(3)  # The findings of a search, the plainest first.
 
@@ -185,10 +185,11 @@ def find_best(
             if missing - first == 2:
                 _offer_word(found, sums[first + 1], label, doubts, f, first + 1)
             continue
-        if missing - first > 1 and histograms.is_nominal[f]:
+        has_values = missing - first > 1 and use[f] == ANY_TEST
+        if has_values and histograms.is_nominal[f]:
             for b in range(first, missing):
                 _offer_crisp(found, sums[b], label, f, EQUAL, b)
-        elif missing - first > 1:
+        elif has_values:
             most = USUAL_SHARE if histograms.size[missing] > MANY_BLANKS * (len(histograms.start) - 1) else 1.0
             known, below = 0j, 0j
             for b in range(first, missing):

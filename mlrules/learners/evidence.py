@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 FEWEST_ROWS = 3  # With both a word and the label. In fewer, a word is too often one writer's, or one story's.
 _FEWEST_EXPECTED = 3  # Rows with both by chance. With fewer, it says nothing that a word avoids the label.
+Counts = int | np.ndarray  # One for all tests, or one for each.
 
 
 @lru_cache(2)
@@ -15,7 +16,7 @@ def _log_factorials(n: int) -> np.ndarray:
     return gammaln(np.arange(n + 1) + 1)
 
 
-def exact_p(n_both: np.ndarray, n_covered: np.ndarray, n_present: int, n_rows: int) -> np.ndarray:
+def exact_p(n_both: np.ndarray, n_covered: np.ndarray, n_present: Counts, n_rows: Counts) -> np.ndarray:
     """Twice the smaller tail of the hypergeometric distribution, or a little more.
 
     The tail is bounded by a geometric series, which is tight wherever p is small.
@@ -23,7 +24,7 @@ def exact_p(n_both: np.ndarray, n_covered: np.ndarray, n_present: int, n_rows: i
     a, n_covered = n_both.astype(np.intp), n_covered.astype(np.intp)
     b, c = n_covered - a, n_present - a
     d = n_rows - n_covered - c
-    log = _log_factorials(n_rows)
+    log = _log_factorials(int(np.max(n_rows)))
     margins = log[n_covered] + log[n_rows - n_covered] + log[n_present] + log[n_rows - n_present] - log[n_rows]
     chance = np.exp(margins - log[a] - log[b] - log[c] - log[d])
     ratio = np.minimum(b * c / ((a + 1.0) * (d + 1)), a * d / ((b + 1.0) * (c + 1)))

@@ -7,6 +7,7 @@ independent and the scores to be exact. A `Calibration` from held-out rows corre
 import math
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit
 
 from mlrules.base.errors import InputError
@@ -51,7 +52,10 @@ def override_chance(rule: Override) -> float:
 
 def label_chances(model: Model, table: Table, prediction: Prediction) -> np.ndarray:
     """Rows × labels: the model's own estimate that its `prediction` for the `table` is right."""
-    chances = np.where(prediction.labels > 0, prediction.scores, 1 - prediction.scores)
+    scores = prediction.scores
+    if isinstance(model, Scoreboard) and model.hierarchy:  # The parent's doubt is in its own chance already.
+        scores = replace(model, hierarchy=None).predict(table).scores
+    chances = np.where(prediction.labels > 0, scores, 1 - scores)
     if isinstance(model, Scoreboard) and model.overrides:
         overriders = model.overriders(table)
         of_overrides = np.array([override_chance(rule) for rule in model.overrides])

@@ -47,6 +47,21 @@ class Hierarchy(Plain, frozen=True):
                 closed[self.parents[node]] |= closed[node]
         return closed.T
 
+    def ancestors(self, node: int) -> list[int]:
+        """From its parent upwards."""
+        found = []
+        while (node := self.parents[node]) != TOP:
+            found.append(node)
+        return found
+
+    def capped(self, figures: np.ndarray) -> np.ndarray:
+        """Rows × nodes, where no node has a higher figure than its parent."""
+        capped = np.array(figures.T, order="C")
+        for node in self.walk:
+            if self.parents[node] != TOP:
+                np.minimum(capped[node], capped[self.parents[node]], out=capped[node])
+        return np.ascontiguousarray(capped.T)
+
     def lines(self) -> Iterator[Line]:
         """The nodes' names, indented by depth."""
         depths = self.depths()
@@ -93,6 +108,14 @@ def from_parents(parent_of: Mapping[str, str], labels: Sequence[str]) -> Hierarc
     if unreached:
         raise InputError(f"the hierarchy has a cycle at or above {names[min(unreached)]!r}")
     return Hierarchy(tuple(names), tuple(parents), tuple(walk))
+
+
+def among_labels(parent_of: Mapping[str, str], labels: Sequence[str]) -> Hierarchy | None:
+    """A user's hierarchy without its meta-labels. None if then no label has a parent."""
+    whole = from_parents(parent_of, labels)
+    above = ([node for node in whole.ancestors(label) if node < len(labels)] for label in range(len(labels)))
+    parents = [nodes[0] if nodes else TOP for nodes in above]
+    return Hierarchy(tuple(labels), tuple(parents), tuple(_depth_first(parents))) if max(parents) != TOP else None
 
 
 def _depth_first(parents: Sequence[int]) -> list[int]:

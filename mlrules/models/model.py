@@ -93,6 +93,7 @@ class Section(NamedTuple):
     lines: list[Line]
     label: str | None = None  # If it is about only one, with whose name the title then starts.
     needed: int | None = None  # The points that this label needs.
+    depth: int = 0  # Of the label in a hierarchy.
 
 
 class Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -251,7 +252,8 @@ def require(condition: bool | np.bool_, what: str) -> None:
 
 
 def plain_section(section: Section) -> str:
-    return "\n".join([printable(section.title), *map(plain_line, section.lines)])
+    lines = [printable(section.title), *map(plain_line, section.lines)]
+    return "\n".join("|  " * section.depth + line for line in lines)
 
 
 def plain_line(line: Line) -> str:

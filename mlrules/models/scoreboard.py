@@ -12,6 +12,7 @@ from mlrules.base.errors import listing
 from mlrules.base.text import count
 from mlrules.data.table import Table
 from mlrules.models.condition import HasLabel, label_tests
+from mlrules.models.hierarchy import Hierarchy
 from mlrules.models.model import MOST_ROWS, NARROW, Prediction, Reason, Section, cells_of, require
 from mlrules.models.rule import FEW_ROWS, UNKNOWN, Matcher, RuleModel
 from mlrules.models.scored_rule import Override, ScoredRule, earned
@@ -37,7 +38,7 @@ class Award(NamedTuple):
 
 
 class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
-    """A row's labels follow in five steps.
+    """A row's labels follow in six steps.
 
     1. `rules` add their points. A label "holds" for the later rules if it now has its `provisional` points.
     2. `later_rules` add theirs. A label is given if its points are at least `needed`, and it has a reason: one in
@@ -47,8 +48,10 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     5. With `at_least_one`, a row that has no label by now gets the closest, unless that is `strict`. It is the one
        with the highest points − needed (on a tie, the first) among those that have a reason and are not denied.
        A strict label takes part only if it is in `usually_needed`, and then with that figure.
+    6. Under a `hierarchy`, a label is denied unless its parent is given. Step 5 then looks only at the top level.
 
     A score is expit(point × points + intercept), but 1 after step 3 and 0 after step 4, each to within 1e-12.
+    It is at most that of the label's parent.
     """
 
     rules: tuple[ScoredRule, ...]
@@ -65,6 +68,7 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     usually_needed: tuple[tuple[int, int], ...] = ()
     needs_reason: tuple[int, ...] = ()
     overrides: tuple[Override, ...] = ()
+    hierarchy: Hierarchy | None = None  # Of the labels alone.
     last_number: int = 0  # The highest that a rule of this model or an earlier one has had, if above the count.
 
     def scored_rules(self) -> tuple[ScoredRule, ...]:
@@ -141,15 +145,25 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             is_given = np.where(verdicts == UNKNOWN, is_given, verdicts == 1)
             is_open = is_open & (verdicts != 0)
         if self.at_least_one:
-            rows = np.flatnonzero(~is_given.any(axis=1))
+            rows = np.flatnonzero(~is_given[:, self.top_labels()].any(axis=1))
             closest = self._closest(tally.points.T[rows], is_open[rows])
             is_given[rows[closest >= 0], closest[closest >= 0]] = True
-        return np.ascontiguousarray(is_given, np.uint8)
+        return np.ascontiguousarray(self.capped(is_given), np.uint8)
+
+    def capped(self, figures: np.ndarray) -> np.ndarray:
+        """Rows × labels, where no label has a higher figure than its parent."""
+        return self.hierarchy.capped(figures) if self.hierarchy else figures
+
+    def ancestors(self, label: int) -> list[int]:
+        return self.hierarchy.ancestors(label) if self.hierarchy else []
+
+    def top_labels(self) -> list[int]:
+        return [label for label in range(len(self.labels)) if not self.ancestors(label)]
 
     def contenders(self) -> dict[int, int]:
         """The labels that can be the closest, each with the points from which its distance is measured."""
         usual = dict(self.usually_needed)
-        contending = [label for label in range(len(self.labels)) if label in usual or label not in self.strict]
+        contending = [label for label in self.top_labels() if label in usual or label not in self.strict]
         return {label: usual.get(label, self.needed[label]) for label in contending}
 
     def _closest(self, points: np.ndarray, is_open: np.ndarray) -> np.ndarray:
@@ -166,7 +180,7 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         scores = expit(self.point * np.ascontiguousarray(tally.points.T) + self.intercepts)
         if self.overrides:
             scores = np.where(verdicts == UNKNOWN, scores, verdicts)
-        return Prediction(self._decide(tally, verdicts), scores.clip(1e-12, 1 - 1e-12))
+        return Prediction(self._decide(tally, verdicts), self.capped(scores).clip(1e-12, 1 - 1e-12))
 
     def points_for(self, label: int, threshold: float, point_range: tuple[int, int]) -> int:
         """The fewest points whose score reaches the threshold; if none do, one more than the label can get."""
@@ -230,7 +244,10 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         is_given = self._decide(tally, self.verdicts(table))
         awards = self._awards(table, tally.state, np.ones_like(wanted) if self.later_rules else wanted)
         for row, label in cells_of(wanted):
-            if (position := int(overriders[row, label])) != UNKNOWN:
+            lacking = [above for above in self.ancestors(label) if not is_given[row, above]]
+            if (position := int(overriders[row, label])) != UNKNOWN and not (
+                lacking and self.overrides[position].value
+            ):
                 override, number = self.overrides[position], self.number(len(rules) + position)
                 yield Reason(row, label, number, None, override.value, override.text(self), override.body)
                 continue
@@ -241,6 +258,8 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             has_points = tally.points[label, row] >= self.needed[label]
             if is_given[row, label] and not has_points:
                 yield Reason(row, label, None, None, 1, "no label is closer")
+            elif lacking:
+                yield Reason(row, label, None, None, 0, f"{self.labels[lacking[-1]]} above it is not given")
             elif has_points and not is_given[row, label]:
                 yield Reason(row, label, None, None, 0, "no rule speaks for it")
             if self.later_rules:
@@ -264,6 +283,7 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         require(len(self.needed) == len(self.intercepts) == n_labels, "figures for each label")
         require(0 < self.point < math.inf and self.cut is None, "points that count for something")
         require(len(self.provisional) == (n_labels if self.later_rules else 0), "provisional points for each label")
+        require(not self.hierarchy or self.hierarchy.names == self.labels, "a hierarchy of the labels")
         require(len(self.frequencies) in (0, n_labels), "a frequency for each label")
         needs = (*self.needed, *self.provisional, *dict(self.usually_needed).values())
         require(all(abs(points) < MOST_ROWS for points in needs), "sane thresholds")
@@ -291,6 +311,8 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             sentences.append(f"Never given in that way: {names}.")
         if self.needs_reason and (self.at_least_one or min(self.needed) <= 0):
             sentences.append("A label is given only if a rule gives it points, or if it is at least a third likely.")
+        if self.hierarchy:
+            sentences.append("A label that stands indented under another is given only if that one is.")
         if self.overrides:
             sentences.append("A rule with 'always' or 'never' decides whatever the points; if both fit, 'never' wins.")
         if any(rule.ramp for rule in rules):
@@ -326,7 +348,7 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
                 entries[head_label].append((points, self.number(position), rule))
         ranges, without_rule = self.point_ranges(), self.needed_without_rule()
         sections = []
-        for shown in self.shown_labels(label):
+        for shown in self.hierarchy.walk if self.hierarchy and label is None else self.shown_labels(label):
             overrides = enumerate(self.overrides, len(self.scored_rules()))
             lines = [rule.line(self, self.number(position)) for position, rule in overrides if rule.label == shown]
             for _, number, rule in sorted(entries[shown], key=_strongest_first):
@@ -334,7 +356,8 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
             title = self._need(shown)
             if remark := self._remark(shown, ranges[shown], without_rule.get(shown, -MOST_ROWS)):
                 title += f"  ({remark})"
-            sections.append(Section(title, lines, self.labels[shown], self.points_needed(shown)))
+            depth = len(self.ancestors(shown)) if label is None else 0
+            sections.append(Section(title, lines, self.labels[shown], self.points_needed(shown), depth))
         return sections
 
     def _need(self, label: int) -> str:
@@ -354,10 +377,11 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         needed = self.needed[label]
         verdicts = {rule.value for rule in self.overrides if rule.label == label}
         if max(needed, without_rule) <= least and 0 not in verdicts:
-            return "so it is always predicted"
+            return "so it is predicted whenever its parent is" if self.ancestors(label) else "so it is always predicted"
         can_have_reason = most > 0 or without_rule <= 0
         if needed > most or not can_have_reason:
-            can_be_closest = self.at_least_one and label not in self.strict and can_have_reason
+            is_contender = label not in self.strict and not self.ancestors(label)
+            can_be_closest = self.at_least_one and is_contender and can_have_reason
             return "out of its reach" if can_be_closest or 1 in verdicts else "so it is never predicted"
         if not self.has_met(label):
             return "no training row has it"

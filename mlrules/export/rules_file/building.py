@@ -16,6 +16,7 @@ from mlrules.export.rules_file.vocabulary import Vocabulary
 from mlrules.learners.given.scored import Gaps
 from mlrules.learners.scored.points import POINT
 from mlrules.models.condition import Body
+from mlrules.models.hierarchy import Hierarchy
 from mlrules.models.rule import Rule
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
@@ -198,6 +199,16 @@ def scoreboard(draft: Draft, vocabulary: Vocabulary) -> tuple[Scoreboard, Gaps]:
         provisional={label: need.provisional for label, need in needs.items() if need.provisional is not None},
         intercepts={label: need.intercept for label, need in needs.items() if need.intercept is not None},
     )
+
+
+def under(hierarchy: Hierarchy | None, model: Scoreboard) -> Scoreboard:
+    """To give a label always, the labels above it must be given too."""
+    model = replace(model, hierarchy=hierarchy)
+    overrides = list(model.overrides)
+    for rule in (rule for rule in model.overrides if rule.value):
+        had = {other.label for other in overrides if other.value and other.body == rule.body}
+        overrides += [replace(rule, label=above, number=0) for above in model.ancestors(rule.label) if above not in had]
+    return replace(model, overrides=tuple(overrides))
 
 
 def _needs_reason(draft: Draft, need: Need | None) -> bool:

@@ -24,6 +24,7 @@ from mlrules.learners.ripper.seco import MultiLabelSeCo
 from mlrules.learners.scored.scored_rules import ScoredRules, one_thread
 from mlrules.learners.training import Training
 from mlrules.models.file import Origin
+from mlrules.models.hierarchy import among_labels
 from mlrules.models.model import Model
 
 Task = Literal["complete", "extend", "carry"]
@@ -133,6 +134,7 @@ class GivenRules(RuleLearner):
             if self.task == "carry" and draft.at_least_one is None:
                 draft = dataclasses.replace(draft, at_least_one=learner.gives_at_least_one(training.Y))
             model, gaps = building.scoreboard(draft, vocabulary)
+            model = building.under(among_labels(training.parents, training.labels), model)
             with one_thread():
                 if self.task == "complete":
                     return scored.complete(model, gaps, training, learner)

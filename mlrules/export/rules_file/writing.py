@@ -120,8 +120,10 @@ def _label_by_label(model: Scoreboard, origin: Origin) -> Iterator[str]:
     by_number = {model.number(position): rule for position, rule in enumerate(model.all_rules())}
     later_numbers = {model.number(position) for position in range(len(model.rules), len(model.scored_rules()))}
     later = []
-    for label, section in enumerate(model.sections()):
-        name = model.labels[label]
+    positions = {name: label for label, name in enumerate(model.labels)}
+    for section in model.sections():
+        name = section.label or ""
+        label = positions[name]
         is_need_by_hand = name in origin.needs_by_hand or (is_given and name not in origin.min_precision)
         yield ""
         yield _need_line(model, label, origin.min_precision.get(name)) + _mark(is_need_by_hand and model.has_met(label))

@@ -29,11 +29,20 @@ def scoreboard_decisions(model: Scoreboard, conditions: Conditions, with_chances
         for label, name in enumerate(model.labels)
     ]
     tests = [f"{lead} >= 0" for lead in leads]
-    open_labels = [label for label in range(len(leads)) if label not in model.strict]
+    open_labels = [label for label in model.top_labels() if label not in model.strict]
     if model.at_least_one and open_labels:
         closest = _closest(model, conditions, leads)
         for label in open_labels:
             tests[label] += f" OR {closest} = {label + 1}"
+    if model.hierarchy:
+        query.add_step("own", "Whether the label has its points. It is given only if those above it are too")
+        own = [
+            query.add("own", name, f"CASE WHEN {test} THEN 1 ELSE 0 END")
+            for name, test in zip(model.labels, tests, strict=True)
+        ]
+        tests = [
+            " AND ".join(f"{own[node]} = 1" for node in (label, *model.ancestors(label))) for label in range(len(own))
+        ]
     labels = [f"CASE WHEN {test} THEN 1 ELSE 0 END" for test in tests]
     if not with_chances:
         return Decisions(labels, [])
@@ -138,7 +147,7 @@ def _closest(model: Scoreboard, conditions: Conditions, leads: Sequence[str]) ->
     query.add_step("best", "A row without any label gets the one that lacks the fewest points")
     candidates = [f"coalesce({distance}, {_BELOW_ALL})" for distance in distances.values()]
     best = query.add("best", "best", conditions.dialect.greatest(candidates), "lead")
-    branches = [f"WHEN {leads[label]} >= 0 THEN 0" for label in model.strict]
+    branches = [f"WHEN {leads[label]} >= 0 THEN 0" for label in model.strict if not model.ancestors(label)]
     branches += [f"WHEN {distance} = {best} THEN {label + 1}" for label, distance in distances.items()]
     query.add_step("closest", "That label's number; on a tie, the first")
     return query.add("closest", "closest", case(branches), "label")

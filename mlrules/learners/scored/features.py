@@ -44,7 +44,7 @@ class SearchFeatures:
         else:
             self.bins = make_histograms(sort_columns(self.table))
         screen = Screen(self.bins, self.n_columns)
-        self._passing = [screen.passing(truth, _LEVEL) for truth in training.Y.T]
+        self._of_columns = [screen.use(truth, _LEVEL) for truth in training.Y.T]
 
     def _add_telling(self) -> list[np.ndarray]:
         """Keep the phrases that tell of some label, and return each label's as features."""
@@ -101,7 +101,7 @@ class SearchFeatures:
         """The kernel's codes for what the label's rules may do with each feature. Words are always screened."""
         use = np.full(len(self.table.features), UNUSABLE, np.uint8)
         use[self._telling[label]] = PRESENCE_ONLY
-        use[self._passing[label] if is_screened else slice(self.n_columns)] = ANY_TEST
+        use[: self.n_columns] = self._of_columns[label] if is_screened else ANY_TEST
         return use
 
     def n_telling(self, label: int) -> int:

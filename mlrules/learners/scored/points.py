@@ -68,8 +68,11 @@ def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Object
     verdicts = model.verdicts(table)
     scores = np.where(verdicts == UNKNOWN, scores, verdicts)
     if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
-        rows = np.flatnonzero(scores.any(axis=1))
-        scores[rows, scores[rows].argmax(axis=1)] = 1
+        top = np.array(model.top_labels())
+        of_top = scores[:, top] if model.hierarchy else scores
+        rows = np.flatnonzero(of_top.any(axis=1))
+        scores[rows, top[of_top.argmax(axis=1)[rows]]] = 1
+    scores = model.capped(scores)
     thresholds = tune_thresholds(Y, scores, objective)
     if objective == "micro_f1":
         thresholds = with_starved_lowered(thresholds, Y, scores)

@@ -25,6 +25,7 @@ from mlrules.learners.scored.selection import Selection
 from mlrules.learners.scored.teacher import teach
 from mlrules.learners.thresholds import Objective
 from mlrules.learners.training import Training
+from mlrules.models.hierarchy import among_labels
 from mlrules.models.scoreboard import Scoreboard, frequencies_of
 from mlrules.models.scored_rule import ScoredRule
 
@@ -153,6 +154,7 @@ class ScoredRules(RuleLearner):
             at_least_one=self.gives_at_least_one(training.Y),
             needs_reason=tuple(range(n_labels)),
             frequencies=frequencies_of(training.Y),
+            hierarchy=among_labels(training.parents, training.labels),
         )
 
     def _rule_sets(self, features: SearchFeatures, search: BodySearch, offsets: np.ndarray | None) -> list[RuleSet]:

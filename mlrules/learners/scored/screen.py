@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from mlrules.kernels.histograms import Histograms, fill_histograms
+from mlrules.kernels.histograms import ANY_TEST, BLANKS_ONLY, UNUSABLE, Histograms, fill_histograms
 from mlrules.learners.evidence import discoveries, exact_p
 
 _INDEPENDENT_CUTS = 6  # The cuts of one number say much the same, and count as at most so many tests.
@@ -42,16 +42,23 @@ class Screen:
         before = (running - counts)[self.firsts][self.feature]
         return np.where(self.is_cut, running - before, counts)
 
-    def passing(self, truth: np.ndarray, level: float) -> np.ndarray:
+    def use(self, truth: np.ndarray, level: float) -> np.ndarray:
+        """The kernel's code for each feature. Blanks are tested apart, or they would vouch for the values."""
+        use = np.full(len(self.firsts), UNUSABLE, np.uint8)
         rows = np.flatnonzero(truth).astype(np.int32)
         if not len(self.firsts) or len(rows) in (0, self.n_rows):
-            return np.zeros(0, np.intp)
+            return use
         sums, ones = np.empty(len(self.bins.low), np.complex128), np.ones(self.n_rows)
         fill_histograms(self.bins, rows, ones, ones, sums)
         present = sums.real[: self.n_bins]
-        of_tests = exact_p(self._covered(present), self.n_covered, len(rows), self.n_rows)
-        of_features = np.minimum.reduceat(of_tests, self.firsts) * self.n_tests
-        share = self._by_feature(present * self.is_known) / np.maximum(self.n_known, 1)
+        known_present = self._by_feature(present * self.is_known)
+        n_present = np.where(self.is_known, known_present[self.feature], len(rows)).astype(np.intp)
+        n_rows = np.where(self.is_known, self.n_known[self.feature], self.n_rows).astype(np.intp)
+        of_tests = exact_p(self._covered(present), self.n_covered, n_present, n_rows) * self.n_tests[self.feature]
+        share = known_present / np.maximum(self.n_known, 1)
         variances = share * (1 - share) * self.spreads
         z = np.abs(self._by_feature(present * self.ranks)) / np.sqrt(np.where(variances > 0, variances, np.inf))
-        return discoveries(np.minimum(of_features, 4 * ndtr(-z)), len(self.firsts), level)
+        of_values = np.minimum(np.minimum.reduceat(np.where(self.is_known, of_tests, 1), self.firsts), 4 * ndtr(-z))
+        use[discoveries(np.minimum(of_values, of_tests[~self.is_known]), len(use), level)] = BLANKS_ONLY
+        use[discoveries(of_values, len(use), level)] = ANY_TEST
+        return use

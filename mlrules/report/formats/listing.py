@@ -34,10 +34,10 @@ def _grid(figures: Figures) -> Grid:
 
 def _section_blocks(model: Model, label: int | None) -> Iterator[Block]:
     """A heading and a table for each section of the model's description."""
-    for title, lines, *_ in model.sections(label):
+    for section in model.sections(label):
         rows = []
-        for line in lines:
+        for line in section.lines:
             indented = "· " * line.depth + line.text
             rows.append([Cell(str(line.number or "")), Cell(indented), Cell(line.note)])
-        yield Heading(title, 3)
+        yield Heading("· " * section.depth + section.title, 3)
         yield Grid(["No.", "Rule", "In training"], rows, n_names=3)

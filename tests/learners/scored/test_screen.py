@@ -8,7 +8,7 @@ from scipy.stats import false_discovery_control, fisher_exact
 import mlrules
 from mlrules.data.table import Feature, Table
 from mlrules.kernels.columns import sort_columns
-from mlrules.kernels.histograms import make_histograms
+from mlrules.kernels.histograms import BLANKS_ONLY, make_histograms
 from mlrules.learners.scored.screen import Screen
 from tests.support import seeds
 
@@ -42,7 +42,7 @@ def test_flags_pass_as_by_scipys_exact_test_and_false_discovery_rate(seed):
     tables = [np.bincount(2 * x + truth, minlength=4).reshape(2, 2) for x in X.T]
     tails = [min(fisher_exact(table, side).pvalue for side in ("less", "greater")) for table in tables]
     adjusted = false_discovery_control(np.minimum(2 * np.array(tails), 1))
-    passing = set(screen_of(X).passing(truth, 0.1).tolist())
+    passing = set(np.flatnonzero(screen_of(X).use(truth, 0.1)).tolist())
     # Our p-values are a little higher than the exact ones.
     assert set(np.flatnonzero(adjusted <= 0.08)) <= passing <= set(np.flatnonzero(adjusted <= 0.1))
 
@@ -54,13 +54,13 @@ def test_a_trend_a_tail_a_band_and_blanks_pass():
     chances = [0.2 + 0.2 * X[:, 0], 0.1 + 0.8 * (X[:, 1] > 0.99), 0.1 + 0.3 * (abs(X[:, 2] - 0.5) < 0.1)]
     screen = screen_of(X)
     for index, chance in enumerate([*chances, 0.1 + 0.2 * np.isnan(X[:, 3])]):
-        assert screen.passing(rng.random(2000) < chance, 0.01).tolist() == [index]
+        assert np.flatnonzero(screen.use(rng.random(2000) < chance, 0.01)).tolist() == [index]
 
 
 def test_noise_passes_about_as_seldom_as_the_level_says():
     rng = np.random.default_rng(0)
     screen = screen_of(noise(rng, 500).select_dtypes("number").to_numpy())
-    n_fooled = sum(len(screen.passing(rng.random(500) < rng.uniform(0.02, 0.5), 0.1)) > 0 for _ in range(500))
+    n_fooled = sum(screen.use(rng.random(500) < rng.uniform(0.02, 0.5), 0.1).any() for _ in range(500))
     assert n_fooled <= 0.1 * 500
 
 
@@ -108,7 +108,7 @@ def test_two_columns_that_matter_only_together_are_found_although_neither_passes
     rows = np.arange(393)  # Not quite balanced, since a search needs some gain from its first condition.
     X = np.column_stack([rows % 2, rows // 2 % 2])
     truth = X[:, 0] != X[:, 1]
-    assert not len(screen_of(X).passing(truth, 0.5))
+    assert not screen_of(X).use(truth, 0.5).any()
     learner = mlrules.ScoredRules().fit(X, truth[:, None])
     assert learner.predict([[0, 0], [0, 1], [1, 0], [1, 1]]).ravel().tolist() == [0, 1, 1, 0]
 
@@ -122,3 +122,10 @@ def test_threads_do_not_change_the_model(monkeypatch):
     one, three = (mlrules.ScoredRules(n_jobs=n_jobs).fit(data).rules_ for n_jobs in (1, 3))
     assert len(one.rules) >= 4
     assert one == three
+
+
+def test_blanks_do_not_vouch_for_the_values_beside_them():
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((2000, 1)) < 0.3, np.nan, rng.normal(size=(2000, 1)))
+    truth = ~np.isnan(X[:, 0]) & (rng.random(2000) < 0.5)
+    assert screen_of(X).use(truth, 0.1).tolist() == [BLANKS_ONLY]
