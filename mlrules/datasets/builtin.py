@@ -1,6 +1,7 @@
 """Data sets that need no download."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -124,7 +125,8 @@ def make_taxonomy() -> Dataset:
     points = (centres[species] + rng.normal(size=(600, 8))).round(2)
     labels = {f"genus_{genus}": species // 3 == genus for genus in range(3)}
     labels |= {f"species_{number}": species == number for number in range(9)}
-    return _dataset("demo-taxonomy", {f"x{number}": column for number, column in enumerate(points.T)}, labels)
+    data = _dataset("demo-taxonomy", {f"x{number}": column for number, column in enumerate(points.T)}, labels)
+    return replace(data, parents={f"species_{number}": f"genus_{number // 3}" for number in range(9)})
 
 
 def make_faults() -> Dataset:

@@ -25,7 +25,7 @@ class Entry(msgspec.Struct, frozen=True):
     whole: tuple[str, ...]
     labels: dict[str, Any]
     digests: dict[str, str]  # File name → "sha256:<hex>", or "git:<blob id>".
-    split: tuple[str, ...] = ()  # The training file and the test file.
+    split: tuple[str, ...] = ()  # The training files, and last the test file.
 
     def files(self, given_split: bool = False) -> list[str]:
         """The names of the data files, then that of the labels' XML file if there is one."""

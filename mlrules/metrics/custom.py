@@ -8,12 +8,14 @@ import math
 import numbers
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mlrules.base.errors import InputError
+from mlrules.metrics.hierarchical import parents_by_column
 from mlrules.metrics.metric import Metric, Outcome, ZeroDivision
 
 _WORDS_FOR_LOSS = {"loss", "error", "errors", "cost"}
@@ -34,11 +36,21 @@ def stored_metric(path: str) -> Metric:
 
 
 def custom_metric(path: str, function: Callable[..., Any]) -> Metric:
-    """The metric that calls `function` with the truth, and with the predictions, the scores or both."""
+    """The metric that calls `function` with the truth, and with the predictions, the scores or both.
+
+    If the function takes `parents`, it also gets the data's hierarchy.
+    """
     metric = stored_metric(path)
     if getattr(function, "higher_is_better", metric.higher_is_better) != metric.higher_is_better:
         raise InputError(f"the name of {path} contradicts its higher_is_better: {DIRECTION_RULE}; rename it")
-    wanted = _wanted_arrays(path, function)
+    try:
+        parameters = dict(inspect.signature(function).parameters)
+    except ValueError:  # A compiled function may have no signature.
+        parents, wanted = None, ["truth", "predicted"]
+    else:
+        parents = _parents_parameter(path, parameters)
+        parameters.pop("parents", None)
+        wanted = _wanted_arrays(path, parameters.values())
 
     def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
         # Copies, so that it cannot change what other metrics see; and signed, so that 0 - 1 is not 255.
@@ -47,17 +59,27 @@ def custom_metric(path: str, function: Callable[..., Any]) -> Metric:
             "predicted": outcome.predicted.astype(np.int64),
             "scores": outcome.scores.astype(float),
         }
-        return _call(path, function, [arrays[name] for name in wanted])
+        keywords = {}
+        if parents and outcome.links is not None and len(outcome.links):
+            keywords["parents"] = parents_by_column(outcome.links, outcome.truth.shape[1])
+        return _call(path, partial(function, **keywords), [arrays[name] for name in wanted])
 
-    return metric._replace(compute=compute, uses_scores="scores" in wanted)
+    needs_hierarchy = parents is not None and parents.default is parents.empty
+    return metric._replace(compute=compute, uses_scores="scores" in wanted, needs_hierarchy=needs_hierarchy)
 
 
-def _wanted_arrays(path: str, function: Callable[..., Any]) -> list[str]:
+def _parents_parameter(path: str, parameters: dict[str, inspect.Parameter]) -> inspect.Parameter | None:
+    """It is passed by name, so no array may come after it."""
+    if "parents" not in parameters:
+        return None
+    later = list(parameters.values())[list(parameters).index("parents") + 1 :]
+    if any(other.default is other.empty and other.kind is other.POSITIONAL_OR_KEYWORD for other in later):
+        raise InputError(f"{path} takes parents before an array; put them last, as in (truth, predicted, parents)")
+    return parameters["parents"]
+
+
+def _wanted_arrays(path: str, parameters: Iterable[inspect.Parameter]) -> list[str]:
     """The fields of an `Outcome` that the function's required parameters ask for."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # A compiled function may have no signature.
-        return ["truth", "predicted"]
     required = [
         parameter
         for parameter in parameters

@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     predicted: np.ndarray
     scores: np.ndarray
     order: np.ndarray | None = None  # The labels as CLUS would list them: depth-first, for a hierarchical model.
+    links: np.ndarray | None = None  # The data's own hierarchy, as from `hierarchical.links_of`.
 
 
 class Metric(NamedTuple):
@@ -27,6 +28,7 @@ class Metric(NamedTuple):
     compute: Callable[[Outcome, ZeroDivision], float] | None
     is_share: bool = True  # Between 0 and 1, and shown in percent.
     uses_scores: bool = False  # Computed from the scores, not from the 0/1 predictions.
+    needs_hierarchy: bool = False
 
     @property
     def direction(self) -> str:

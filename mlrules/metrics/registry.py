@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlrules.base.errors import unknown
+from mlrules.base.errors import InputError, unknown
 from mlrules.metrics.custom import custom_metric, is_custom, stored_metric
 from mlrules.metrics.metric import Metric, Outcome, ZeroDivision
 
@@ -18,6 +18,7 @@ _MODULES = (
     "ranking",
     "areas",
     "clus",
+    "hierarchical",
 )
 
 
@@ -52,6 +53,9 @@ DEFAULT_METRICS = (
     "macro_recall",
     "macro_f1",
 )
+NO_HIERARCHY = (
+    "the data has no label hierarchy; nest its labels in a Mulan XML file or in CLUS's hierarchical attribute"
+)
 _registered: dict[str, Metric] = {}
 
 
@@ -82,12 +86,22 @@ def get_metric(name: str) -> Metric:
     return known[name]
 
 
+def check_hierarchy(names: Iterable[str], links: np.ndarray | None) -> None:
+    """Refuse the metrics that need a hierarchy, unless there are `links`."""
+    if links is not None and len(links):
+        return
+    for name in names:
+        if get_metric(name).needs_hierarchy:
+            raise InputError(f"{name} needs the labels' parents, but {NO_HIERARCHY}, or leave out the metric")
+
+
 def evaluate(names: Iterable[str], outcome: Outcome, zero_division: ZeroDivision) -> dict[str, float]:
     """Each metric's value. Those that are recorded during the fit are left out."""
     values = {}
     for name in names:
         compute = get_metric(name).compute
         if compute is not None:
+            check_hierarchy([name], outcome.links)
             values[name] = compute(outcome, zero_division)
     return values
 
@@ -102,6 +116,7 @@ def evaluate_stored(
         truth = arrays.get(f"{prefix}truth")
         if truth is None or len(truth) == 0:
             continue
-        outcome = Outcome(truth, arrays[f"{prefix}predicted"], arrays[f"{prefix}scores"], arrays["order"])
+        predicted, scores = arrays[f"{prefix}predicted"], arrays[f"{prefix}scores"]
+        outcome = Outcome(truth, predicted, scores, arrays["order"], arrays.get("links"))
         values |= evaluate([name], outcome, zero_division)
     return values

@@ -103,3 +103,17 @@ def test_a_run_goes_on_without_an_optional_data_set(server, cli):
     assert "Going on without toy" in cli("run", write("c.yaml", config), "--jobs", 1).stderr
     assert "left out of the ranks: toy" in cli("report", "results").stdout
     cli("run", write("c.yaml", config.replace("true", "false")), status=2)
+
+
+def test_a_funcat_set_has_its_hierarchy_and_trains_on_two_of_its_files():
+    require("eisen-fun")
+    data = load_named("eisen-fun", given_split=True)
+    assert (data.X.shape, len(data.label_names), data.n_train) == ((1058 + 529 + 837, 79), 461, 1058 + 529)
+    assert data.parents == {label: label.rpartition("/")[0] for label in data.label_names if "/" in label}
+
+
+def test_each_species_of_the_taxonomy_comes_with_its_genus():
+    data = mlrules.load("demo-taxonomy")
+    _, labels = data.to_frames()
+    assert len(data.parents) == 9
+    assert all((labels[species] <= labels[genus]).all() for species, genus in data.parents.items())

@@ -39,7 +39,8 @@ def test_a_perfect_predictor_has_the_best_value_of_every_measure(seed):
     for name, metric in METRICS.items():
         if metric.compute is None or name.startswith(("clus_", "mulan")):
             continue
-        perfect, guessed = (metric.compute(Outcome(truth, Y, Y.astype(float)), "absent") for Y in (truth, other))
+        outcomes = (Outcome(truth, Y, Y.astype(float), links=np.array([[3, 0]])) for Y in (truth, other))
+        perfect, guessed = (metric.compute(outcome, "absent") for outcome in outcomes)
         if metric.is_share and "_at_" not in name:  # The best that k places allow may be less than all.
             assert perfect == pytest.approx(float(metric.higher_is_better)), name
         assert (perfect >= guessed - 1e-9) if metric.higher_is_better else (perfect <= guessed + 1e-9), name

@@ -17,6 +17,7 @@ from mlrules.base.errors import InputError, unknown
 from mlrules.experiment.failures import place_of
 from mlrules.experiment.user_code.importer import importer
 from mlrules.experiment.user_code.sources import ModuleText, Sources, find_sources
+from mlrules.learners.foreign.parents import requires_parents
 
 # The user's modules that this config has imported afresh, each with the module that it displaced.
 _displaced: dict[str, ModuleType | None] = {}
@@ -82,6 +83,8 @@ def check_is_estimator(path: str, candidate: Any, method: str) -> None:
 def _build(path: str, factory: Any, params: dict[str, Any]) -> Any:
     if isinstance(factory, type):
         check_is_estimator(path, factory, "fit")
+        if requires_parents(factory):
+            params = {"parents": None} | params  # Each data set's hierarchy is set before the fit.
     _check_parameter_names(factory, params)
     try:
         estimator = factory(**params)

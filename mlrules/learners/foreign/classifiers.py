@@ -78,9 +78,9 @@ def seeded_copy(estimator: Any, seed: int) -> Any:
     return copy
 
 
-def fit_on_copies(estimator: Any, X: Any, y: np.ndarray) -> Any:
+def fit_on_copies(estimator: Any, X: Any, y: np.ndarray, **keywords: Any) -> Any:
     """The estimator, fitted. It gets copies of the data, as it may change them in place."""
-    estimator.fit(X.copy(), y.astype(int))
+    estimator.fit(X.copy(), y.astype(int), **keywords)
     return estimator
 
 

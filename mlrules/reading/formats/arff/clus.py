@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from mlrules.base import limits
-from mlrules.base.errors import InputError
+from mlrules.base.errors import InputError, listing
+from mlrules.base.notices import tell, warning
 from mlrules.data.table import Feature, Table, side_by_side
 
 
@@ -25,7 +26,9 @@ def expand_hierarchy(
     Y = _node_matrix(table.strings(index), parents_of, lines)
     rest = table.select([column for column in range(len(table.features)) if column != index])
     nodes = Table(Y, tuple(map(Feature, parents_of)))
-    # Of a node with several parents, the tree that models use keeps the first.
+    if several := [repr(node) for node, parents in parents_of.items() if len(parents) > 1]:
+        cause = f"the hierarchy gives several parents to {listing(several)}"
+        tell(warning(f"{cause}. Rows get all ancestors, but learners and measures follow only each first parent"))
     first_parents = {node: parents[0] for node, parents in parents_of.items() if parents}
     return side_by_side(rest, nodes), n_nodes, first_parents
 
