@@ -166,6 +166,8 @@ def _cautions(judgement: Judgement, labels: list[str]) -> list[str]:
     if "micro_f1" in judgement.metrics and lead < _LEAST_LEAD:
         how_much = "little" if lead > 0 else "no"
         cautions.append(f"It does {how_much} better than the baseline, which reads no column at all.")
+    elif judgement.metrics.get("subset_accuracy", 1) <= judgement.baseline.get("subset_accuracy", 0):
+        cautions.append("It gets no more rows wholly right than the baseline, so take its labels as suggestions.")
     if judgement.n_rows < _ROUGH_BELOW:
         cautions.append("So few rows give only rough figures.")
     remarks = {label: _remark(_counts(judgement, label)) for label in labels}

@@ -201,6 +201,27 @@ def test_a_search_in_a_tree_keeps_the_way_to_what_it_finds(visit):
     assert {int(row.get_attribute("data-depth")) for row in shown.all()} == set(range(deepest.depth + 1))
 
 
+@pytest.mark.parametrize("name", ["baseline", "pcr", "seco_both"])
+def test_the_label_menu_shows_what_show_gives_for_that_label(visit, name):
+    file = read_model(MODELS / f"{name}.json")
+    page = visit(file)
+    for position, label in enumerate(file.model.labels):
+        page.get_by_label("Label", exact=True).select_option(label)
+        lines = [line.text for section in file.model.sections(position) for line in section.lines]
+        assert page.locator(".text:visible").all_inner_texts() == lines
+
+
+def test_the_label_menu_shows_the_leaves_that_predict_the_label(visit):
+    file = read_model(MODELS / "tree_single.json")
+    model, page = file.model, visit(file)
+    for position, label in enumerate(model.labels):
+        page.get_by_label("Label", exact=True).select_option(label)
+        tree, needed = model.trees[0], model.thresholds[position]
+        leaves = filter(tree.is_leaf, range(len(tree.weight)))
+        n_leaves = sum(tree.frequencies(leaf).get(position, 0) >= needed for leaf in leaves)
+        assert page.locator("li:visible", has_text="covers").count() == n_leaves
+
+
 def test_corrections_are_part_of_the_making():
     file = read_model(MODELS / "br_pos.json")
     file.origin = Origin("X", {}, forbidden={"route": (), "note": ("wet",)}, min_precision={"claim": 0.9})

@@ -8,9 +8,9 @@ import jinja2
 
 from mlrules.base.text import printable
 from mlrules.export.opening import opening_of
+from mlrules.export.page.label_menu import labels_of_lines
 from mlrules.export.rules_file import file_of
 from mlrules.models.file import ModelFile
-from mlrules.models.model import Model
 
 if TYPE_CHECKING:
     from mlrules.learners.estimator import Learner
@@ -36,12 +36,14 @@ def page_text(file: ModelFile, label: int | None = None) -> str:
     """The page; with `label`, only what concerns that label."""
     opening = opening_of(file, label)
     judged_labels = opening.labels.rows if opening.labels and file.origin.judgement else []
+    sections = file.model.sections(label)
     return _rendered(
         "page.html",
         opening=opening,
         held_out={name: figures for name, _, *figures in judged_labels},
         labels=[file.model.labels[shown] for shown in file.model.shown_labels(label)],
-        sections=file.model.sections(label),
+        sections=sections,
+        labels_of=labels_of_lines(file.model, sections) if label is None else None,
         style=asset("page.css"),
         script=asset("page.js"),
     )
@@ -56,18 +58,19 @@ def _fragment(file: ModelFile) -> str:
     return _rendered("fragment.html", opening=opening_of(file), sections=sections)
 
 
-def rules_html(model: Model, label: int | None = None, most_branches: int | None = None) -> str:
-    """For a report: the model's sections with their controls, which page.css styles and page.js brings to life."""
+def embedded_html(file: ModelFile, most_branches: int) -> str:
+    """For a shadow root in a report: the page without its verdict. It needs page.css and page.js."""
+    model = file.model
     sections = []
-    for section in model.sections(label):
+    for section in model.sections():
         is_tree = not any(line.number for line in section.lines)
-        if is_tree and most_branches and len(section.lines) > most_branches:
+        if is_tree and len(section.lines) > most_branches:
             title = f"{section.title} (the first {most_branches} of {len(section.lines)} lines)"
             section = section._replace(title=title, lines=section.lines[:most_branches])
         sections.append(section)
-    labels = [model.labels[shown] for shown in model.shown_labels(label)]
-    parts: Any = _environment().get_template("rules.html").module
-    return str(parts.finder(labels) + parts.rules(sections, "h2"))
+    labels_of = labels_of_lines(model, sections)
+    opening = opening_of(file)
+    return _rendered("embedded.html", opening=opening, labels=model.labels, sections=sections, labels_of=labels_of)
 
 
 def _rendered(name: str, **values: Any) -> str:

@@ -59,6 +59,7 @@ function readRow(element) {
     tokens: tokensOf(textElement.textContent),
     number: element.querySelector(".number").textContent,
     depth: Number(element.dataset.depth),
+    labels: element.dataset.labels?.split(" "), // Their positions in the menu, where a section mixes labels.
     remarks: element.querySelector(".note").textContent.split("; "),
   };
 }
@@ -116,11 +117,11 @@ function enableSearch(root, onChange = () => {}) {
 
   function update() {
     const [query, label] = [input.value.trim(), chooser.value];
-    const [find, labelWords] = [searchFor(query), wordsOf(label)];
+    const [find, position] = [searchFor(query), String(chooser.selectedIndex - 1)];
     const isFiltered = Boolean(query || label);
     const found = cards.flatMap((card) => {
       const isChosen = !label || card.label === label;
-      const concernsLabel = (row) => isChosen || (card.label === undefined && placesOf(labelWords, row.tokens).length);
+      const concernsLabel = (row) => isChosen || (card.label === undefined && (row.labels?.includes(position) ?? true));
       const rows = filterRows(card, (row) => (concernsLabel(row) ? find(row, card) : null));
       card.element.hidden = !rows.length && !(isChosen && (!query || card.name === wordsOf(query).join(" ")));
       return rows;
@@ -154,20 +155,24 @@ function enableSearch(root, onChange = () => {}) {
   return show;
 }
 
+function goToRules(root) {
+  const [finder, rules] = root.querySelectorAll("#finder, #rules");
+  scrollBy(0, rules.getBoundingClientRect().top - finder.offsetHeight);
+}
+
 // The search is kept in the address, so that Back, a reload and a copied link all show what the box says.
 function enablePage() {
-  const [finder, rules] = document.querySelectorAll("#finder, #rules");
-  const goToRules = () => scrollBy(0, rules.getBoundingClientRect().top - finder.offsetHeight);
+  const finder = document.querySelector("#finder");
   const show = enableSearch(document, (query, label) => {
     const state = new URLSearchParams(Object.entries({ label, search: query }).filter(([, value]) => value));
-    if (query || label) goToRules();
+    if (query || label) goToRules(document);
     // A new search is one step for Back, however many keys it takes.
     history[location.hash ? "replaceState" : "pushState"](null, "", `#${state}`);
   });
 
   function followAddress() {
     const state = new URLSearchParams(location.hash.slice(1));
-    if (show(state.get("search") ?? "", state.get("label") ?? "")) goToRules();
+    if (show(state.get("search") ?? "", state.get("label") ?? "")) goToRules(document);
   }
 
   addEventListener("hashchange", followAddress);

@@ -15,7 +15,7 @@ from mlrules.report.formats.layout import columns_of, lined_up_cells
 from mlrules.report.sections import pictures
 from mlrules.report.sections.conclusion import conclusion
 from mlrules.report.sections.contents import Report, metric_blocks
-from mlrules.report.sections.models import model_blocks
+from mlrules.report.sections.models import model_blocks, why_no_model, why_no_plot, why_no_size
 from mlrules.report.sections.per_label import label_table
 from mlrules.report.sections.protocol import protocol
 from mlrules.report.sections.score_tables import summary_table
@@ -72,20 +72,23 @@ def _run(report: Report) -> dict[str, Any]:
         "labels": {dataset: grid for dataset, grid in label_tables.items() if grid},
         "statistics": list(model_blocks(study, also_folds=True)),
         "setup": list(setup_blocks(study)),
+        "why_no_size": why_no_size(study),
         "models": list(_model_panels(study)),
     }
 
 
 def _model_panels(study: Study) -> Iterator[dict[str, Any]]:
-    """What the template shows of each stored model."""
+    """What the template shows for each data set and learner: the model, or why there is none."""
     for dataset, learner in product(study.manifest.datasets, study.manifest.learners):
-        model, fitted_on = study.example_model(dataset, learner)
-        if model is None:
+        file, fitted_on = study.example_model(dataset, learner)
+        panel = {"dataset": dataset, "learner": study.title(learner)}
+        if file is None:
+            yield panel | {"page": "", "about": why_no_model(study, dataset, learner)}
             continue
-        yield {
-            "dataset": dataset,
-            "learner": study.title(learner),
-            "about": f"Fitted on {fitted_on}. {model.how_to_read()}",
-            "pictures": list(pictures.model_pictures(study, dataset, learner)),
-            "rules": page.rules_html(model, most_branches=_MOST_TREE_LINES),
+        plots = list(pictures.model_pictures(study, dataset, learner))
+        yield panel | {
+            "page": page.embedded_html(file, _MOST_TREE_LINES),
+            "about": f"Fitted on {fitted_on}.",
+            "pictures": plots,
+            "why_no_plot": "" if plots else why_no_plot(file.model),
         }

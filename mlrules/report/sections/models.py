@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from mlrules.base.errors import listing
 from mlrules.models.analysis import analyze, as_rule_model, dependency_counts
+from mlrules.models.model import Model
 from mlrules.models.rule import RuleModel
+from mlrules.models.tree import TreeModel
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading
 from mlrules.report.study.loading import Study
 from mlrules.store import WHOLE
@@ -45,6 +48,39 @@ def rule_models(study: Study, also_folds: bool = False) -> dict[tuple[str, str],
         if is_wanted and (model := as_rule_model(study.example_model(slot.dataset, slot.learner).model)):
             models[slot.dataset, slot.learner] = model
     return models
+
+
+def why_no_model(study: Study, dataset: str, learner: str) -> str:
+    """For a learner that has no model to show on this data set."""
+    title = study.title(learner)
+    if learner in study.published_learners:
+        return f"The figures of {title} are published ones, so there is no model."
+    slots = [slot for slot in study.manifest.slots if (slot.dataset, slot.learner) == (dataset, learner)]
+    if not slots:
+        return f"{title} was not run on {dataset}."
+    first = min(slots, key=lambda slot: slot.fold)
+    for failure in study.manifest.failures:
+        if failure.slot == first:
+            return f"{title} failed on {dataset}: {failure.message}"
+    if study.first_unit([first]) is None:
+        return f"The results folder lacks this fit of {title} on {dataset}: it is unfinished, or its file is gone."
+    return f"{title} has no model to read: a run keeps rules and single trees, but no forest or outside estimator."
+
+
+def why_no_plot(model: Model) -> str:
+    """For a model that has no picture of its labels."""
+    if isinstance(model, TreeModel):
+        return "There is no plot of a label hierarchy, since this tree uses none."
+    return "There is no plot of label dependencies, since no rule of this model tests a label."
+
+
+def why_no_size(study: Study) -> str:
+    """Names the learners that a plot against the models' size leaves out, if there are any."""
+    with_size = set(study.scores.learner[study.scores.metric.isin(["n_conditions", "n_splits"])])
+    titles = [study.title(learner) for learner in study.manifest.learners if learner not in with_size]
+    if not titles:
+        return ""
+    return f"Without a count of conditions or splits, and so in no plot against size: {listing(titles, len(titles))}."
 
 
 def statistic_text(name: str, value: float) -> str:

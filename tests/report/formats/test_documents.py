@@ -61,7 +61,7 @@ def test_the_page_works_offline(cli, results):
         for key in ("dataset", "learner"):
             models.locator(f"[data-key={key}]").select_option(HOSTILE)
         models.locator("#finder select:visible").select_option("locally_implied")
-        titles = models.locator("#rules h2:visible").all_inner_texts()
+        titles = models.locator("#rules h4:visible").all_inner_texts()
         assert titles
         assert all(title.startswith("locally_implied") for title in titles)
         models.get_by_label("Search").locator("visible=true").fill("<b>")
