@@ -27,11 +27,41 @@ RUN_FORMAT, RUN_VERSION = "mlrules-run", 2
 UNIT_FORMAT, UNIT_VERSION = "mlrules-unit", 1
 WHOLE = -1  # The fold of a unit that is fitted on all rows, for its model alone.
 SCORE_COLUMNS = ("dataset", "learner", "repeat", "fold", "metric", "value")
+LEVEL_COLUMNS = ("train_share", "missing_labels")  # They follow the others, in a run that has levels.
 # What reading an absent or damaged archive can raise.
 _DAMAGE = (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
-class Slot(msgspec.Struct, frozen=True):
+class Level(msgspec.Struct, frozen=True):
+    """How much of a fold's training part the learners get."""
+
+    train_share: float = 1.0  # Of its rows.
+    missing_labels: float = 0.0  # The share of those rows' present labels that is marked absent.
+
+    def of(self, axis: str) -> float:
+        return float(getattr(self, axis))
+
+    def cells(self) -> dict[str, float]:
+        return {axis: self.of(axis) for axis in LEVEL_COLUMNS}
+
+    def hardness(self) -> tuple[float, float]:
+        """For sorting, with the most to learn from first."""
+        return self.missing_labels, -self.train_share
+
+    def describe(self, axes: Iterable[str] = ()) -> str:
+        """By default, only what is reduced.
+
+        >>> Level(0.5, 0).describe()
+        'train_share=0.5'
+        """
+        axes = axes or [axis for axis in LEVEL_COLUMNS if self.of(axis) != FULL.of(axis)]
+        return ", ".join(f"{axis}={self.of(axis):.15g}" for axis in axes)
+
+
+FULL = Level()
+
+
+class Slot(msgspec.Struct, frozen=True, omit_defaults=True):
     """A unit's place in a run. `key` digests all that its result depends on, and names its file."""
 
     dataset: str
@@ -39,6 +69,16 @@ class Slot(msgspec.Struct, frozen=True):
     repeat: int
     fold: int
     key: str
+    level: Level = FULL
+
+    @property
+    def position(self) -> tuple[str, str, int, int, Level]:
+        """What stays the same when the data or the learner changes."""
+        return self.dataset, self.learner, self.repeat, self.fold, self.level
+
+    def describe(self) -> str:
+        text = f"{self.learner} on {self.dataset}, repeat {self.repeat}, fold {self.fold}"
+        return text if self.level == FULL else f"{text}, {self.level.describe()}"
 
 
 class GridPlace(msgspec.Struct, frozen=True):
@@ -112,6 +152,10 @@ class Manifest(msgspec.Struct, kw_only=True):
     failures: list[Failure] = []
     slots: list[Slot] = []
 
+    @property
+    def has_levels(self) -> bool:
+        return any(slot.level != FULL for slot in self.slots)
+
     def entry_of(self, learner: str) -> str:
         """The name of its entry in the config, which the learners of a grid share."""
         grid = self.learners[learner].grid
@@ -159,6 +203,34 @@ def encode_unit(unit: Unit, model: bytes | None) -> bytes:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
+
+
+def decode_unit(file: Path | io.BytesIO) -> Unit | None:
+    """None if the file is absent or damaged."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            record = archive.read("unit.json")
+            arrays = {
+                name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                for name in archive.namelist()
+                if name.endswith(".npy")
+            }
+    except _DAMAGE:
+        return None
+    check_format(record, UNIT_FORMAT, UNIT_VERSION)
+    try:
+        return Unit(msgspec.json.decode(record, type=Record), arrays)
+    except msgspec.DecodeError:
+        return None
+
+
+def model_in(file: Path | io.BytesIO) -> bytes | None:
+    """A unit's model file. None if it has none, or is absent or damaged."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return archive.read("model.json")
+    except _DAMAGE:
+        return None
 
 
 class Store:
@@ -236,15 +308,16 @@ class Store:
     def clear_scores(self) -> None:
         self.write_scores([])
 
-    def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]]) -> int:
+    def write_scores(self, scored: Iterable[tuple[Slot, Mapping[str, float]]], with_levels: bool = False) -> int:
         """Replace scores.csv, with a row for each metric of each fold. Returns the number of rows."""
+        axes = LEVEL_COLUMNS if with_levels else ()
         rows = [
-            (slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value)
+            (slot.dataset, slot.learner, slot.repeat, slot.fold, metric, value, *map(slot.level.of, axes))
             for slot, values in scored
             if slot.fold != WHOLE
             for metric, value in values.items()
         ]
-        write_atomically(self.scores_path, csv_text([SCORE_COLUMNS, *rows]))
+        write_atomically(self.scores_path, csv_text([SCORE_COLUMNS + axes, *rows]))
         return len(rows)
 
     def unit_path(self, key: str) -> Path:
@@ -255,27 +328,11 @@ class Store:
 
     def read_unit(self, key: str) -> Unit | None:
         """None if the unit is absent or damaged; a run then fits it again."""
-        try:
-            with zipfile.ZipFile(self.unit_path(key)) as archive:
-                record = archive.read("unit.json")
-                arrays = {
-                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
-                    for name in archive.namelist()
-                    if name.endswith(".npy")
-                }
-        except _DAMAGE:
-            return None
         with place(self.unit_path(key)):
-            check_format(record, UNIT_FORMAT, UNIT_VERSION)
-        return Unit(msgspec.json.decode(record, type=Record), arrays)
+            return decode_unit(self.unit_path(key))
 
     def read_model(self, key: str) -> bytes | None:
-        """The unit's model file. None if it has none, or is absent or damaged."""
-        try:
-            with zipfile.ZipFile(self.unit_path(key)) as archive:
-                return archive.read("model.json")
-        except _DAMAGE:
-            return None
+        return model_in(self.unit_path(key))
 
 
 def _remedy() -> str:

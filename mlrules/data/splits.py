@@ -34,6 +34,14 @@ def random_split(n_rows: int, share: float, rng: np.random.Generator, groups: np
     return Split.testing(np.flatnonzero(is_test[group_of]), n_rows)
 
 
+def nested_sample(rows: np.ndarray, share: float, rng: np.random.Generator, groups: np.ndarray | None) -> np.ndarray:
+    """As nearly this share of `rows` as whole groups allow. With one seed, a larger share holds a smaller."""
+    _, group_of, sizes = np.unique(rows if groups is None else groups[rows], return_inverse=True, return_counts=True)
+    order = rng.permutation(len(sizes))
+    n_groups = np.abs(sizes[order].cumsum() - share * len(rows)).argmin() + 1
+    return rows[np.isin(group_of, order[:n_groups])]
+
+
 def latest_split(times: np.ndarray, share: float, groups: np.ndarray | None) -> Split:
     """Tests on the latest rows. Those of the same time stay together, and those with none (NaN) stay in training.
 

@@ -57,8 +57,7 @@ def warnings_by_place(caught: Iterable[WarningMessage]) -> dict[str, str]:
 
 
 def describe(failure: Failure) -> str:
-    slot = failure.slot
-    text = f"{slot.learner} on {slot.dataset}, repeat {slot.repeat}, fold {slot.fold}: {failure.message}"
+    text = f"{failure.slot.describe()}: {failure.message}"
     return f"{text} ({failure.place})" if failure.place else text
 
 

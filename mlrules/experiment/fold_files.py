@@ -55,6 +55,10 @@ def write_folds(
     config = read_config(config_path)
     if config.evaluation.splitter == "none":
         raise InputError(f"{config_path}: the splitter none makes no folds; choose another")
+    if config.evaluation.has_levels:
+        raise InputError(
+            f"{config_path}: only whole training parts are written; leave out train_share and missing_labels"
+        )
     files = [_File("README.md", lambda: _README)]
     index: list[Sequence[object]] = [_INDEX_COLUMNS]
     for _, data, folds in split_datasets(config, data_dir):

@@ -24,8 +24,9 @@ def reading_digest(data: Dataset) -> str:
     return _digest(data.digest, repr(data.schema), data.forbidden)
 
 
-def split_digest(split: Split, scores_training: bool) -> str:
-    return _digest(*(hashlib.sha256(rows.astype(np.int64).tobytes()).hexdigest() for rows in split), scores_training)
+def split_digest(split: Split, scores_training: bool, hidden: np.ndarray | None) -> str:
+    parts = [*split] if hidden is None else [*split, hidden]
+    return _digest(*(hashlib.sha256(part.astype(np.int64).tobytes()).hexdigest() for part in parts), scores_training)
 
 
 def unit_key(reading: str, split: str, learner: LearnerSpec, seed: int) -> str:

@@ -22,8 +22,10 @@ from mlrules.experiment.config.learner_specs import LearnerSpec
 from mlrules.experiment.config.loading import Config, DatasetSpec, EvaluationSpec
 from mlrules.experiment.folds import Fold, make_folds, split_by_date
 from mlrules.experiment.keys import reading_digest, split_digest, unit_key
+from mlrules.experiment.levels import at_levels
 from mlrules.learners.estimator import Learner
-from mlrules.metrics.registry import TIMES, is_on_training
+from mlrules.metrics.hierarchical import links_of
+from mlrules.metrics.registry import TIMES, check_hierarchy, is_on_training
 from mlrules.reading.checks.leakage import leak_warnings
 from mlrules.reading.loading import load_files, load_named
 from mlrules.reading.summary import summarize
@@ -52,6 +54,7 @@ class Task:
     scores_training: bool
     cost: float  # A rough guess at the time, in no unit.
     reading: str = ""  # The digest of the data as it was read.
+    hidden: np.ndarray | None = None  # The labels that are marked absent in the training rows.
 
     def only(self, jobs: Iterable[Job]) -> "Task":
         """The same task with just these jobs."""
@@ -79,6 +82,7 @@ def make_plan(config: Config, data_dir: str | Path | None = None) -> Plan:
         with place(where), worded_in(CONFIG):
             leaks[data.name] = leak_warnings(data, [fold.split for fold in folds if fold.repeat == 0])
             tell(*leaks[data.name], about=data.name)
+            check_hierarchy(config.metrics, links_of(data.label_names, data.parents))
             for learner in config.learners:
                 with place(f"learner {learner.name}"):
                     learner.estimator.check_labels(data.label_names, data.parents)
@@ -118,6 +122,8 @@ def _check_elsewhere(config: Config) -> None:
         start = f"learner {spec.name} has only predictions for test rows"
         if config.evaluation.splitter == "none":
             raise InputError(f"{start}, and the splitter none has no such rows; choose another splitter")
+        if config.evaluation.has_levels:
+            raise InputError(f"{start}, which train_share and missing_labels cannot change; leave out them or it")
         for metric in config.metrics:
             if is_on_training(metric) or metric in TIMES:
                 raise InputError(f"{start}, which cannot give {metric}; leave out the metric or the learner")
@@ -130,8 +136,9 @@ def _manifest(config: Config, datasets: dict[str, Dataset], unavailable: list[st
     dataset_position = {name: index for index, name in enumerate(datasets)}
     learner_position = {spec.name: index for index, spec in enumerate(config.learners)}
 
-    def order(slot: Slot) -> tuple[int, int, int, int]:
-        return dataset_position[slot.dataset], learner_position[slot.learner], slot.repeat, slot.fold
+    def order(slot: Slot) -> tuple[Any, ...]:
+        cell = dataset_position[slot.dataset], learner_position[slot.learner]
+        return *cell, slot.level.hardness(), slot.repeat, slot.fold
 
     slots = [job.slot for task in tasks for job in task.jobs]
     return Manifest(
@@ -185,22 +192,30 @@ def _learners_by_fold(config: Config, data: Dataset, folds: list[Fold]) -> Itera
 
 
 def _tasks(config: Config, data: Dataset, folds: list[Fold]) -> Iterator[Task]:
-    """For each fold, one task for each group of learners that share work."""
+    """For each fold and level, one task for each group of learners that share work."""
     reading = reading_digest(data)
-    for (repeat, fold, split), learners in _learners_by_fold(config, data, folds):
+    parts = (
+        (fold.repeat, fold.number, reduced, learners)
+        for fold, learners in _learners_by_fold(config, data, folds)
+        for reduced in at_levels(data, fold, config.evaluation.levels, config.seed)
+    )
+    for repeat, fold, (level, split, hidden), learners in parts:
         scores_training = fold != WHOLE and any(map(is_on_training, config.metrics))
-        of_split = split_digest(split, scores_training)
+        of_split = split_digest(split, scores_training, hidden)
         fold_seed = _fold_seed(config.seed, repeat, fold)
         groups: dict[Any, list[Job]] = {}
         for spec in learners:
             given_seed = spec.estimator.random_state
             seed = fold_seed if given_seed is None else int(given_seed)
             key = unit_key(reading, of_split, spec, seed)
-            job = Job(Slot(data.name, spec.name, repeat, fold, key), spec.estimator, spec.info, seed)
+            job = Job(Slot(data.name, spec.name, repeat, fold, key, level), spec.estimator, spec.info, seed)
             groups.setdefault(spec.estimator.sharing_key() or spec.name, []).append(job)
         for jobs in groups.values():
             cost = data.Y.size * len(data.table.features) * max(job.estimator.relative_cost() for job in jobs)
-            yield Task(data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost, reading)
+            cost *= level.train_share
+            yield Task(
+                data.name, split, tuple(jobs), config.metrics, config.evaluation, scores_training, cost, reading, hidden
+            )
 
 
 def _fold_seed(seed: int, repeat: int, fold: int) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from mlrules.base.errors import InputError, listing, unknown
 from mlrules.experiment.plan import Job, Plan, Task
 from mlrules.learners.tuning import Tuned
-from mlrules.store import Slot, Store, Unit
+from mlrules.store import Store, Unit
 
 
 def learners_named(names: str | Sequence[str], plan: Plan) -> set[str]:
@@ -31,14 +31,14 @@ def learners_named(names: str | Sequence[str], plan: Plan) -> set[str]:
 def explain_refits(tasks: Sequence[Task], plan: Plan, store: Store, asked: set[str]) -> Iterator[str]:
     """A sentence for each learner and cause, given the tasks that are about to be run."""
     try:
-        earlier = {_place(slot): slot.key for slot in store.read_manifest().slots}
+        earlier = {slot.position: slot.key for slot in store.read_manifest().slots}
     except InputError:  # No run is stored here.
         return
     causes: dict[tuple[str, str], list[str]] = {}
     explained = set()
     for task in tasks:
         for job in task.jobs:
-            key = earlier.get(_place(job.slot))
+            key = earlier.get(job.slot.position)
             cell = (job.slot.learner, task.dataset)
             if key is None or cell in explained or not store.unit_path(key).exists():
                 continue
@@ -46,17 +46,14 @@ def explain_refits(tasks: Sequence[Task], plan: Plan, store: Store, asked: set[s
             if job.slot.learner in asked:
                 cause = "you asked for it"
             else:
-                cause = _cause(store.read_unit(key), job, task)
+                cause = change_since(store.read_unit(key), job, task)
             causes.setdefault((job.slot.learner, cause), []).append(task.dataset)
     for (learner, cause), datasets in causes.items():
         yield f"Refitting {learner} on {listing(sorted(datasets), 4)}: {cause}."
 
 
-def _place(slot: Slot) -> tuple[str, str, int, int]:
-    return slot.dataset, slot.learner, slot.repeat, slot.fold
-
-
-def _cause(stored: Unit | None, job: Job, task: Task) -> str:
+def change_since(stored: Unit | None, job: Job, task: Task) -> str:
+    """Why the stored unit does not have the job's key."""
     if stored is None:
         return "a stored unit is damaged"
     before = stored.record.provenance

@@ -65,7 +65,7 @@ def run(
     n_workers(jobs)  # A bad number is refused before any work.
     try:
         plan, store = prepare(config, output, data_dir, force)
-        with _place_to_run(scheduler, plan, jobs) as datasets, store.locked():
+        with place_to_run(scheduler, plan, jobs) as datasets, store.locked():
             return _complete(plan, store, datasets, jobs, refit)
     finally:
         forget_own_modules()
@@ -177,7 +177,7 @@ def _warn_of_learners_without_scores(plan: Plan) -> None:
         )
 
 
-def _place_to_run(scheduler: str | None, plan: Plan, jobs: int | None) -> AbstractContextManager[Mapping[str, Any]]:
+def place_to_run(scheduler: str | None, plan: Plan, jobs: int | None) -> AbstractContextManager[Mapping[str, Any]]:
     """It gives the data sets as the tasks there take them."""
     if scheduler is None:
         return nullcontext(plan.datasets)
@@ -245,4 +245,5 @@ def _keep(done: Done, plan: Plan, store: Store) -> dict[str, float]:
 
 
 def _write_scores(plan: Plan, store: Store, scores: Scores) -> int:
-    return store.write_scores((slot, scores[slot]) for slot in plan.manifest.slots if slot in scores)
+    scored = ((slot, scores[slot]) for slot in plan.manifest.slots if slot in scores)
+    return store.write_scores(scored, plan.manifest.has_levels)

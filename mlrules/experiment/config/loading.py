@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 
@@ -24,6 +25,7 @@ from mlrules.reading.content import decode_typed, read_bytes
 from mlrules.reading.labels.choice import check_setting
 from mlrules.reading.loading import default_name
 from mlrules.reading.options import READING_KEYS, ReadingOptions
+from mlrules.store import FULL, LEVEL_COLUMNS, Level
 
 T = TypeVar("T")
 
@@ -51,6 +53,16 @@ class EvaluationSpec:
     threshold: Literal["auto", "own", "tuned", "pcut"] | float = "auto"  # `read_config` settles "auto".
     time_limit: Annotated[float, msgspec.Meta(gt=0)] | None = None  # Seconds for one unit.
     test_share: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.2  # For the splitters holdout and date.
+    train_share: tuple[Annotated[float, msgspec.Meta(gt=0, le=1)], ...] = (1.0,)
+    missing_labels: tuple[Annotated[float, msgspec.Meta(ge=0, lt=1)], ...] = (0.0,)
+
+    @property
+    def levels(self) -> list[Level]:
+        return [Level(share, missing) for share, missing in product(self.train_share, self.missing_labels)]
+
+    @property
+    def has_levels(self) -> bool:
+        return self.levels != [FULL]
 
 
 @dataclass(frozen=True)
@@ -115,10 +127,22 @@ def _check_unique(key: str, names: Sequence[str]) -> None:
 def _evaluation(section: Any) -> EvaluationSpec:
     types = get_type_hints(EvaluationSpec, include_extras=True)
     given = keys_of(section, types)
-    evaluation = EvaluationSpec(**{key: checked(key, value, types[key]) for key, value in given.items()})
+    evaluation = EvaluationSpec(**{key: _setting(key, value, types[key]) for key, value in given.items()})
     if "test_share" in given and evaluation.splitter not in ("holdout", "date"):
         raise InputError(f"test_share has no effect with the splitter {evaluation.splitter}; choose holdout or date")
+    if evaluation.has_levels and evaluation.splitter == "none":
+        raise InputError("train_share and missing_labels need test rows; choose another splitter than none")
     return evaluation
+
+
+def _setting(key: str, value: Any, kind: Any) -> Any:
+    """A single level needs no list around it."""
+    if key not in LEVEL_COLUMNS:
+        return checked(key, value, kind)
+    listed = value if isinstance(value, list) else [value]
+    if not listed:
+        raise InputError(f"{key} is empty; list at least one share, or leave it out")
+    return tuple(sorted({float(checked(key, share, get_args(kind)[0])) for share in listed}))
 
 
 def _learners(entry: Any, folder: Path) -> list[LearnerSpec]:

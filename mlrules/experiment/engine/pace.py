@@ -8,7 +8,7 @@ import numpy as np
 from mlrules.experiment.plan import Task
 from mlrules.store import Slot
 
-_Cell = tuple[str, str]  # A learner and a data set.
+_Cell = tuple[str, str, float]  # A learner, a data set, and the share of it that is learned from.
 _LEAST_SECONDS = 1e-4  # For a unit, since times are divided by and their logarithms taken.
 # A small fit is mostly overhead, so scaling it up further turns minutes into days.
 _FURTHEST_EXTRAPOLATION = 20
@@ -31,7 +31,7 @@ def in_telling_order(tasks: Sequence[Task]) -> list[Task]:
 
 
 def _cell(slot: Slot) -> _Cell:
-    return slot.learner, slot.dataset
+    return slot.learner, slot.dataset, slot.level.train_share
 
 
 class Pace:
@@ -72,7 +72,7 @@ class Pace:
     def _expected_seconds(self, cell: _Cell) -> float | None:
         if self._n_timed[cell]:
             return self._seconds[cell] / self._n_timed[cell]
-        learner, _ = cell
+        learner, _, _ = cell
         guess = self._guesses[cell]
         # Other learners' times stand in while this one has none on data of about this size.
         for timed in (self._timed[learner], set(self._seconds)):

@@ -22,12 +22,14 @@ from mlrules.data.dataset import Dataset
 from mlrules.datasets.builtin import make_planted
 from mlrules.experiment.engine.transfer import unpack
 from mlrules.experiment.failures import failure_of, warnings_by_place
+from mlrules.experiment.levels import training_part
 from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
 from mlrules.learners.estimator import Learner
 from mlrules.learners.training import Training
 from mlrules.metrics import METRICS, TRAINING, ZeroDivision, evaluate_stored
 from mlrules.metrics.custom import is_custom
+from mlrules.metrics.hierarchical import links_of
 from mlrules.metrics.registry import TIMES
 from mlrules.models.file import can_be_stored, encode_model
 from mlrules.models.model import Prediction
@@ -79,7 +81,7 @@ class OpenTask:
 
     @cached_property
     def _training(self) -> Training:
-        return Training(self._data.take(self.task.split.training))
+        return Training(training_part(self._data, self.task.split, self.task.hidden))
 
     def get_ready(self, job: Job) -> None:
         """Do what no unit is charged for. A second call takes no time."""
@@ -125,6 +127,8 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
         provenance=_provenance(job, task, data) | _choices(learner) | {"gives_scores": gives_scores},
     )
     arrays = {"rows": task.split.test, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
+    if data.parents:
+        arrays["links"] = links_of(data.label_names, data.parents)
     if task.scores_training:
         on_training = _outcome(training.Y, learner.predict_own(training.data))
         arrays |= {TRAINING + name: array for name, array in on_training.items()}

@@ -19,6 +19,7 @@ from mlrules.reading.cells.written import is_blank
 from mlrules.reading.checks.duplicates import find_copies
 
 _TOGETHER = "stay on one side of every split"
+_TOGETHER_IN_TRAINING = "stay together within the training file, but the given split is kept as it is"
 
 
 def group_column(wanted: str, names: Sequence[str]) -> Column:
@@ -35,12 +36,13 @@ def with_groups(data: Dataset, is_published: bool, notices: list[Notice]) -> Dat
     ties = {name: firsts for name, firsts in ties.items() if _n_repeats(firsts) or columns[0].role == "group"}
     if len(ties) > 1 and 2 * np.bincount(_joined(list(ties.values()))).max() > len(data):
         return replace(data, tangled=tuple(ties))
+    together = _TOGETHER if data.n_train is None else _TOGETHER_IN_TRAINING
     for name in ties if columns and columns[0].role == "identifier" else ():
         remedy = f"if new rows will have the same values, {how_to_read(name, 'nominal')} to learn from them"
-        notices.append(note(f"repeats, so rows that share a value {_TOGETHER}", remedy, column=name))
+        notices.append(note(f"repeats, so rows that share a value {together}", remedy, column=name))
     all_ties = list(ties.values())
     if not is_published and (copies := copies_in(data)) is not None and _n_repeats(copies):
-        notices.append(note(f"{count(_n_repeats(copies), 'row')} of {len(data):,} copy another; copies {_TOGETHER}"))
+        notices.append(note(f"{count(_n_repeats(copies), 'row')} of {len(data):,} copy another; copies {together}"))
         all_ties.append(copies)
     return replace(data, groups=_joined(all_ties)) if all_ties else data
 

@@ -76,12 +76,23 @@ class _Chart:
 
 
 def trade_off(
-    size: Size, points: Mapping[str, tuple[float, float]], everyone: Sequence[str], x_title: str, y_title: str
+    size: Size,
+    points: Mapping[str, tuple[float, float]],
+    everyone: Sequence[str],
+    x_title: str,
+    y_title: str,
+    grids: Mapping[str, Sequence[str]] | None = None,
 ) -> Figure:
-    """A point for each learner. Its place among `everyone` gives it one mark in all figures."""
-    chart = _Chart(size, list(points), x_title, y_title)
-    for name, (x, y) in points.items():
-        chart.axes.plot(x, y, linestyle="", **_mark(everyone.index(name)))
+    """A point for each learner. Its place among `everyone` gives it one mark in all figures.
+
+    The members of each of `grids`, which then hold all learners, share a mark and are joined from left to right.
+    """
+    grids = grids or {name: [name] for name in points}
+    chart = _Chart(size, list(grids), x_title, y_title)
+    for members in grids.values():
+        x, y = zip(*sorted(points[name] for name in members), strict=True)
+        mark = _mark(min(map(everyone.index, members)))
+        chart.axes.plot(x, y, linewidth=0.9, linestyle="-" if len(members) > 1 else "", **mark)
     _scale_costs(chart.axes, [x for x, _ in points.values()], n_ticks=int(size.width / 50))
     return chart.finished()
 
@@ -112,17 +123,24 @@ def against_parameter(
     values: Sequence[Any],
     x_title: str,
     y_title: str,
+    spreads: Mapping[str, Mapping[Any, float]] | None = None,
 ) -> Figure:
-    """A line for each curve, over the parameter's `values`, and a level line without marks for each of `levels`."""
+    """A line for each curve, over the parameter's `values`, and a level line without marks for each of `levels`.
+
+    With `spreads`, each curve lies in a band that reaches this far to either side.
+    """
     width = size.width - _LEFT - _RIGHT - LINE
     shares = dict(zip(values, _spacing(values), strict=True))
     room = max(width / len(values) - 4, 34)
     texts = [wrapped(f"{value:g}" if isinstance(value, float) else str(value), room) for value in values]
     chart = _Chart(size, [*curves, *levels], x_title, y_title, max(map(text_height, texts)))
-    for index, curve in enumerate(curves.values()):
+    for index, (name, curve) in enumerate(curves.items()):
         known = [value for value in values if value in curve]
         x, y = [shares[value] for value in known], [curve[value] for value in known]
         chart.axes.plot(x, y, linewidth=0.9, linestyle=_DASHES[index % len(_DASHES)], **_mark(index))
+        if spreads:
+            reach = np.array([spreads[name][value] for value in known])
+            chart.axes.fill_between(x, y - reach, y + reach, color=_mark(index)["color"], alpha=0.15, linewidth=0)
     for level in levels.values():
         chart.axes.axhline(level, linewidth=1.2, color="#777777", zorder=1.8)
 

@@ -1,7 +1,11 @@
-"""A metric against one parameter of a grid."""
+"""A metric against one parameter of a grid, or against a run's levels."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import msgspec
 
 from mlrules.base.errors import InputError, listing, unknown
 from mlrules.base.remedies import option
@@ -10,11 +14,13 @@ from mlrules.report.document import MISSING, Cell, Grid, Picture
 from mlrules.report.sections.caveats import caption_caveats
 from mlrules.report.sections.pictures import axis_title, picture
 from mlrules.report.sections.score_tables import subject
-from mlrules.report.statistics.comparison import Comparison
+from mlrules.report.statistics.comparison import Comparison, cell_means
+from mlrules.report.study.levels import along, name_at, other_axis
 from mlrules.report.study.loading import Study
-from mlrules.store import LearnerInfo
+from mlrules.store import FULL, LEVEL_COLUMNS, LearnerInfo
 
 Line = dict[Any, str]  # Learners that differ only in the parameter, by its value.
+_AXIS_TITLES = {"train_share": "share of the training rows", "missing_labels": "share of the labels that are missing"}
 
 
 class Varied(NamedTuple):
@@ -22,6 +28,15 @@ class Varied(NamedTuple):
 
     parameter: str
     display_names: Mapping[str, str]  # Of any parameters.
+    levels: Mapping[float, Study] = {}  # If the parameter is train_share or missing_labels: the studies at its values.
+
+    def for_study(self, study: Study, studies: Sequence[Study]) -> "Varied":
+        """A curve over levels is drawn once, in the report on the first of them."""
+        if self.parameter not in LEVEL_COLUMNS:
+            return self
+        levels = along(self.parameter, study, studies)
+        is_first = len(levels) > 1 and next(iter(levels.values())) is study
+        return self._replace(levels=levels) if is_first else self
 
     def shown(self, path: str) -> str:
         name = path.rpartition(".")[2]
@@ -75,7 +90,12 @@ def find_lines(study: Study, varied: Varied) -> dict[str, Line]:
 def check_varies(studies: Sequence[Study], parameter: str) -> None:
     if any(find_lines(study, Varied(parameter, {})) for study in studies):
         return
-    paths = [path for study in studies for path in _lines_by_path(study.manifest.learners)]
+    if parameter in LEVEL_COLUMNS:
+        if any(len(along(parameter, study, studies)) > 1 for study in studies):
+            return
+        raise InputError(f"{option('vary', parameter)}: it does not vary; list its values in the config's evaluation")
+    paths = [axis for axis in LEVEL_COLUMNS if len({study.level.of(axis) for study in studies}) > 1]
+    paths += [path for study in studies for path in _lines_by_path(study.manifest.learners)]
     if not paths:
         raise InputError(f"{option('vary', parameter)}: no parameter varies; list its values in the config's params")
     raise unknown("varied parameter", parameter, [path.rpartition(".")[2] for path in paths])
@@ -109,6 +129,9 @@ def vary_blocks(study: Study, comparison: Comparison, varied: Varied) -> Iterato
 
     A control from outside the grids is a level to compare the lines with.
     """
+    if varied.levels:
+        yield from _level_blocks(study, comparison, varied)
+        return
     lines = find_lines(study, varied)
     learners = list(dict.fromkeys(learner for line in lines.values() for learner in line.values()))
     outsiders = [name for name in comparison.means if name == comparison.method.control and name not in learners]
@@ -140,3 +163,41 @@ def vary_blocks(study: Study, comparison: Comparison, varied: Varied) -> Iterato
     scaled = {title: {x: style.scale(metric) * y for x, y in curve.items()} for title, curve in curves.items()}
     heights = {title: style.scale(metric) * level for title, level in levels.items()}
     yield picture(name, caption, "curves.against_parameter", scaled, heights, values, parameter, axis_title(comparison))
+
+
+def _level_blocks(study: Study, comparison: Comparison, varied: Varied) -> Iterator[Grid | Picture]:
+    """For each data set, a table and a figure of each learner's mean and spread over the folds at each level."""
+    style, metric, axis = comparison.method.style, comparison.metric, varied.parameter
+    scale = style.scale(metric)
+    summaries = {value: cell_means(varied.levels[value], comparison.name) for value in sorted(varied.levels)}
+    first = next(iter(varied.levels.values()))
+    fixed = replace(first, level=msgspec.structs.replace(first.level, **{axis: FULL.of(axis)}))
+    stem = name_at(fixed, [] if fixed.level == FULL else [other_axis(axis)])
+    for dataset in study.manifest.datasets:
+        curves: dict[str, dict[float, float]] = {}
+        spreads: dict[str, dict[float, float]] = {}
+        rows = []
+        for learner in study.manifest.learners:
+            title = study.title(learner)
+            cells = []
+            for value, summary in summaries.items():
+                mean, spread = (frame.get(learner, {}).get(dataset, math.nan) for frame in summary)
+                if math.isnan(mean):
+                    cells.append(Cell(MISSING))
+                    continue
+                curves.setdefault(title, {})[value] = scale * mean
+                spreads.setdefault(title, {})[value] = scale * spread
+                shown_spread = style.number(spread, metric) if style.spread and not math.isnan(spread) else ""
+                cells.append(Cell(style.number(mean, metric), spread=shown_spread))
+            if title in curves:
+                rows.append([Cell(title), *cells])
+        if not rows:
+            continue
+        name = f"{stem}-{dataset}-{comparison.name}-by-{axis}"
+        opening = f"{subject(comparison)} on {dataset} against {axis}, on the same test rows."
+        caption = " ".join([opening, *caption_caveats(fixed, study.manifest.learners, [dataset])])
+        yield Grid(["Learner", *(f"{value:g}" for value in summaries)], rows, name=name, caption=caption)
+        if any(not math.isnan(spread) for of_curve in spreads.values() for spread in of_curve.values()):
+            caption += " Bands reach one standard deviation over the folds to either side."
+        titles = _AXIS_TITLES[axis], axis_title(comparison)
+        yield picture(name, caption, "curves.against_parameter", curves, {}, list(summaries), *titles, spreads)

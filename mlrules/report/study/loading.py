@@ -15,9 +15,9 @@ from mlrules.base.errors import InputError, place
 from mlrules.base.text import from_cell
 from mlrules.metrics import METRICS, RECORDED, TRAINING, Metric, evaluate_stored, get_metric
 from mlrules.metrics.custom import is_custom
-from mlrules.models.file import decode_model
+from mlrules.models.file import ModelFile, decode_model
 from mlrules.models.model import Model
-from mlrules.store import SCORE_COLUMNS, WHOLE, LearnerInfo, Manifest, Slot, Store, Unit
+from mlrules.store import FULL, LEVEL_COLUMNS, SCORE_COLUMNS, WHOLE, LearnerInfo, Level, Manifest, Slot, Store, Unit
 
 Published = dict[tuple[str, str, str], float]  # Figures from the literature, by data set, learner and metric.
 
@@ -25,8 +25,21 @@ Published = dict[tuple[str, str, str], float]  # Figures from the literature, by
 class ExampleModel(NamedTuple):
     """The model that a report shows for a learner on a data set."""
 
-    model: Model | None  # None if it is not stored.
+    file: ModelFile | None  # None if it is not stored.
     fitted_on: str  # Which rows, in words.
+
+    @property
+    def model(self) -> Model | None:
+        return self.file.model if self.file else None
+
+
+class LabelCounts(NamedTuple):
+    """For each label, the test rows of all folds that have it, that are given it, and both."""
+
+    n_rows: int
+    true: np.ndarray
+    predicted: np.ndarray
+    hits: np.ndarray
 
 
 class Choice(NamedTuple):
@@ -42,7 +55,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """A run, or several merged: the folder, what was planned, and the rows of scores.csv."""
+    """One level of a run, or of several merged: the folder, what was planned, and the rows of scores.csv."""
 
     store: Store
     manifest: Manifest
@@ -52,11 +65,24 @@ class Study:
     mismatches: dict[str, str] = field(default_factory=dict)  # By data set: what merged runs differ in.
     warnings: tuple[str, ...] = ()  # On other ways in which they may differ.
     notes: tuple[str, ...] = ()  # On published figures that are left out.
+    level: Level = FULL
+    levels: tuple[Level, ...] = (FULL,)  # All that its run has.
+    abouts: dict[str, str] = field(default_factory=dict)  # What the learners are, where that is known.
     _models: dict[tuple[str, str], ExampleModel] = field(default_factory=dict, init=False)
 
     def title(self, learner: str) -> str:
         """What reports call the learner."""
         return self.manifest.learners[learner].title
+
+    def grids(self, learners: Iterable[str]) -> dict[str, list[str]]:
+        """These learners by their grid, which is named with the parameters that vary. Any other stands alone."""
+        members: dict[str, list[str]] = {}
+        for learner in learners:
+            title = self.title(learner)
+            if grid := self.manifest.learners[learner].grid:
+                title = title.replace(grid.after(""), f"[{', '.join(dict(grid.settings))}]")
+            members.setdefault(title, []).append(learner)
+        return {title if len(names) > 1 else self.title(names[0]): names for title, names in members.items()}
 
     @cached_property
     def published_learners(self) -> list[str]:
@@ -99,6 +125,22 @@ class Study:
                     choices.append(Choice(slot.dataset, slot.learner, slot.repeat, slot.fold, setting, value))
         return choices
 
+    @cached_property
+    def label_counts(self) -> dict[tuple[str, str], LabelCounts]:
+        """By data set and learner, where every fold's predictions are stored."""
+        folds: dict[tuple[str, str], list[LabelCounts]] = {}
+        for slot in self.fold_slots:
+            if unit := self.store.read_unit(slot.key):
+                truth, predicted = unit.arrays["truth"], unit.arrays["predicted"]
+                counts = [np.count_nonzero(labels, axis=0) for labels in (truth, predicted, truth & predicted)]
+                folds.setdefault((slot.dataset, slot.learner), []).append(LabelCounts(len(truth), *counts))
+        totals = {}
+        for cell, parts in folds.items():
+            # Merged runs may have other labels under one data set's name.
+            if len(parts) == self.n_planned_folds[cell] and len({len(part.true) for part in parts}) == 1:
+                totals[cell] = LabelCounts._make(map(sum, zip(*parts, strict=True)))
+        return totals
+
     def example_model(self, dataset: str, learner: str) -> ExampleModel:
         """The model fitted on all rows, or else the first fold's. It is read only once."""
         if (dataset, learner) not in self._models:
@@ -112,10 +154,10 @@ class Study:
         first = min(slots, key=lambda slot: slot.fold)  # WHOLE is below every fold's number.
         with place(self.store.unit_path(first.key)):
             data = self.store.read_model(first.key)
-            model = decode_model(data).model if data else None
+            file = decode_model(data) if data else None
         if first.fold == WHOLE:
-            return ExampleModel(model, "all rows")
-        return ExampleModel(model, "the first fold's training rows")
+            return ExampleModel(file, "all rows")
+        return ExampleModel(file, "the first fold's training rows")
 
     def subset(self, datasets: Sequence[str] = (), learners: Sequence[str] = ()) -> "Study":
         """The study with only these data sets and learners, in this order; none means all."""
@@ -161,6 +203,7 @@ class Study:
             slots=list(map(moved, old.slots)),
             failures=[msgspec.structs.replace(failure, slot=moved(failure.slot)) for failure in old.failures],
             without_scores=list(map(learner, old.without_scores)),
+            notices={dataset(name): notices for name, notices in old.notices.items()},
         )
         return replace(
             self,
@@ -215,51 +258,68 @@ class Study:
 
 
 def open_studies(folder: Path) -> list[Study]:
-    """The run in `folder`, or else the runs in its subfolders."""
+    """The run in `folder`, or else the runs in its subfolders. A run gives a study for each of its levels."""
     if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; give the folder that `mlrules run` wrote to")
+        raise InputError(f"{folder}: no such folder; give the folder that a run wrote to")
     for candidates in ([folder], sorted(folder.iterdir())):
         stores = [store for store in map(Store, candidates) if _holds_results(store)]
         if stores:
-            return list(map(_open, stores))
-    raise InputError(f"{folder} holds no results; make some with `mlrules run CONFIG`")
+            return [study for store in stores for study in _open(store)]
+    raise InputError(f"{folder} holds no results; run a config to make some")
 
 
 def _holds_results(store: Store) -> bool:
     return store.manifest_path.is_file() or store.scores_path.is_file()
 
 
-def _open(store: Store) -> Study:
+def _open(store: Store) -> list[Study]:
     manifest = store.read_manifest() if store.manifest_path.is_file() else None
     with place(store.scores_path):
         scores, is_missing = _read_scores(store.scores_path)
         if _is_cut_short(store.scores_path, scores, manifest):
-            raise InputError("was cut short; copy it again, or have `mlrules run` write it anew")
+            raise InputError("was cut short; copy it again, or run the config again to write it anew")
     if manifest is None:
         manifest = _implied_manifest(store.folder.resolve().name, scores)
         is_missing |= scores.value.isna() & ~_is_undefined(scores)
     # Without its row a fold is missing, and its cell gets no mean. A NaN would only be skipped.
-    return Study(store, manifest, scores[~is_missing])
+    scores = scores[~is_missing]
+    tested = sorted({slot.level for slot in manifest.slots if slot.fold != WHOLE}, key=Level.hardness)
+    # The fits on all rows come last if no folds are at their level.
+    levels = tuple(dict.fromkeys([*tested, *(slot.level for slot in manifest.slots)])) or (FULL,)
+    return [_at_level(Study(store, manifest, scores, level=level, levels=levels)) for level in levels]
+
+
+def _at_level(run: Study) -> Study:
+    """Without the units and scores of the other levels."""
+    manifest, level = run.manifest, run.level
+    is_here = (run.scores.train_share == level.train_share) & (run.scores.missing_labels == level.missing_labels)
+    return replace(run, scores=run.scores.loc[is_here, list(SCORE_COLUMNS)]).with_manifest(
+        slots=[slot for slot in manifest.slots if slot.level == level],
+        failures=[failure for failure in manifest.failures if failure.slot.level == level],
+        evaluation=manifest.evaluation and manifest.evaluation | level.cells(),
+    )
 
 
 def _read_scores(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """All rows, and which of them have a blank value."""
+    """All rows with their levels, and which of them have a blank value."""
     if not path.is_file():
-        return pd.DataFrame(columns=SCORE_COLUMNS), pd.Series(dtype=bool)
+        return pd.DataFrame(columns=SCORE_COLUMNS + LEVEL_COLUMNS), pd.Series(dtype=bool)
     try:
-        cells = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")[list(SCORE_COLUMNS)]
-        cells = cells.fillna("")
+        cells = pd.read_csv(path, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+        cells = cells[[*SCORE_COLUMNS, *cells.columns.intersection(LEVEL_COLUMNS)]].fillna("")
         is_blank = cells.value.str.strip() == ""
         cells.loc[is_blank, "value"] = "nan"
         scores = cells.astype({"repeat": int, "fold": int, "value": float})
+        for axis in LEVEL_COLUMNS:
+            scores[axis] = scores[axis].astype(float) if axis in scores else FULL.of(axis)
     except (ValueError, KeyError, OSError) as error:
         raise InputError(
-            f"expected the columns {','.join(SCORE_COLUMNS)} ({error}); `mlrules run` writes the file anew"
+            f"expected the columns {','.join(SCORE_COLUMNS)} ({error}); running the config again writes the file anew"
         ) from None
     for column in ("dataset", "learner"):
         scores[column] = scores[column].map(from_cell)
     if scores.drop(columns="value").duplicated().any():
-        raise InputError("gives the same score twice; `mlrules run` writes the file anew")
+        raise InputError("gives the same score twice; running the config again writes the file anew")
     infinite = cells[np.isinf(scores.value)]
     if len(infinite):
         raise InputError(f"the row {','.join(infinite.iloc[0])} has no finite value; give one, or leave it blank")
@@ -281,7 +341,7 @@ def _is_cut_short(path: Path, scores: pd.DataFrame, manifest: Manifest | None) -
 
 def _is_undefined(scores: pd.DataFrame) -> pd.Series:
     """The rows of folds whose labels leave a metric without a value for any learner."""
-    n_values = scores.groupby(["dataset", "repeat", "fold", "metric"]).value.transform("count")
+    n_values = scores.groupby(["dataset", "repeat", "fold", "metric", *LEVEL_COLUMNS]).value.transform("count")
     may_be_undefined = [name for name, metric in METRICS.items() if metric.uses_scores]
     return (n_values == 0) & scores.metric.str.removeprefix(TRAINING).isin(may_be_undefined)
 
@@ -289,12 +349,16 @@ def _is_undefined(scores: pd.DataFrame) -> pd.Series:
 def _implied_manifest(name: str, scores: pd.DataFrame) -> Manifest:
     """For a scores.csv that stands alone: every learner is expected on every fold that occurs."""
     learners = list(scores.learner.unique())
-    folds = scores[["dataset", "repeat", "fold"]].drop_duplicates().itertuples(index=False)
+    folds = scores[["dataset", "repeat", "fold", *LEVEL_COLUMNS]].drop_duplicates().itertuples(index=False)
     return Manifest(
         name=name,
         metrics=[metric for metric in scores.metric.unique() if metric in METRICS or is_custom(metric)],
         evaluation={},
         datasets={dataset: {} for dataset in scores.dataset.unique()},
         learners={learner: LearnerInfo.named(learner) for learner in learners},
-        slots=[Slot(dataset, learner, repeat, fold, "") for dataset, repeat, fold in folds for learner in learners],
+        slots=[
+            Slot(dataset, learner, repeat, fold, "", Level(*level))
+            for dataset, repeat, fold, *level in folds
+            for learner in learners
+        ],
     )

@@ -56,6 +56,8 @@ def _merged_manifest(manifests: list[Manifest], metrics: list[str], store: Store
         merged.versions = joined_versions([merged.versions, manifest.versions])
         for name, summary in manifest.datasets.items():
             merged.datasets[name] = merged.datasets.get(name) or summary
+        for name, notices in manifest.notices.items():
+            merged.notices[name] = list(dict.fromkeys([*merged.notices.get(name, []), *notices]))
         merged.learners |= manifest.learners
         merged.without_scores += manifest.without_scores
         merged.failures += [fail for fail in manifest.failures if not store.unit_path(fail.slot.key).is_file()]
@@ -154,14 +156,15 @@ def _warnings(runs: Sequence[Study]) -> Iterator[str]:
             yield f"the runs' scores are not alike: {setting} is {each}."
 
 
-def with_distinct_names(runs: Sequence[Study]) -> list[Study]:
-    """Each run once. Runs of one name go by their folders' names, or else are numbered."""
-    runs = list({run.store.folder.resolve(): run for run in runs}.values())
-    names = [run.manifest.name for run in runs]
-    folders = [run.store.folder.resolve().name for run in runs]
-    distinct = []
-    for number, (run, name, folder) in enumerate(zip(runs, names, folders, strict=True), 1):
+def with_distinct_names(studies: Sequence[Study]) -> list[Study]:
+    """Each run once, with all its levels. Runs of one name go by their folders' names, or else are numbered."""
+    once = {(study.store.folder.resolve(), study.level): study for study in studies}
+    given = {folder: study.manifest.name for (folder, _), study in once.items()}
+    names = list(given.values())
+    folders = [folder.name for folder in given]
+    distinct = {}
+    for number, (folder, name) in enumerate(given.items(), 1):
         if names.count(name) > 1:
-            name = folder if folders.count(folder) == 1 else f"{name}-{number}"
-        distinct.append(run.with_manifest(name=name))
-    return distinct
+            name = folder.name if folders.count(folder.name) == 1 else f"{name}-{number}"
+        distinct[folder] = name
+    return [study.with_manifest(name=distinct[folder]) for (folder, _), study in once.items()]

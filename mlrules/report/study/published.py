@@ -88,7 +88,12 @@ def _check_range(name: str, value: float) -> None:
 
 
 def with_published(study: Study, figures: Published) -> Study:
-    """The study with a marked learner for each method that has figures on its data sets."""
+    """The study with a marked learner for each method that has figures on its data sets.
+
+    Of several levels, only the one with the most to learn from is compared with them.
+    """
+    if study.level != study.levels[0]:
+        return study
     ours = {_simplified(name): name for name in study.manifest.datasets}
     learners = dict(study.manifest.learners)
     taken = {*learners, *map(study.title, learners)}
