@@ -58,6 +58,7 @@ function pieceOf(table, columns) {
   const piece = table.cloneNode(true);
   piece.className = "piece";
   for (const row of piece.rows) row.replaceChildren(...columns.map((column) => row.cells[column]));
+  for (const button of piece.querySelectorAll("button")) button.replaceWith(button.textContent);
   for (const cell of piece.querySelectorAll("td.name")) {
     cell.replaceChildren(Object.assign(document.createElement("div"), { textContent: cell.textContent }));
   }
