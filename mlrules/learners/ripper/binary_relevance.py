@@ -7,7 +7,7 @@ import cloudpickle
 import numpy as np
 
 from mlrules.base.errors import InputError
-from mlrules.base.parameters import Count, PositiveCount
+from mlrules.base.parameters import Count, PositiveCount, Share
 from mlrules.base.threads import Jobs, for_each
 from mlrules.kernels.columns import sort_columns
 from mlrules.kernels.random import random_stream
@@ -37,6 +37,8 @@ class BinaryRelevance(RuleLearner):
     pruning : prune each rule on a third of the examples. Without it, nothing is optimised either.
     optimizations : RIPPER's optimisation passes.
     min_positives : the fewest positive examples that a condition must keep.
+    min_remaining : with heads "both", a list ends once no more than this share of the examples remains
+        (θ). The paper's text gives 0.01; the default is what fits its tables.
     base_estimator : a scikit-learn classifier to use for each label in place of RIPPER.
         The model then has no rules and cannot be saved.
     n_jobs : threads, which share out the labels; -1 for all cores.
@@ -61,6 +63,7 @@ class BinaryRelevance(RuleLearner):
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
+        min_remaining: Share = 0.05,
         base_estimator: Any = None,
         n_jobs: Jobs = None,
         random_state: Any = None,
@@ -69,6 +72,7 @@ class BinaryRelevance(RuleLearner):
         self.pruning = pruning
         self.optimizations = optimizations
         self.min_positives = min_positives
+        self.min_remaining = min_remaining
         self.base_estimator = base_estimator
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -79,7 +83,7 @@ class BinaryRelevance(RuleLearner):
     def sharing_key(self) -> Hashable:
         if self.runs_foreign_code():
             return repr(self.base_estimator)
-        return self.heads, self.settings()
+        return self.heads, self.settings(), self.min_remaining
 
     def runs_foreign_code(self) -> bool:
         return self.base_estimator is not None
@@ -117,22 +121,22 @@ class BinaryRelevance(RuleLearner):
         def learn() -> tuple[RuleList, ...]:
             search = _search(training, inputs)
             having = label_rows(training)
-            learn_list = _ripper_list if self.heads == "positive" else _mixed_list
 
             def learn_one(label: int) -> RuleList:
                 stream = random_stream(seed, _INPUTS.index(inputs), label)
                 view = search.for_label(label)
-                return learn_list(view, label, having[label], self.settings(), stream)
+                if self.heads == "positive":
+                    return _ripper_list(view, label, having[label], self.settings(), stream)
+                settings = CoveringSettings("both", self.settings(), float(self.min_remaining))
+                return _mixed_list(view, label, having[label], settings, stream)
 
             return tuple(for_each(learn_one, len(having), self.n_jobs))
 
-        return training.shared(("lists", self.heads, inputs, self.settings(), seed), learn)
+        return training.shared(("lists", self.sharing_key(), inputs, seed), learn)
 
 
 # What a list may test. The position keys the random stream, so the order must stay.
 _INPUTS = ("features", "features_and_labels", "labels")
-# The default of the authors' framework. The paper's 0.01 does not reproduce its BR± rows.
-_MIN_REMAINING = 0.05
 
 
 def _ripper_list(
@@ -157,12 +161,11 @@ def _mixed_list(
     search: Search,
     label: int,
     present: int,
-    settings: RipperSettings,
+    settings: CoveringSettings,
     stream: np.ndarray,
 ) -> RuleList:
     """BR±: rules for both values, by SeCo's covering loop on this label alone."""
-    covering_settings = CoveringSettings("both", settings, _MIN_REMAINING)
-    covering = Covering(search, {label: present}, covering_settings, stream)
+    covering = Covering(search, {label: present}, settings, stream)
     learned = [(step.candidate, step.head.value) for step in covering.steps()]
     return _rule_list(search, label, present, learned, default=0)
 

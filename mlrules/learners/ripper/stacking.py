@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from mlrules.base.errors import InputError
-from mlrules.base.parameters import Count, PositiveCount
+from mlrules.base.parameters import Count, PositiveCount, Share
 from mlrules.base.threads import Jobs
 from mlrules.learners.foreign.per_label import PerLabel
 from mlrules.learners.ripper.binary_relevance import BinaryRelevance
@@ -39,6 +39,8 @@ class StackedBinaryRelevance(BinaryRelevance):
     pruning : prune each rule on a third of the examples. Without it, nothing is optimised either.
     optimizations : RIPPER's optimisation passes.
     min_positives : the fewest positive examples that a condition must keep.
+    min_remaining : with heads "both", a list ends once no more than this share of the examples remains
+        (θ). The paper's text gives 0.01; the default is what fits its tables.
     base_estimator : a scikit-learn classifier to use in both stages in place of RIPPER. It always
         decides, so "abstain" and "default" are the same with it, and "gibbs" is refused. The model
         then has no rules and cannot be saved.
@@ -72,6 +74,7 @@ class StackedBinaryRelevance(BinaryRelevance):
         pruning: bool = True,
         optimizations: Count = 2,
         min_positives: PositiveCount = 2,
+        min_remaining: Share = 0.05,
         base_estimator: Any = None,
         n_jobs: Jobs = None,
         random_state: Any = None,
@@ -81,6 +84,7 @@ class StackedBinaryRelevance(BinaryRelevance):
             pruning=pruning,
             optimizations=optimizations,
             min_positives=min_positives,
+            min_remaining=min_remaining,
             base_estimator=base_estimator,
             n_jobs=n_jobs,
             random_state=random_state,
