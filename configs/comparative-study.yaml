@@ -6,4 +6,5 @@ datasets: [emotions, scene, yeast, genbase, medical, enron, cal500, birds, flags
            virus-go, water-quality, plant-pseaac, langlog, gnegative-go, bibtex, corel5k, tmc2007-500]
 learners: [br_logistic, cc, ecc, lp, rakel, mlknn, homer, scored_rules, sbr_pos_abstain, forest_flat]
 metrics: [micro_f1, macro_f1, hamming_loss, subset_accuracy]
-evaluation: {splitter: stratified, folds: 3}
+# Scored rules tune their threshold, so all do. That takes three more fits for each fold.
+evaluation: {splitter: stratified, folds: 3, threshold: tuned, zero_division: zero}

@@ -1,4 +1,4 @@
-# Nikoloski, Kocev and Džeroski, Tables 2 and 3: the given splits, with both forms of the measures.
+# Nikoloski, Kocev and Džeroski, Tables 2 and 3: the given splits, with the measures as CLUS computes them.
 name: hierarchy-paper
 seed: 1
 datasets: [emotions, scene, yeast, medical, enron, {name: mediamill, optional: true}]
@@ -13,15 +13,4 @@ metrics:
   - clus_macro_auprc
   - clus_weighted_auprc
   - clus_pooled_auprc
-  - average_precision
-  - coverage
-  - one_error
-  - ranking_loss
-  - macro_auroc
-  - macro_auprc
-  - weighted_auprc
-  - pooled_auprc
-  - train_hamming_loss
-  - train_average_precision
-  - train_pooled_auprc
 evaluation: {splitter: given, zero_division: zero, threshold: own}

@@ -10,7 +10,6 @@ import pytest
 import mlrules
 from mlrules.learners.training import Training
 from mlrules.models.analysis import analyze
-from scripts.paper.controls import is_supported
 from tests.support import LARGE, ROOT, SMALL, published, read_scores, require, write
 
 
@@ -74,13 +73,6 @@ def test_columns_11_to_13_divide_by_all_labels():
         assert [ours[statistic] for statistic in printed.index] == pytest.approx(printed.tolist(), abs=0.0001)
 
 
-def test_a_claim_that_random_hierarchies_also_earn_is_not_supported():
-    most, half = np.linspace(0.7, 0.8, 5), np.linspace(0.4, 0.5, 5)
-    assert is_supported(most, half, most)
-    assert not is_supported(most, most - 0.01, most)
-    assert not is_supported(most, half, half)
-
-
 def test_trees_and_forests(tmp_path):
     names = ["emotions", "yeast", "medical", "enron"]
     require(*names)
@@ -100,12 +92,18 @@ def test_the_reproduction_writes_its_pages(tmp_path):
     command = [sys.executable, "-m", "scripts.paper", "--quick", "emotions", "genbase", "--output", tmp_path]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     summary, tables = ((tmp_path / name).read_text("utf-8") for name in ("README.md", "rules-paper.md"))
-    assert re.search(r"genbase has almost no dependencies +\| Holds ", summary)
+    assert re.search(r"Stacking beats conventional rules .*\(abstract\) +\| Inconclusive ", summary)  # Two data sets.
+    assert "inferred from these same tables" in summary
+    assert "Our checks lack mediamill" in summary
+    assert "There, 0% of the stacked conditions test labels" in (tmp_path / "claims.md").read_text("utf-8")
     ours = read_scores(tmp_path / "rules-paper").query(
         "metric == 'micro_f1' and dataset == 'emotions' and learner == 'br_pos'"
     )
     assert f"{100 * ours.value.mean():.1f} / 61.0 (" in tables
-    assert (tmp_path / "figures" / "emotions-hierarchies.png").exists()
+    pages = "".join(page.read_text("utf-8") for page in tmp_path.glob("*.md"))
+    shown = set(re.findall(r"\(figures/(.+)\)", pages))
+    assert "emotions-hierarchies.png" in shown
+    assert {path.name for path in (tmp_path / "figures").iterdir()} == shown
 
 
 def test_scored_rules_beat_the_papers_best(tmp_path):

@@ -37,7 +37,12 @@ def _name(entry: str | dict[str, str]) -> str:
 def write(folder: Path) -> None:
     """Write the pages, their figures and a copy of the scores, from the runs in `folder`."""
     evidence = Evidence(folder)
-    pages = {"README": summary.blocks, "rules-paper": rules.blocks, "hierarchy-paper": hierarchy.blocks}
+    pages = {
+        "README": summary.blocks,
+        "claims": summary.claim_blocks,
+        "rules-paper": rules.blocks,
+        "hierarchy-paper": hierarchy.blocks,
+    }
     for name, content in pages.items():
         write_page(folder, name, content(evidence))
     (folder / "scores").mkdir(exist_ok=True)

@@ -6,8 +6,9 @@ import pandas as pd
 
 from mlrules.metrics import DEFAULT_METRICS, METRICS
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
-from scripts.paper.evidence import LARGE, SMALL, Evidence
+from scripts.paper.evidence import LARGE, SMALL, Evidence, beside, means_of
 from scripts.paper.hierarchy import AS_PUBLISHED, measure_title
+from scripts.paper.pages import NOTES
 
 _BESIDE_SEEDS = ["Gap on the reseeded cells", "Between our seeds"]
 
@@ -31,7 +32,8 @@ def rule_scores(evidence: Evidence) -> Iterator[Block]:
     yield Heading("Agreement with the rules paper")
     yield Paragraph(
         f"A gap is the distance between our score and the paper's, in percentage points. Over all {gaps.count():,} "
-        f"published scores that we can compute, the mean gap is {gaps.mean():.2f} and the median {gaps.median():.2f}."
+        f"published scores that we can compute, the mean gap is {gaps.mean():.2f} and the median {gaps.median():.2f}. "
+        + NOTES["readings"]
     )
     yield Paragraph(
         "The learners draw random numbers, so even an exact copy of the authors' program would leave gaps. "
@@ -53,6 +55,22 @@ def rule_scores(evidence: Evidence) -> Iterator[Block]:
         ["Learner", "Mean gap, small sets", "Between our seeds", "Mean gap, large sets"],
         rows,
         caption="By learner, over all eight measures.",
+    )
+
+
+def theta(evidence: Evidence) -> Iterator[Block]:
+    """What one of the inferred readings does to BR±."""
+    as_in_text = means_of(evidence.studies["rules-paper-theta"])
+    rows = []
+    for dataset in evidence.small.manifest.datasets:
+        cell = ("micro_f1", dataset, "br_both")
+        scores = evidence.rule_scores.loc[cell]
+        rows.append([Cell(dataset), beside(scores.ours, scores.theirs), beside(as_in_text[cell], scores.theirs)])
+    yield Grid(
+        ["Data set", "min_remaining 0.05, inferred", "0.01, from the text"],
+        rows,
+        caption="One inferred reading is the share of the rows that a ± list may leave uncovered. Cells give BR±'s "
+        "micro F1: ours / the paper's (ours less the paper's).",
     )
 
 

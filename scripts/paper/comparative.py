@@ -4,11 +4,10 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from mlrules.base.files import write_atomically
-from mlrules.metrics import METRICS, evaluate_stored
+from mlrules.metrics import METRICS
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.sections import pictures
 from mlrules.report.sections.protocol import protocol
@@ -18,6 +17,7 @@ from mlrules.report.study.loading import Study, open_studies
 from mlrules.report.study.published import read_published, with_published
 from scripts.paper.evidence import PUBLISHED, beside, means_of, published
 from scripts.paper.pages import NOTES, write_page
+from scripts.paper.verdicts import signed_rank_test
 
 # Our learners, and the study's names for the same methods.
 COUNTERPARTS = {
@@ -31,6 +31,7 @@ COUNTERPARTS = {
     "forest_flat": "RFPCT",
 }
 LARGE_GAP = 0.1
+LEVEL = 0.01
 
 
 def paired_scores(study: Study) -> pd.DataFrame:
@@ -44,31 +45,21 @@ def paired_scores(study: Study) -> pd.DataFrame:
     return scores.join(medians).sort_index()
 
 
-def micro_f1_with_as_many_labels(study: Study, dataset: str, learner: str) -> float:
-    """If each fold's highest scores were predicted, as many for a row as the training rows have labels."""
-    summary = study.manifest.datasets[dataset]
-    values = []
-    for slot in study.fold_slots:
-        unit = study.store.read_unit(slot.key) if (slot.dataset, slot.learner) == (dataset, learner) else None
-        if unit:
-            truth, scores = unit.arrays["truth"], unit.arrays["scores"]
-            n_in_training = summary["cardinality"] * summary["instances"] - truth.sum()
-            n_wanted = round(len(truth) * n_in_training / (summary["instances"] - len(truth)))
-            threshold = np.sort(scores, axis=None)[-n_wanted]
-            arrays = unit.arrays | {"predicted": ((scores >= threshold) & (scores > 0)).astype(np.uint8)}
-            values.append(evaluate_stored(["micro_f1"], arrays, "zero")["micro_f1"])
-    return float(np.mean(values))
-
-
 def blocks(study: Study) -> Iterator[Block]:
     scores = paired_scores(study)
     micro_f1 = scores.loc["micro_f1"].dropna()
-    micro_f1 = micro_f1.assign(recut=[micro_f1_with_as_many_labels(study, *cell) for cell in micro_f1.index])
     yield Heading("The standard baselines beside a published study", 1)
     yield Paragraph(NOTES["comparative"]["introduction"])
     yield from map(Paragraph, protocol(study))
     yield from summary_table(study, [compare(study, metric, Method()) for metric in study.manifest.metrics])
-    yield from mean_gaps(study, scores, micro_f1)
+    yield Heading("Scored rules beside the forest")
+    yield Paragraph(
+        f"On a data set, level means within {100 * LEVEL:.0f} point. The test is Wilcoxon's over the data sets, "
+        "two-sided at 0.05, for each measure by itself."
+    )
+    for metric in study.manifest.metrics:
+        yield Paragraph(beside_the_forest(metric, scores.ours[metric].unstack("learner")))
+    yield from mean_gaps(study, scores)
     yield from large_gaps(study, micro_f1)
     yield Heading("Among all the published methods")
     everyone = with_published(study, read_published(PUBLISHED / "comparative_study.csv"))
@@ -84,45 +75,57 @@ def blocks(study: Study) -> Iterator[Block]:
         yield Grid(["Data set", *map(study.title, COUNTERPARTS)], rows)
 
 
-def mean_gaps(study: Study, scores: pd.DataFrame, micro_f1: pd.DataFrame) -> Iterator[Block]:
+def beside_the_forest(metric: str, means: pd.DataFrame) -> str:
+    """Where scored rules are behind the forest, level with it and ahead, from data sets × learners."""
+    sign = 1 if METRICS[metric].higher_is_better else -1
+    leads = (sign * (means.scored_rules - means.forest_flat)).dropna().round(12).sort_values()
+    is_ahead, one_sided = signed_rank_test(leads)
+    p_value = 2 * one_sided
+    if p_value < 0.05:
+        standing = "are ahead of the forest" if is_ahead else "are behind the forest"
+    else:
+        standing = "cannot be told from the forest"
+    sentences = [
+        f"{METRICS[metric].title}: scored rules {standing} (p = {p_value:.2g}); in the mean they are "
+        f"{100 * abs(leads.mean()):.1f} points {'better' if leads.mean() > 0 else 'worse'}."
+    ]
+    groups = {"Behind": leads < -LEVEL, "Level": leads.abs() <= LEVEL, "Ahead": leads > LEVEL}
+    for title, is_in_group in groups.items():
+        if is_in_group.any():
+            listed = ", ".join(f"{dataset} ({100 * lead:+z.1f})" for dataset, lead in leads[is_in_group].items())
+            sentences.append(f"{title} on {is_in_group.sum()}: {listed}.")
+    return " ".join(sentences)
+
+
+def mean_gaps(study: Study, scores: pd.DataFrame) -> Iterator[Block]:
     metrics = study.manifest.metrics
     gaps = (scores.ours - scores.theirs).groupby(["learner", "metric"]).mean()
-    recut_gaps = (micro_f1.recut - micro_f1.theirs).groupby("learner").mean()
     rows = []
     for learner, counterpart in COUNTERPARTS.items():
-        figures = [*(gaps[learner, metric] for metric in metrics), recut_gaps[learner]]
-        rows.append([Cell(study.title(learner)), Cell(counterpart), *(Cell(f"{100 * gap:+z.1f}") for gap in figures)])
+        figures = [Cell(f"{100 * gaps[learner, metric]:+z.1f}") for metric in metrics]
+        rows.append([Cell(study.title(learner)), Cell(counterpart), *figures])
     yield Heading("Mean gaps")
-    yield Grid(
-        ["Ours", "The study's", *(METRICS[metric].title for metric in metrics), "Micro F1, recut"],
-        rows,
-        n_names=2,
-        caption="Ours less theirs, in points. Recut takes our stored scores, and moves the threshold until it "
-        "predicts as many labels for a row as the training rows have.",
-    )
-    yield Paragraph(NOTES["comparative"]["means"])
+    header = ["Ours", "The study's", *(METRICS[metric].title for metric in metrics)]
+    yield Grid(header, rows, n_names=2, caption="Ours less theirs, in points.")
 
 
-def _cause(dataset: str, learner: str, cell: pd.Series) -> str:
+def _cause(cell: pd.Series) -> str:
     """A key of the causes in notes.toml."""
-    gap = cell.ours - cell.theirs
     if cell.theirs < cell["median"] - LARGE_GAP <= cell.ours:
         return "outlier"
-    if gap < 0 and cell.theirs - cell.recut < -gap / 2:
-        return "threshold"
-    return NOTES["comparative"]["gaps"].get(f"{dataset}/{learner}", "unknown")
+    return "ahead" if cell.ours > cell.theirs else "behind"
 
 
 def large_gaps(study: Study, micro_f1: pd.DataFrame) -> Iterator[Block]:
     large = micro_f1[(micro_f1.ours - micro_f1.theirs).abs() > LARGE_GAP]
     by_cause: dict[str, list[list[Cell]]] = {}
     for (dataset, learner), cell in large.iterrows():
-        others = [Cell(f"{100 * cell[column]:.1f}") for column in ("recut", "median")]
-        row = [Cell(dataset), Cell(study.title(learner)), beside(cell.ours, cell.theirs), *others]
-        by_cause.setdefault(_cause(dataset, learner, cell), []).append(row)
+        median = Cell(f"{100 * cell['median']:.1f}")
+        row = [Cell(dataset), Cell(study.title(learner)), beside(cell.ours, cell.theirs), median]
+        by_cause.setdefault(_cause(cell), []).append(row)
     yield Heading(f"Micro F1 gaps above {100 * LARGE_GAP:.0f} points")
     yield Paragraph(f"There are {len(large)} among {len(micro_f1)} figures.")
-    header = ["Data set", "Learner", "Ours / theirs (gap)", "Ours, recut", "Median of the study's methods"]
+    header = ["Data set", "Learner", "Ours / theirs (gap)", "Median of the study's methods"]
     for cause, text in NOTES["comparative"]["causes"].items():
         if cause in by_cause:
             yield Grid(header, by_cause[cause], n_names=2, caption=text)

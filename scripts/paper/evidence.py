@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from mlrules.learners.named import LEARNERS
-from mlrules.models.analysis import analyze
+from mlrules.models.analysis import analyze, as_rule_model
 from mlrules.models.rule import RuleModel
 from mlrules.report.document import MISSING, Cell
 from mlrules.report.statistics.comparison import Method, cell_means
@@ -21,6 +21,7 @@ RUNS = (
     "rules-paper-unpruned",
     "rules-paper-no-reinsertion",
     "rules-paper-reseeded",
+    "rules-paper-theta",
     "hierarchy-paper",
     "hierarchy-controls",
 )
@@ -75,8 +76,7 @@ class Evidence:
     def model(self, dataset: str, learner: str, run: str | None = None) -> RuleModel | None:
         """Our model fitted on all rows, for a learner as the paper's Tables 5 to 7 name it."""
         study = self.studies[run] if run else self.rules
-        model = study.example_model(dataset, _FITTED_AS.get(learner, learner)).model
-        return model if isinstance(model, RuleModel) else None
+        return as_rule_model(study.example_model(dataset, _FITTED_AS.get(learner, learner)).model)
 
     def statistics(self, dataset: str, learner: str, part: str = "all", run: str | None = None) -> dict[str, float]:
         """Those of a model's `part`: "all", "base" or "stacked". Empty if we lack the model."""

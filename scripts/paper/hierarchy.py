@@ -10,7 +10,6 @@ import pandas as pd
 
 import mlrules
 from mlrules.metrics import METRICS, evaluate_stored
-from mlrules.models.tree import TreeModel
 from mlrules.reading.loading import load_named
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.sections.pictures import picture
@@ -38,7 +37,7 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield Heading("Nikoloski, Kocev and Džeroski, reproduced", 1)
     yield Paragraph(
         f"Cells read: ours / the paper's (ours less the paper's). {MISSING} marks a value that we lack. The paper's "
-        "swapped columns are put right. README.md judges its claims."
+        "swapped columns are put right. claims.md judges its claims."
     )
     yield from map(Paragraph, protocol(study))
     yield from data_sets(evidence)
@@ -191,8 +190,8 @@ def figures(evidence: Evidence) -> Iterator[Block]:
     for method in METHODS:
         learner = f"tree_{method}"
         model = evidence.trees.example_model("emotions", learner).model
-        if isinstance(model, TreeModel):
-            hierarchies[_hierarchy_title(evidence, learner)] = model.hierarchy
+        if model:
+            hierarchies[_hierarchy_title(evidence, learner)] = model.label_hierarchy()
     caption = "Learned from the training rows' feature rankings."
     yield picture("emotions-hierarchies", caption, "labels.hierarchies", hierarchies, len(Y.columns))
 

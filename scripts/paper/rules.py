@@ -10,7 +10,6 @@ import pandas as pd
 
 from mlrules.metrics import DEFAULT_METRICS, METRICS
 from mlrules.models.analysis import analyze
-from mlrules.models.lists.per_label import StackedModel
 from mlrules.models.rule import RuleModel
 from mlrules.report.document import MISSING, Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.sections import pictures
@@ -21,6 +20,7 @@ from mlrules.report.statistics.comparison import Comparison, compare
 from mlrules.report.statistics.significance import Friedman, critical_distance, friedman, rank_rows
 from mlrules.report.study.loading import Study
 from scripts.paper.evidence import LARGE, METHOD, SMALL, UNOPTIMISED, Evidence, beside, means_of, published
+from scripts.paper.pages import NOTES
 
 _HEAD_SIGNS = {"pos": "+", "both": "±"}
 _NO_REINSERTION = "rules-paper-no-reinsertion"
@@ -32,7 +32,7 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield Heading("Loza Mencía and Janssen (2016), reproduced", 1)
     yield Paragraph(
         f"Cells read: ours / the paper's (ours less the paper's). "
-        f"{MISSING} marks a value that we lack, or that is unreadable in the paper."
+        f"{MISSING} marks a value that we lack, or that is unreadable in the paper. {NOTES['readings']}"
     )
     yield from map(Paragraph, protocol(evidence.without_seco))
     yield from data_sets(evidence)
@@ -42,8 +42,11 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield from idle_rules(evidence)
     yield from example_rules(evidence)
     yield Heading("Figures 9 and 10: label dependencies of SBR±")
-    for dataset in evidence.rules.manifest.datasets:
-        if dataset != "genbase":
+    yield Paragraph(
+        "For two data sets with few labels. The HTML report of the run rules-paper draws them for all the others."
+    )
+    for dataset in ("emotions", "yeast"):
+        if dataset in evidence.rules.manifest.datasets:
             yield from pictures.model_pictures(evidence.without_seco, dataset, "sbr_both_default")
     yield from performance(evidence, "Tables 8 and 9: the seven small sets", evidence.small, SMALL)
     yield from performance(evidence, "Table 10: the large sets", evidence.without_seco, LARGE)
@@ -200,17 +203,17 @@ def example_rules(evidence: Evidence) -> Iterator[Block]:
     for dataset, name in {"yeast": "Class4", "medical": None, "enron": "B.B12"}.items():
         stacked = evidence.model(dataset, "sbr_pos")
         seco = evidence.model(dataset, "seco_pos_opt")
-        if not isinstance(stacked, StackedModel) or not seco:
+        if not stacked or not seco:
             continue
         label = stacked.labels.index(name) if name else _most_testing(stacked, "cough")
-        lists = {"BR⁺": stacked.base[label].rules, "SBR⁺d": stacked.stacked[label].rules, "SeCo⁺opt": seco.all_rules()}
-        idle = [stacked.all_rules()[position] for position in stacked.idle_rules()]
-        rows = [
-            [Cell(title), Cell(rule.text(stacked))]
-            for title, rules in lists.items()
-            for rule in rules
-            if rule.body and label in rule.predicted_labels() and rule not in idle
-        ]
+        guess, revision = stacked.sections(label)
+        rows = []
+        for title, section in {"BR⁺": guess, "SBR⁺d": revision}.items():
+            rules = [stacked.all_rules()[line.number - 1] for line in section.lines if line.number]
+            rows += [[Cell(title), Cell(rule.text(stacked))] for rule in rules if rule.body]
+        for rule in seco.all_rules():
+            if rule.body and label in rule.predicted_labels():
+                rows.append([Cell("SeCo⁺opt"), Cell(rule.text(seco))])
         yield Heading(f"{dataset}: {stacked.labels[label]}", 3)
         yield Grid(["Learner", "Rule"], rows, n_names=2)
 

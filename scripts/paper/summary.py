@@ -6,8 +6,7 @@ from mlrules.metrics import METRICS
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
 from mlrules.report.sections import pictures
 from mlrules.report.statistics.comparison import compare
-from scripts.paper import agreement, controls
-from scripts.paper.claims import CLAIMS, RULE
+from scripts.paper import agreement, claims, controls, verdicts
 from scripts.paper.evidence import METHOD, Evidence, beside
 from scripts.paper.pages import NOTES
 
@@ -19,8 +18,9 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield Heading("Both papers, reproduced", 1)
     versions = ", ".join(f"{name} {version}" for name, version in evidence.rules.manifest.versions.items())
     yield Paragraph(
-        f"Written by make reproduce-paper with {versions}. Every table and figure is in rules-paper.md and "
-        "hierarchy-paper.md, and every fold's scores are in the folder scores. Two more pages go beyond the papers: "
+        f"Written by make reproduce-paper with {versions}. The papers' tables are in rules-paper.md and "
+        "hierarchy-paper.md, the checks of their claims in claims.md, and every fold's scores in the folder scores. "
+        "Two more pages go beyond the papers: "
         "comparative-study.md on the standard baselines, and seco-large.md on SeCo with many labels."
     )
     missing = sorted({name for study in evidence.studies.values() for name in study.manifest.unavailable})
@@ -29,22 +29,43 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
             f"Missing, because it could not be fetched, and left out of all ranks and means: {', '.join(missing)}."
         )
     yield from agreement.rule_scores(evidence)
+    yield from agreement.theta(evidence)
     yield from agreement.rule_statistics(evidence)
     yield from large_gaps(evidence)
-    yield Heading("The rules paper's claims")
-    yield from pictures.rank_diagram(evidence.small, compare(evidence.small, "micro_f1", METHOD))
-    yield Paragraph(RULE)
-    rows = []
-    for claim, check in CLAIMS.items():
-        finding = check(evidence)
-        rows.append([Cell(claim), Cell(finding.verdict), Cell(finding.evidence)])
-    yield Grid(["Claim", "Verdict", "Our results"], rows, n_names=3)
     yield from agreement.tree_scores(evidence)
+    yield Heading("How the claims are judged")
+    yield from map(Paragraph, NOTES["judging"]["rule"])
+    yield Heading("The rules paper's claims")
+    yield from verdicts.overview(claims.claims(evidence))
+    yield Paragraph(claims.gain_in_points(evidence))
+    yield from pictures.rank_diagram(evidence.small, compare(evidence.small, "micro_f1", METHOD))
     yield Heading("The hierarchy paper's claims")
-    yield from controls.claim_blocks(evidence.controls)
+    scores = controls.Scores(evidence.controls.scores)
+    yield from verdicts.overview(controls.claims(scores))
+    yield Paragraph(controls.gain_in_points(scores))
+    yield Paragraph(controls.largest_published_gain(list(evidence.controls.manifest.datasets)))
     yield Heading("Errors in the papers")
     rows = [[Cell(error["paper"]), Cell(error["text"])] for error in NOTES["errors"]]
     yield Grid(["Paper", "What we found"], rows, n_names=2)
+
+
+def claim_blocks(evidence: Evidence) -> Iterator[Block]:
+    """The page with every check behind the verdicts."""
+    yield Heading("The papers' claims, check by check", 1)
+    yield Paragraph(NOTES["judging"]["tables"])
+    yield Heading("The rules paper")
+    yield Paragraph(
+        f"On {', '.join(evidence.rules.manifest.datasets)}. SeCo and the second seed are run only on "
+        f"{', '.join(evidence.small.manifest.datasets)}. F1 is the mean of micro and macro F1."
+    )
+    yield from verdicts.details(claims.claims(evidence))
+    yield Heading("The hierarchy paper")
+    manifest = evidence.controls.manifest
+    yield Paragraph(
+        f"On {', '.join(manifest.datasets)}, with {manifest.evaluation['repeats']} seeds. The measures are the "
+        "paper's, as CLUS computes them, unless a row says otherwise."
+    )
+    yield from verdicts.details(controls.claims(controls.Scores(evidence.controls.scores)))
 
 
 def large_gaps(evidence: Evidence) -> Iterator[Block]:
