@@ -222,6 +222,13 @@ def test_the_label_menu_shows_the_leaves_that_predict_the_label(visit):
         assert page.locator("li:visible", has_text="covers").count() == n_leaves
 
 
+def test_a_reader_is_warned_if_no_more_rows_are_wholly_right_than_by_the_baseline():
+    file = films()
+    assert "as suggestions" not in page_text(file)
+    file.origin.judgement.baseline["subset_accuracy"] = 0.6
+    assert "as suggestions" in page_text(file)
+
+
 def test_corrections_are_part_of_the_making():
     file = read_model(MODELS / "br_pos.json")
     file.origin = Origin("X", {}, forbidden={"route": (), "note": ("wet",)}, min_precision={"claim": 0.9})
