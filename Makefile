@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo docs test test-oldest lint benchmark reproduce-paper reproduce-quick reproduce-seco-large comparative-study
+.PHONY: install demo docs test test-oldest lint benchmark reproduce-paper reproduce-quick reproduce-seco-large comparative-study hierarchy-study
 
 install: $(INSTALLED)
 
@@ -56,6 +56,9 @@ reproduce-quick: $(INSTALLED)
 comparative-study: $(INSTALLED)
 	$(BIN)/mlrules run configs/comparative-study.yaml
 	$(BIN)/python -m scripts.paper.comparative results/comparative-study
+
+hierarchy-study: $(INSTALLED)
+	$(BIN)/python -m scripts.paper.hierarchy_study
 
 # The SeCo rows that the rules paper lacks.
 reproduce-seco-large: $(INSTALLED)
