@@ -1,7 +1,7 @@
 """A report as a list of blocks of plain text. Each format escapes that text in its own way."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 MISSING = "–"
@@ -40,6 +40,7 @@ class Grid:
     caption: str = ""
     columns_are: str = ""  # Such as "Data set". A table that says so may be turned, and ends in a summing-up column.
     must_turn: bool = False  # In LaTeX, which otherwise takes the way that fits better.
+    brief: str | None = None  # See `briefly`.
 
 
 class Size(NamedTuple):
@@ -62,6 +63,17 @@ class Picture:
     name: str  # For its files and its label.
     caption: str
     draw: Callable[[Size], Any]  # Gives a Matplotlib figure of that width; called only by the formats that show one.
+    brief: str | None = None  # See `briefly`.
 
 
 Block = Heading | Paragraph | Grid | Picture
+
+
+def briefly(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks for a whole report, which says its method once. A full caption lets a table or figure stand alone."""
+    shortened = []
+    for block in blocks:
+        if isinstance(block, Grid | Picture) and block.brief is not None:
+            block = replace(block, caption=block.brief)
+        shortened.append(block)
+    return shortened

@@ -1,6 +1,6 @@
 """From results folders to a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,16 +10,18 @@ from mlrules.base.outputs import check_output, write_output
 from mlrules.base.progress import log
 from mlrules.base.remedies import option
 from mlrules.base.text import count, file_name
-from mlrules.report.document import COLUMN, PAGE, Block, Grid, Picture, Size
+from mlrules.report.document import COLUMN, PAGE, Block, Grid, Picture, Size, briefly
 from mlrules.report.formats.as_json import to_json
 from mlrules.report.formats.latex import figure_fragment, table_fragment, to_latex
 from mlrules.report.formats.plain import to_markdown, to_text
 from mlrules.report.sections.caveats import merge_caveats
 from mlrules.report.sections.contents import Report, study_blocks
+from mlrules.report.sections.setup_tables import explained
 from mlrules.report.sections.varying import Varied, check_varies
 from mlrules.report.statistics.comparison import Method, compare
+from mlrules.report.study.levels import merge_each_level, named_by_level
 from mlrules.report.study.loading import Study, open_studies
-from mlrules.report.study.merging import merge, with_distinct_names
+from mlrules.report.study.merging import with_distinct_names
 from mlrules.report.study.naming import Names
 from mlrules.report.study.published import read_published, with_published
 
@@ -39,6 +41,7 @@ class Request:
     order: str = "given"  # Of the learners; or "rank", by the first metric.
     vary: str | None = None
     method: Method = field(default_factory=Method)
+    glossary: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # Learners' titles and descriptions, by name.
 
 
 @dataclass(frozen=True)
@@ -60,21 +63,22 @@ def render(request: Request, outputs: Outputs) -> str:
     if outputs.style == "latex" and outputs.document and not outputs.figures:
         outputs = replace(outputs, figures=outputs.document.with_name(f"{file_name(outputs.document.stem)}-figures"))
     reports = make_reports(request)
+    for_terminal = outputs.style == "text" and not outputs.tables
     blocks: list[Block] = []
     if outputs.figures or outputs.tables or outputs.style not in ("json", "html"):
         for report in reports:
-            blocks += study_blocks(report, with_pictures=outputs.figures is not None)
-    text = _document(reports, blocks, outputs)
+            blocks += study_blocks(report, with_pictures=outputs.figures is not None, for_terminal=for_terminal)
+    text = _document(reports, briefly(blocks), outputs)
     _write_parts(blocks, outputs, inputs)
     return text
 
 
 def make_reports(request: Request) -> list[Report]:
-    """One for each run, or one for all if they are merged."""
+    """One for each level of each run, or of all runs if they are merged."""
     _check(request)
     studies = with_distinct_names([study for folder in request.folders for study in open_studies(folder)])
-    if request.merge and len(studies) > 1:
-        studies = [merge(studies, request.metrics)]
+    if request.merge and _n_runs(studies) > 1:
+        studies = merge_each_level(studies, request.metrics)
     if request.published:
         figures = read_published(request.published)
         studies = [with_published(study, figures) for study in studies]
@@ -82,21 +86,30 @@ def make_reports(request: Request) -> list[Report]:
             raise InputError(f"{request.published} has no figures for these data sets; use the same names as the run")
     names = Names(studies, request.renames)
     control = names.control(request.method.control) if request.method.control else None
-    studies = [names.displayed(study) for study in _chosen(studies, request, names, control)]
+    studies = _chosen(studies, request, names, control)
+    studies = [names.displayed(replace(study, abouts=explained(study, request.glossary))) for study in studies]
     if request.name:
-        if len(studies) > 1:
+        if _n_runs(studies) > 1:
             remedy = f"give one folder, or {option('merge', True)}"
-            raise InputError(f"{option('name')} is for one study, but there are {len(studies)}; {remedy}")
-        studies = [studies[0].with_manifest(name=request.name)]
+            raise InputError(f"{option('name')} is for one study, but there are {_n_runs(studies)}; {remedy}")
+        studies = [study.with_manifest(name=request.name) for study in studies]
     if request.vary:
         check_varies(studies, request.vary)
     for study in studies:
         for warning in merge_caveats(study):
             log.warning("%s", warning)
-    if len(request.folders) > 1 and len(studies) > 1:
+    if len(request.folders) > 1 and _n_runs(studies) > 1:
         log.info("Each run gets a report of its own; %s compares them in one.", option("merge", True))
     varied = Varied(request.vary, names.parameters) if request.vary else None
-    return [_report(study, request, control, varied) for study in studies]
+    return [
+        _report(named_by_level(study), request, control, varied and varied.for_study(study, studies))
+        for study in studies
+    ]
+
+
+def _n_runs(studies: Sequence[Study]) -> int:
+    """The levels of a run share its name."""
+    return len({study.manifest.name for study in studies})
 
 
 def _check(request: Request) -> None:

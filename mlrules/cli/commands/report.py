@@ -43,18 +43,21 @@ def _length(context: click.Context, parameter: click.Parameter, text: str | None
 @click.option(
     "--test",
     type=click.Choice(["nemenyi", "wilcoxon", "bayes"]),
-    default="nemenyi",
-    show_default=True,
-    help="For pairs of learners. Two learners get Wilcoxon's, and one data set a t-test, unless this is bayes.",
+    help="For pairs of learners. Two learners get Wilcoxon's, and one data set a t-test, unless this is bayes."
+    "  [default: nemenyi; with --control, wilcoxon]",
 )
 @click.option("--control", metavar="NAME", help="Test this learner against each other one, not all pairs.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="Significance level.")
 @click.option("--rope", type=float, help="For bayes: the largest difference that counts as none.  [default: 0.01]")
-@click.option("--vary", metavar="PARAMETER", help="Show each metric against this parameter of a grid.")
+@click.option(
+    "--vary",
+    metavar="PARAMETER",
+    help="Show each metric against this parameter of a grid, train_share or missing_labels.",
+)
 @click.option("--digits", type=click.IntRange(0, 10), help="Decimals; scores are then ranked as printed.")
 @click.option("--percent/--no-percent", default=True, help="Shares in percent, or as fractions.  [default: percent]")
 @click.option("--spread/--no-spread", default=None, help="The standard deviation over folds.  [default: only in HTML]")
-@click.option("--ranks/--no-ranks", default=True, help="Ranks in brackets.  [default: ranks]")
+@click.option("--ranks/--no-ranks", default=None, help="Ranks in brackets.  [default: not in text]")
 @click.option(
     "--rows",
     type=click.Choice(["auto", "learners", "datasets"]),
@@ -93,12 +96,14 @@ def report(
     page_width: float | None,
     force: bool,
     spread: bool | None,
+    ranks: bool | None,
     **options: Any,
 ) -> None:
     """Rank tables and significance tests for runs, or folders of runs.
 
     Example: mlrules report results/study --control mine --tables paper/tables --figures paper/figures
     """
+    from mlrules.learners.named import LEARNERS
     from mlrules.report.document import COLUMN, PAGE
     from mlrules.report.numbers import Style
     from mlrules.report.render import Outputs, Request, input_files, render
@@ -112,7 +117,10 @@ def report(
     style = style or _style_for(output)
     if spread is None:
         spread = style == "html" and not tables
-    cells = Style(spread=spread, **taken("digits", "percent", "ranks", "rows"))
+    if ranks is None:
+        ranks = style != "text" or bool(tables)
+    cells = Style(spread=spread, ranks=ranks, **taken("digits", "percent", "rows"))
+    options["glossary"] = {name: (learner.title, learner.about) for name, learner in LEARNERS.items()}
     method = Method(style=cells, **taken("alpha", "test", "control", "missing", "rope"))
     column = COLUMN._replace(width=width or min(COLUMN.width, page_width or COLUMN.width))
     page = PAGE._replace(width=page_width or max(PAGE.width, column.width))

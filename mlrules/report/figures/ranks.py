@@ -21,6 +21,8 @@ _THIN: dict[str, Any] = {"color": GREY, "linewidth": 0.6}
 _GUIDE: dict[str, Any] = {"color": "#cccccc", "linewidth": 0.4}
 _BAR_STEP = 4.5
 _SHORTEST_AXIS, _SHORTEST_RANK = 55, 6
+_LEADER = 7  # From the end of the axis to a name.
+_MOST_WRAPPED_NAMES, _MOST_LINES = 12, 3  # In Demšar's diagram. Beyond that, rows are easier to read.
 
 
 class _Scale(NamedTuple):
@@ -109,24 +111,34 @@ def _demsar(
 ) -> Figure | None:
     """The better half of the names on the left, the others on the right, and bars under the axis."""
     n_left = (len(ranks) + 1) // 2
-    names = [wrapped(name, size.width) for name in ranks]
+    shortest_axis = max(_SHORTEST_AXIS, _SHORTEST_RANK * len(ranks))
     labels = [
         f"{name}  {figure}" if index < n_left else f"{figure}  {name}"
-        for index, (name, figure) in enumerate(zip(names, _figures(ranks), strict=True))
+        for index, (name, figure) in enumerate(zip(ranks, _figures(ranks), strict=True))
     ]
-    left = max(map(text_width, labels[:n_left])) + 7
-    right = size.width - max(map(text_width, labels[n_left:])) - 7
-    if right - left < max(_SHORTEST_AXIS, _SHORTEST_RANK * len(ranks)):
-        return None
+    room = size.width - shortest_axis - 2 * _LEADER
+    widths = [max(map(text_width, side)) for side in (labels[:n_left], labels[n_left:])]
+    if sum(widths) > room:
+        # A side with short names leaves the rest of its half to the other.
+        most = max(room / 2, room - min(widths))
+        labels = [wrapped(label, most) if text_width(label) > most else label for label in labels]
+        if len(ranks) > _MOST_WRAPPED_NAMES or max(map(text_height, labels)) > _MOST_LINES * LINE:
+            return None
+    left = max(map(text_width, labels[:n_left])) + _LEADER
+    right = size.width - max(map(text_width, labels[n_left:])) - _LEADER
+    # Each side runs from its outermost rank inwards, so that no lines cross.
+    sides = [labels[:n_left], labels[n_left:][::-1]]
+    edges = [list(accumulate((text_height(label) + 1 for label in side), initial=0.0)) for side in sides]
     scale = _Scale.of(ranks.values(), True, left, right)
     top = 14 + (0 if distance is None else 2 * LINE)
     bars_end = top + _BAR_STEP * (len(groups) + 0.5)
-    figure, axes = _canvas(size.width, bars_end + (LINE + 1) * n_left + 2)
+    figure, axes = _canvas(size.width, bars_end + max(side[-1] for side in edges) + 2)
     scale.draw(axes, top)
     for index, (label, rank) in enumerate(zip(labels, ranks.values(), strict=True)):
         is_left = index < n_left
         row = index if is_left else len(ranks) - 1 - index
-        y = bars_end + (LINE + 1) * (row + 0.5)
+        upper, lower = edges[0 if is_left else 1][row : row + 2]
+        y = bars_end + (upper + lower) / 2
         edge = left - 3 if is_left else right + 3
         axes.plot([scale.x(rank), scale.x(rank), edge], [top, y, y], **_THIN)
         axes.text(edge + (-2 if is_left else 2), y, label, ha="right" if is_left else "left", va="center")

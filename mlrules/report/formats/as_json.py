@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from mlrules.report.sections.caveats import merge_caveats, threshold_caveats
+from mlrules.report.sections.caveats import leaks, merge_caveats, silent_learners, threshold_caveats
 from mlrules.report.sections.conclusion import conclusion
 from mlrules.report.sections.contents import Report
+from mlrules.report.sections.label_frequency import frequency_bands
 from mlrules.report.sections.models import models_as_json
 from mlrules.report.sections.verdicts import verdict
 from mlrules.report.statistics.comparison import Comparison
@@ -30,7 +31,18 @@ def to_json(reports: Sequence[Report]) -> str:
             "models": models_as_json(study),
             "datasets": study.manifest.datasets,
             "chosen": [choice._asdict() for choice in study.choices],
-            "notes": [*threshold_caveats(study), *merge_caveats(study), *study.notes],
+            "notes": [
+                *threshold_caveats(study),
+                *merge_caveats(study),
+                *study.notes,
+                *silent_learners(study),
+                *leaks(study),
+            ],
+            "label_frequency": {
+                dataset: {learner: bands.to_dict("index") for learner, bands in learners.items()}
+                for dataset, learners in frequency_bands(study).items()
+            },
+            "legend": {name: about for name, about in study.abouts.items() if name in study.manifest.learners},
             "titles": {learner: study.title(learner) for learner in study.manifest.learners},
             "published": study.published_learners,
             "merged": study.evaluations,

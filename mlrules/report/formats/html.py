@@ -9,16 +9,15 @@ import jinja2
 
 from mlrules.base.text import printable
 from mlrules.export import page
-from mlrules.report.document import SCREEN, Cell, Grid, Picture
+from mlrules.report.document import SCREEN, Cell, Grid, Picture, briefly
 from mlrules.report.figures.drawing import render
 from mlrules.report.formats.layout import columns_of, lined_up_cells
 from mlrules.report.sections import pictures
 from mlrules.report.sections.conclusion import conclusion
-from mlrules.report.sections.contents import Report, metric_blocks
+from mlrules.report.sections.contents import Report, metric_blocks, overview_blocks
 from mlrules.report.sections.models import model_blocks, why_no_model, why_no_plot, why_no_size
 from mlrules.report.sections.per_label import label_table
 from mlrules.report.sections.protocol import protocol
-from mlrules.report.sections.score_tables import summary_table
 from mlrules.report.sections.setup_tables import setup_blocks
 from mlrules.report.study.loading import Study
 
@@ -66,12 +65,12 @@ def _run(report: Report) -> dict[str, Any]:
     return {
         "manifest": manifest,
         "conclusion": conclusion(study, comparisons),
-        "summary": list(summary_table(study, comparisons)),
+        "summary": briefly(overview_blocks(report)),
         "protocol": list(protocol(study)),
-        "metrics": {comparison.metric.title: list(metric_blocks(report, comparison)) for comparison in comparisons},
+        "metrics": {comparison.metric.title: briefly(metric_blocks(report, comparison)) for comparison in comparisons},
         "labels": {dataset: grid for dataset, grid in label_tables.items() if grid},
-        "statistics": list(model_blocks(study, also_folds=True)),
-        "setup": list(setup_blocks(study)),
+        "statistics": briefly(model_blocks(study, also_folds=True)),
+        "setup": briefly(setup_blocks(study)),
         "why_no_size": why_no_size(study),
         "models": list(_model_panels(study)),
     }

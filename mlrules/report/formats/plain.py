@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from mlrules.base.text import file_name, markdown, printable
 from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph, Picture
-from mlrules.report.formats.layout import DIGIT_BLANK, POINT_BLANK, columns_of, lined_up_cells, split
+from mlrules.report.formats.layout import DIGIT_BLANK, POINT_BLANK, columns_of, lined_up_cells, split, turned
 
 _UNDERLINES = {1: "=", 2: "-"}  # By the heading's level.
 _WIDEST_TABLE = 150  # In characters; a wider one is split.
@@ -23,7 +23,8 @@ def to_text(blocks: Iterable[Block]) -> str:
 def _as_text(block: Heading | Paragraph | Grid) -> str:
     if isinstance(block, Grid):
         caption = [_as_text(Paragraph(block.caption))] if block.caption else []
-        return "\n\n".join([*caption, *_text_tables(block)])
+        layouts = [block, turned(block)] if block.columns_are and block.rows else [block]
+        return "\n\n".join([*caption, *min(map(_text_tables, layouts), key=len)])
     text = printable(block.text)
     if isinstance(block, Paragraph):
         return textwrap.fill(text, 100, break_long_words=False, break_on_hyphens=False)

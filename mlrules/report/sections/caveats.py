@@ -6,9 +6,11 @@ from mlrules.base.errors import listing
 from mlrules.metrics import Metric
 from mlrules.metrics.custom import DIRECTION_RULE, is_custom
 from mlrules.report.document import MISMATCH_MARK
+from mlrules.report.study.levels import level_caveat
 from mlrules.report.study.loading import Study
 from mlrules.report.study.published import PUBLISHED_LEGEND
 
+MISMATCH_LEGEND = f"{MISMATCH_MARK} marks data sets on which the merged runs have different data or folds."
 _RAN_ELSEWHERE = "Elsewhere"  # What a run records as the estimator of a learner with `predictions`.
 _THRESHOLD_RULES = {
     "tuned": "The learners' thresholds are tuned in the same way, on the training rows alone.",
@@ -27,15 +29,36 @@ def merge_caveats(study: Study) -> Iterator[str]:
     yield from (f"Warning: {text}" for text in study.warnings)
 
 
+def silent_learners(study: Study) -> Iterator[str]:
+    """A warning for each learner that predicts no label for any test row of a data set."""
+    silent: dict[str, list[str]] = {}
+    for (dataset, learner), counts in study.label_counts.items():
+        if not counts.predicted.any():
+            silent.setdefault(learner, []).append(dataset)
+    for learner, datasets in silent.items():
+        yield f"Warning: {study.title(learner)} predicts no label at all on {listing(datasets, 30)}."
+
+
+def leaks(study: Study) -> Iterator[str]:
+    """What the run found in the data that may flatter the scores, as one warning."""
+    sentences = []
+    for dataset in study.manifest.datasets:
+        for notice in study.manifest.notices.get(dataset, []):
+            sentences.append(f"On {dataset}, {str(notice).removeprefix('warning: ')}.")
+    if sentences:
+        yield " ".join(["Warning: leaks may flatter the scores.", *sentences])
+
+
 def caption_caveats(
     study: Study, learners: Iterable[str], datasets: Iterable[str], are_marked: bool = False
 ) -> Iterator[str]:
     """What a table or figure of these learners on these data sets must say when it stands alone."""
+    yield from level_caveat(study.level)
     if not set(learners).isdisjoint(study.published_learners):
         yield PUBLISHED_LEGEND
     unlike = [name for name in datasets if name in study.mismatches]
     if unlike and are_marked:
-        yield f"{MISMATCH_MARK} marks data sets on which the merged runs have different data or folds."
+        yield MISMATCH_LEGEND
     elif unlike:
         yield f"The merged runs have different data or folds for {listing(unlike, 4)}."
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from mlrules.report.document import Block, Heading, Paragraph
 from mlrules.report.sections import pictures
 from mlrules.report.sections.conclusion import conclusion
+from mlrules.report.sections.label_frequency import frequency_table
+from mlrules.report.sections.method import method
 from mlrules.report.sections.models import model_blocks
-from mlrules.report.sections.pair_tables import pair_table
+from mlrules.report.sections.pair_tables import pair_layout, pair_table
 from mlrules.report.sections.protocol import protocol
 from mlrules.report.sections.score_tables import rank_table, summary_table
-from mlrules.report.sections.setup_tables import setup_blocks
+from mlrules.report.sections.setup_tables import learner_legend, setup_blocks
 from mlrules.report.sections.varying import Varied, vary_blocks
-from mlrules.report.sections.verdicts import verdict
+from mlrules.report.sections.verdicts import findings
 from mlrules.report.statistics.comparison import Comparison
 from mlrules.report.study.loading import Study
 
@@ -26,15 +28,15 @@ class Report(NamedTuple):
     vary: Varied | None = None
 
 
-def study_blocks(report: Report, with_pictures: bool) -> Iterator[Block]:
+def study_blocks(report: Report, with_pictures: bool, for_terminal: bool = False) -> Iterator[Block]:
     """The whole report on one study: its conclusion and protocol, each metric, and the models."""
     study = report.study
     yield Heading(study.manifest.name, 1)
     yield from map(Paragraph, conclusion(study, report.comparisons))
     yield from map(Paragraph, protocol(study))
-    yield from summary_table(study, report.comparisons)
+    yield from overview_blocks(report, for_terminal)
     for comparison in report.comparisons:
-        yield from metric_blocks(report, comparison, with_pictures)
+        yield from metric_blocks(report, comparison, with_pictures, for_terminal)
     yield from setup_blocks(study)
     yield from model_blocks(study)
     if with_pictures:
@@ -42,14 +44,27 @@ def study_blocks(report: Report, with_pictures: bool) -> Iterator[Block]:
             yield from pictures.model_pictures(study, dataset, learner)
 
 
-def metric_blocks(report: Report, comparison: Comparison, with_pictures: bool = True) -> Iterator[Block]:
+def overview_blocks(report: Report, for_terminal: bool = False) -> Iterator[Block]:
+    """The tables over all metrics, and what it takes to read those of each."""
+    study, comparisons = report.study, report.comparisons
+    yield from summary_table(study, comparisons)
+    yield from learner_legend(study)
+    if comparisons:
+        yield from frequency_table(study, comparisons[0].method.style)
+    yield from map(Paragraph, method(study, comparisons, for_terminal))
+
+
+def metric_blocks(
+    report: Report, comparison: Comparison, with_pictures: bool = True, for_terminal: bool = False
+) -> Iterator[Block]:
     """One metric's tables, verdict and figures."""
     study = report.study
     yield Heading(f"{comparison.metric.title} ({comparison.metric.direction})")
-    yield rank_table(study, comparison)
-    yield Paragraph(" ".join(verdict(study, comparison)))
+    yield rank_table(study, comparison, with_groups=pair_layout(comparison, for_terminal) == "letters")
+    if sentences := findings(study, comparison):
+        yield Paragraph(" ".join(sentences))
     yield from pictures.rank_diagram(study, comparison)
-    yield from pair_table(study, comparison)
+    yield from pair_table(study, comparison, for_terminal)
     if report.vary:
         yield from vary_blocks(study, comparison, report.vary)
     if with_pictures:

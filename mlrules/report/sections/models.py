@@ -29,6 +29,18 @@ STATISTICS = {
     13: "share_rulesets_instance_only",
 }
 SIZE_STATISTICS = [STATISTICS[number] for number in (4, 5, 6)]
+_HEADINGS = [
+    "Rules per label",
+    "Conditions per rule",
+    "Conditions per label",
+    "Label conditions",
+    "Label-only rules",
+    "Mixed rules",
+    "Feature-only rules",
+    "Label-only lists",
+    "Mixed lists",
+    "Feature-only lists",
+]
 LEGEND = (
     "(4) rules per label, (5) conditions per rule, (6) conditions per label. In percent: (7) conditions on labels; "
     "rules that test (8) only labels, (9) labels and features, (10) only features; labels whose rules test "
@@ -76,7 +88,7 @@ def why_no_plot(model: Model) -> str:
 
 def why_no_size(study: Study) -> str:
     """Names the learners that a plot against the models' size leaves out, if there are any."""
-    with_size = set(study.scores.learner[study.scores.metric.isin(["n_conditions", "n_splits"])])
+    with_size = {*study.values("n_conditions").learner, *study.values("n_splits").learner}
     titles = [study.title(learner) for learner in study.manifest.learners if learner not in with_size]
     if not titles:
         return ""
@@ -112,7 +124,7 @@ def model_blocks(study: Study, also_folds: bool = False) -> Iterator[Block]:
             first_stage = _cells(parts["base"], SIZE_STATISTICS)
             stage_rows.append(titles + first_stage + _cells(parts["stacked"], names))
 
-    numbers = [f"({number})" for number in STATISTICS]
+    numbers = [f"({number}) {heading}" for number, heading in zip(STATISTICS, _HEADINGS, strict=True)]
     dataset, learner = next(iter(models))
     fitted_on = study.example_model(dataset, learner).fitted_on
     yield Heading("Rule model statistics")
@@ -121,12 +133,9 @@ def model_blocks(study: Study, also_folds: bool = False) -> Iterator[Block]:
     yield Grid(["Data set", "Learner", *numbers, "Rules"], whole_rows, n_names=2, name=name, caption=caption)
     if stage_rows:
         yield Heading("Stacked models, stage by stage", 3)
-        header = ["Data set", "Learner", "(1)", "(2)", "(3)", *numbers]
-        caption = (
-            "The two stages of the stacked models. (1) to (3) are (4) to (6) for the first stage; "
-            f"the other columns are for the stacked lists. {LEGEND}"
-        )
-        yield Grid(header, stage_rows, n_names=2, name=f"{name}-stages", caption=caption)
+        header = ["Data set", "Learner", *(f"({n}) {heading}" for n, heading in enumerate(_HEADINGS[:3], 1)), *numbers]
+        brief = "The stacked models: (1) to (3) are for the first stage, and the other columns for the stacked lists."
+        yield Grid(header, stage_rows, n_names=2, name=f"{name}-stages", caption=f"{brief} {LEGEND}", brief=brief)
 
 
 def models_as_json(study: Study) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The table of a metric's pairwise tests."""
 
 from collections.abc import Iterator
+from string import ascii_letters
 
 from mlrules.base.text import count
 from mlrules.report.document import STAR, Cell, Grid
@@ -11,21 +12,50 @@ from mlrules.report.statistics.comparison import Comparison
 from mlrules.report.statistics.pairs import PairResult, in_order, pair_results
 from mlrules.report.study.loading import Study
 
-_MOST_LISTED_PAIRS = 15  # Those of six learners. More make a matrix.
+_MOST_LISTED_LEARNERS = 6  # More make a matrix.
 
 
-def pair_table(study: Study, comparison: Comparison) -> Iterator[Grid]:
-    """A row for each pair, or a matrix if there are many. Nothing if no test could show a difference."""
-    pairs = pair_results(comparison)
-    if not pairs or (comparison.decision and comparison.decision.has_too_few_datasets and not comparison.control):
+def pair_layout(comparison: Comparison, for_terminal: bool = False) -> str | None:
+    """How the pairs are shown: as a "list", a "matrix" or "letters"; None if no test could show a difference."""
+    decision = comparison.decision
+    if not decision or not comparison.has_test or (decision.has_too_few_datasets and not comparison.control):
+        return None
+    n_learners = len(comparison.tested.columns)
+    if comparison.control or comparison.test == "corrected_t" or n_learners <= _MOST_LISTED_LEARNERS:
+        return "list"
+    # Nemenyi's p-values say no more than the average ranks do, and its groups are fewer than the learners.
+    if for_terminal and comparison.test == "nemenyi" and n_learners <= len(ascii_letters):
+        return "letters"
+    return "matrix"
+
+
+def pair_notes(study: Study, comparison: Comparison, for_terminal: bool) -> list[str]:
+    """How to read the pairs, for a report that has named its tests."""
+    layout = pair_layout(comparison, for_terminal)
+    if layout is None:
+        return []
+    if layout == "letters":
+        return ["Learners that share a letter under Groups do not differ; the other formats give each pair's p."]
+    if layout == "list":
+        legend = _list_legend(study, comparison, unit="")
+    else:
+        legend = f"A matrix gives {_matrix_legend(comparison)}"
+    return [legend, f"There, {_star_legend(comparison)}."]
+
+
+def pair_table(study: Study, comparison: Comparison, for_terminal: bool = False) -> Iterator[Grid]:
+    """A row for each pair, or a matrix if there are many."""
+    layout = pair_layout(comparison, for_terminal)
+    if layout not in ("list", "matrix"):
         return
-    is_list = comparison.control or comparison.test == "corrected_t" or len(pairs) <= _MOST_LISTED_PAIRS
+    pairs = pair_results(comparison)
+    is_list = layout == "list"
     if is_list:
         header, rows = _list(study, comparison, pairs)
     else:
         header, rows = _matrix(study, comparison, pairs)
     sentences = [
-        _list_caption(study, comparison) if is_list else _matrix_caption(comparison),
+        _list_caption(study, comparison) if is_list else f"{_basis(comparison)}: {_matrix_legend(comparison)}",
         *_test_caption(comparison),
         *caption_caveats(study, comparison.tested.columns, comparison.ranked_on),
     ]
@@ -35,6 +65,7 @@ def pair_table(study: Study, comparison: Comparison) -> Iterator[Grid]:
         n_names=2 if is_list and not comparison.control else 1,
         name=f"{study.manifest.name}-{comparison.name}-pairs",
         caption=" ".join(sentences),
+        brief="",
     )
 
 
@@ -97,27 +128,39 @@ def _basis(comparison: Comparison) -> str:
 
 
 def _list_caption(study: Study, comparison: Comparison) -> str:
-    first = study.title(comparison.control) if comparison.control else "the first"
-    who = f"{first} against each other learner" if comparison.control else "each pair of learners"
-    lead = "mean lead"
-    if comparison.method.style.unit(comparison.metric):
-        lead += " in points"
-    lead += " (positive where it is better)"
+    who = (
+        f"{study.title(comparison.control)} against each other learner"
+        if comparison.control
+        else "each pair of learners"
+    )
+    unit = " in points" if comparison.method.style.unit(comparison.metric) else ""
+    return f"{_basis(comparison)}, {who}. {_list_legend(study, comparison, unit)}"
+
+
+def _list_legend(study: Study, comparison: Comparison, unit: str) -> str:
+    first = study.title(comparison.control) if comparison.control else "the first of a pair"
+    lead = f"mean lead{unit} (positive where it is better)"
     if comparison.test == "corrected_t":
         lead += f" with its {100 * (1 - comparison.alpha):g}% confidence interval (CI)"
     counted = "folds" if len(comparison.ranked_on) == 1 else "data sets"
-    caption = f"{_basis(comparison)}, {who}. For {first}: its {lead}, and the {counted} that it wins, ties and loses"
+    legend = f"A row gives, for {first}, its {lead}, and the {counted} that it wins, ties and loses"
     if comparison.test == "bayes":
-        return f"{caption}; then the probabilities that it is better, practically equivalent and worse."
-    return f"{caption}."
+        return f"{legend}; then the probabilities that it is better, practically equivalent and worse."
+    return f"{legend}."
 
 
-def _matrix_caption(comparison: Comparison) -> str:
+def _matrix_legend(comparison: Comparison) -> str:
     if comparison.test == "bayes":
         shown = "the probability that the row's learner is better than the column's"
     else:
         shown = "the p-value for each pair of learners"
-    return f"{_basis(comparison)}: {shown}. Learners are numbered from the best average rank down."
+    return f"{shown}, numbered from the best average rank down."
+
+
+def _star_legend(comparison: Comparison) -> str:
+    if comparison.test == "bayes":
+        return f"{STAR} marks probabilities above {1 - comparison.alpha:g}"
+    return f"{STAR} marks significance"
 
 
 def _test_caption(comparison: Comparison) -> Iterator[str]:
@@ -126,9 +169,9 @@ def _test_caption(comparison: Comparison) -> Iterator[str]:
     if len(comparison.finished_on) < len(comparison.ranked_on):
         yield "Unfinished runs count as losses."
     if decision.p_value is None:
-        yield f"By {pair_test(comparison)}; {STAR} marks probabilities above {1 - comparison.alpha:g}."
+        yield f"By {pair_test(comparison)}; {_star_legend(comparison)}."
         return
-    yield f"p is from {pair_test(comparison)}; {STAR} marks significance at α = {comparison.alpha:g}."
+    yield f"p is from {pair_test(comparison)}; {_star_legend(comparison)} at α = {comparison.alpha:g}."
     if decision.deciding_test == "friedman":
         p_value = probability_text(decision.p_value, comparison.alpha)
         relation = p_value.replace("<", "< ") if p_value.startswith("<") else f"= {p_value}"

@@ -1,9 +1,11 @@
 """Which figures a study gets. Matplotlib is loaded only when one is drawn."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
+from mlrules.base.errors import listing
 from mlrules.base.text import count
 from mlrules.models.analysis import as_rule_model, dependency_counts
 from mlrules.report.document import Picture, Size
@@ -44,11 +46,15 @@ def rank_diagram(study: Study, comparison: Comparison) -> Iterator[Picture]:
         axis = None
         datasets = count(len(comparison.ranked_on), "data set")
         sentences = [f"{comparison.metric.title}: average ranks over {datasets}; 1 is best."]
+    brief = " ".join([*sentences, *_legend(study, comparison, basis="")])
     if len(comparison.finished_on) < len(comparison.ranked_on):
         sentences.append("Unfinished runs rank last.")
     if len(comparison.tested.columns) < len(comparison.average_ranks):
         sentences.append("Learners without these folds, such as published ones, are left out.")
-    sentences += _test_sentences(study, comparison)
+    assert comparison.decision
+    if comparison.decision.has_too_few_datasets:
+        sentences.append(too_few_datasets(comparison))
+    sentences += _legend(study, comparison, basis=f" ({test_basis(comparison)})")
     sentences += caption_caveats(study, comparison.tested.columns, comparison.ranked_on)
 
     name = f"{study.manifest.name}-{comparison.name}-ranks"
@@ -57,24 +63,25 @@ def rank_diagram(study: Study, comparison: Comparison) -> Iterator[Picture]:
     if comparison.control:
         control = study.title(comparison.control)
         differing = list(map(study.title, differing_from_control(comparison)))
-        yield picture(name, caption, "ranks.against_control", by_title, control, differing, axis)
+        diagram = picture(name, caption, "ranks.against_control", by_title, control, differing, axis)
     else:
         titled_groups = [list(map(study.title, group)) for group in groups(comparison)]
-        yield picture(name, caption, "ranks.all_pairs", by_title, titled_groups, comparison.applied_distance, axis)
+        diagram = picture(name, caption, "ranks.all_pairs", by_title, titled_groups, comparison.applied_distance, axis)
+    yield replace(diagram, brief=brief)
 
 
-def _test_sentences(study: Study, comparison: Comparison) -> list[str]:
+def _legend(study: Study, comparison: Comparison, basis: str) -> list[str]:
+    """What the diagram's marks mean; nothing if no test could have set them apart."""
     assert comparison.decision
     if comparison.decision.has_too_few_datasets:
-        return [too_few_datasets(comparison)]
-    basis = test_basis(comparison)
+        return []
     if comparison.control:
         control = study.title(comparison.control)
         return [
             f"The diamond and the line mark {control}.",
-            f"Filled circles differ {surely(comparison)} from it, and open ones do not ({basis}).",
+            f"Filled circles differ {surely(comparison)} from it, and open ones do not{basis}.",
         ]
-    sentences = [f"A bar joins learners that do not differ {surely(comparison)} ({basis})."]
+    sentences = [f"A bar joins learners that do not differ {surely(comparison)}{basis}."]
     order = in_order(comparison)
     if any(order.index(group[-1]) - order.index(group[0]) >= len(group) for group in groups(comparison)):
         sentences.append("Where it is dotted, it passes over a learner.")
@@ -100,8 +107,13 @@ def trade_offs(study: Study, comparison: Comparison) -> Iterator[Picture]:
             points = {study.title(learner): (mean_costs[learner], quality[learner]) for learner in learners}
             name = f"{study.manifest.name}-{comparison.name}-{kind}"
             subject = f"{metric.title} against {x_title}; means over {count(len(datasets), 'data set')}."
+            grids = {title: list(map(study.title, members)) for title, members in study.grids(learners).items()}
+            for members in grids.values():
+                if len(members) > 1:
+                    by_cost = sorted(members, key=lambda title: points[title])
+                    subject += f" A line joins, from left to right, {listing(by_cost, 6)}."
             caption = " ".join([subject, *caption_caveats(study, learners, datasets)])
-            yield picture(name, caption, "curves.trade_off", points, everyone, x_title, axis_title(comparison))
+            yield picture(name, caption, "curves.trade_off", points, everyone, x_title, axis_title(comparison), grids)
 
 
 def model_pictures(study: Study, dataset: str, learner: str) -> Iterator[Picture]:

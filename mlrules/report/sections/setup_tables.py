@@ -1,7 +1,7 @@
 """The tables on a study's data sets, and on the settings that its learners chose."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mlrules.base.text import count
@@ -19,6 +19,32 @@ def setup_blocks(study: Study) -> Iterator[Block]:
     yield from _dataset_blocks(study)
 
 
+def explained(study: Study, glossary: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+    """What the study's learners are, by name, from a glossary of names with their titles and descriptions.
+
+    Only a learner with the glossary's parameters has its title. A description that builds on a learner which is not in
+    the study gets that one's too.
+    """
+    learners = study.manifest.learners
+    known = [name for name, info in learners.items() if name in glossary and glossary[name][0] == info.title]
+    absent = {title: about for name, (title, about) in glossary.items() if name not in known}
+
+    def spelled_out(about: str) -> str:
+        base = about.split()[0].rstrip(",")
+        return about.replace(base, f"{base} ({spelled_out(absent[base])})", 1) if base in absent else about
+
+    return {name: spelled_out(glossary[name][1]) for name in known}
+
+
+def learner_legend(study: Study) -> Iterator[Grid]:
+    """What the printed names stand for."""
+    learners = [name for name in study.manifest.learners if name in study.abouts]
+    rows = [[Cell(study.title(name)), Cell(study.abouts[name])] for name in learners]
+    if rows:
+        name = f"{study.manifest.name}-learners"
+        yield Grid(["Learner", "What it is"], rows, n_names=2, name=name, caption="The learners.", brief="")
+
+
 def _dataset_blocks(study: Study) -> Iterator[Block]:
     rows = []
     for name, summary in study.manifest.datasets.items():
@@ -27,7 +53,13 @@ def _dataset_blocks(study: Study) -> Iterator[Block]:
     if rows:
         yield Heading("Data sets")
         header = ["Data set", *map(str.capitalize, STATISTICS_HEADER)]
-        yield Grid(header, rows, name=f"{study.manifest.name}-datasets", caption=f"The data sets. {STATISTICS_LEGEND}")
+        yield Grid(
+            header,
+            rows,
+            name=f"{study.manifest.name}-datasets",
+            caption=f"The data sets. {STATISTICS_LEGEND}",
+            brief=STATISTICS_LEGEND,
+        )
 
 
 def _chosen_blocks(study: Study) -> Iterator[Block]:

@@ -1,5 +1,7 @@
 """What a comparison does and does not show, in words."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 from mlrules.base.errors import listing
 from mlrules.base.remedies import option
 from mlrules.base.text import count
@@ -10,7 +12,7 @@ from mlrules.report.statistics.comparison import Comparison
 from mlrules.report.statistics.pairs import pair_results
 from mlrules.report.study.loading import Study
 
-_FRIEDMAN_METHODS = {"exact": "exact", "permutation": "by permutation", "chi-square": "by the χ² approximation"}
+_FRIEDMAN_METHODS = {"exact": "exact", "permutation": "from shuffles", "chi-square": "from the χ² approximation"}
 _PAIR_TESTS = {
     "nemenyi": "Nemenyi's test",
     "holm": "Holm's procedure on the average ranks",
@@ -19,28 +21,62 @@ _PAIR_TESTS = {
 }
 
 
+def said_once(comparisons: Sequence[Comparison], sentences_of: Callable[[Comparison], Iterable[str]]) -> list[str]:
+    """Each sentence once. One that does not hold for all the metrics names its own."""
+    metrics: dict[str, list[str]] = {}
+    for comparison in comparisons:
+        for sentence in dict.fromkeys(sentences_of(comparison)):
+            metrics.setdefault(sentence, []).append(comparison.metric.title)
+    return [
+        sentence if len(titles) == len(comparisons) else f"{sentence.removesuffix('.')} ({', '.join(titles)})."
+        for sentence, titles in metrics.items()
+    ]
+
+
 def verdict(study: Study, comparison: Comparison) -> list[str]:
-    """The sentences under a metric's table: what is missing, who leads, what is significant."""
+    """All that there is to say of one metric: what is missing, who leads, what is significant."""
+    sentences = remarks(study, comparison) + without_scores(study, comparison)
+    if comparison.decision is None:
+        return sentences
+    sentences.append(_leader(study, comparison))
+    if comparison.has_test:
+        sentences += how_tested(study, comparison) + _deciding_result(comparison)
+    elif len(comparison.ranked_on) == 1:
+        return [*sentences, NO_FOLDS]
+    return sentences + (significant(study, comparison) or [no_pair(comparison)]) + _equivalent(study, comparison)
+
+
+def remarks(study: Study, comparison: Comparison) -> list[str]:
+    """What the ranks and tests leave out, and what to know when reading them."""
     if comparison.means.isna().all(axis=None):
-        sentences = ["There are no complete results for this metric, so nothing can be concluded."]
+        sentences = ["There are no complete results, so nothing can be concluded."]
         name = comparison.name
         needs_a_run = name.startswith(TRAINING) or is_custom(name) or name == "predict_seconds"
         if needs_a_run and name not in study.manifest.metrics:
             sentences.append(f"Add {name} to the config's metrics and run it again.")
         return sentences
-    sentences = _gaps(study, comparison) + without_scores(study, comparison) + metric_caveats(study, comparison.name)
+    sentences = _gaps(study, comparison) + metric_caveats(study, comparison.name)
     if not comparison.ranked_on:
-        return [*sentences, "No data set has results for all learners, so there are no average ranks and no test."]
-    if comparison.decision is None:
-        return [*sentences, "There is only one learner, so there is nothing to compare."]
-    sentences.append(_leader(study, comparison))
-    if comparison.has_test:
-        sentences += _test_caveats(study, comparison) + _tests(comparison)
-    elif len(comparison.ranked_on) == 1:
-        return [*sentences, NO_FOLDS]
-    else:
-        sentences.append("No test applies.")
-    return sentences + (significant(study, comparison) or [no_pair(comparison)]) + _equivalent(study, comparison)
+        sentences.append("No data set has results for all learners, so there are no average ranks and no test.")
+    elif comparison.decision is None:
+        sentences.append("There is only one learner, so there is nothing to compare.")
+    elif comparison.has_test:
+        sentences += _test_caveats(study, comparison)
+    elif len(comparison.ranked_on) > 1:
+        sentences.append("All learners tie, so no test applies.")
+    return sentences
+
+
+def findings(study: Study, comparison: Comparison) -> list[str]:
+    """What the tests found, as far as the metric's tables do not show it."""
+    if not comparison.has_test:
+        return []
+    ranks = comparison.average_ranks
+    sentences = _deciding_result(comparison)
+    # A matrix of p-values leaves it to the ranks to say which learner of a pair is the better.
+    if any(ranks[better] >= ranks[worse] for better, worse in comparison.significant_pairs):
+        sentences += significant(study, comparison)
+    return sentences + _equivalent(study, comparison)
 
 
 NO_FOLDS = "With one data set no test applies unless the learners share several folds, so the order may be chance."
@@ -82,7 +118,7 @@ def _gaps(study: Study, comparison: Comparison) -> list[str]:
             hide, worst = option("missing", "hide"), option("missing", "worst")
             sentences.append(f"{hide} drops them from the tables, and {worst} ranks their gaps last.")
     if len(comparison.finished_on) < len(comparison.ranked_on):
-        sentences.append("Unfinished cells rank last.")
+        sentences.append("Unfinished runs rank last, and count as losses.")
     return sentences
 
 
@@ -135,8 +171,8 @@ def surely(comparison: Comparison) -> str:
     return "credibly" if comparison.test == "bayes" else "significantly"
 
 
-def _tests(comparison: Comparison) -> list[str]:
-    """The deciding test, and the test of pairs if it came to that."""
+def how_tested(study: Study, comparison: Comparison) -> list[str]:
+    """The deciding test and the test of pairs, without their results."""
     decision = comparison.decision
     assert decision
     if len(comparison.ranked_on) == 1:
@@ -144,25 +180,37 @@ def _tests(comparison: Comparison) -> list[str]:
             f"The {len(comparison.tested)} folds are compared by {test_basis(comparison)}.",
             "That speaks for this data set alone.",
         ]
-    if decision.p_value is None:
-        return [f"Pairs are compared by {test_basis(comparison)}."]
-    result = f"p = {p_value_text(decision.p_value, comparison.alpha)}, against α = {comparison.alpha:g}"
-    if decision.deciding_test == "wilcoxon":
-        return [f"With two learners, Wilcoxon's signed-rank test decides: {result}."]
+    if decision.deciding_test == "wilcoxon" and len(comparison.tested.columns) == 2:
+        return [f"With two learners, Wilcoxon's signed-rank test decides, at α = {comparison.alpha:g}."]
+    compared = "Pairs are compared"
+    if comparison.control:
+        compared = f"{study.title(comparison.control)} is compared with each other learner"
+    if decision.deciding_test != "friedman":
+        return [f"{compared} by {test_basis(comparison)}."]
     assert comparison.friedman
-    method = _FRIEDMAN_METHODS[comparison.friedman.method]
-    statistic = f"χ²({len(comparison.average_ranks) - 1}) = {comparison.friedman.statistic:.2f}"
-    sentences = [f"Friedman's test ({method}) decides whether any learners differ: {statistic}, {result}."]
-    if not decision.learners_differ:
-        return sentences
-    if comparison.applied_distance is not None:
-        test = f"Nemenyi's critical distance, {comparison.applied_distance:.2f}"
-    else:
-        test = (
-            f"{pair_test(comparison)} (smallest p = {p_value_text(min(decision.p_values.values()), comparison.alpha)})"
-        )
-    compared = "the control is compared with each other learner" if comparison.control else "pairs are compared"
-    return [*sentences, f"They do, so {compared} by {test}."]
+    test = pair_test(comparison)
+    if comparison.critical_distance is not None:
+        test += f": their average ranks must differ by more than {comparison.critical_distance:.2f}"
+    return [
+        f"Friedman's test decides whether any learners differ, at α = {comparison.alpha:g}.",
+        f"Its p is {_FRIEDMAN_METHODS[comparison.friedman.method]}.",
+        f"If they do, {compared if comparison.control else compared.lower()} by {test}.",
+    ]
+
+
+def _deciding_result(comparison: Comparison) -> list[str]:
+    """Nothing where each pair has a result of its own, and none decides for all."""
+    decision = comparison.decision
+    assert decision
+    if decision.p_value is None:
+        return []
+    result = f"p = {p_value_text(decision.p_value, comparison.alpha)}"
+    if decision.deciding_test == "friedman":
+        assert comparison.friedman
+        result = f"χ²({len(comparison.average_ranks) - 1}) = {comparison.friedman.statistic:.2f}, {result}"
+    elif len(comparison.tested.columns) > 2:
+        return []
+    return [f"{'The learners differ' if decision.learners_differ else 'No difference is shown'}: {result}."]
 
 
 def p_value_text(p_value: float, alpha: float) -> str:

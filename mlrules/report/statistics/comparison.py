@@ -20,7 +20,7 @@ class Method:
     """How learners are compared."""
 
     alpha: float = 0.05
-    test: str = "nemenyi"  # Or "wilcoxon", or "bayes".
+    test: str | None = None  # "nemenyi", "wilcoxon" or "bayes". By default Wilcoxon's with a control, else Nemenyi's.
     control: str | None = None  # The learner that all others are tested against.
     missing: str = "omit"  # An unfinished cell takes its data set out of the ranks; with "worst" it ranks last.
     rope: float | None = None  # For "bayes": the largest difference that counts as none.
@@ -78,12 +78,15 @@ class Comparison:
     @property
     def test(self) -> str:
         """The test of pairs."""
-        return self.decision.pair_test if self.decision and len(self.tested) > 1 else self.method.test
+        if self.decision and len(self.tested) > 1:
+            return self.decision.pair_test
+        return _chosen_test(self.method, self.tested)
 
     @property
     def critical_distance(self) -> float | None:
         """Nemenyi's, if that test was asked for."""
-        if self.decision and self.method.test == "nemenyi" and not self.control and len(self.ranked_on) > 1:
+        is_asked_for = _chosen_test(self.method, self.tested) == "nemenyi"
+        if self.decision and is_asked_for and not self.control and len(self.ranked_on) > 1:
             return critical_distance(len(self.average_ranks), len(self.ranked_on), self.alpha)
         return None
 
@@ -182,6 +185,11 @@ def _rope(method: Method, metric: Metric) -> float:
     return _USUAL_ROPE if metric.is_share else 0.0
 
 
+def _chosen_test(method: Method, table: pd.DataFrame) -> str:
+    """Average ranks depend on who else is compared, which should not decide how a rival fares against the control."""
+    return method.test or ("wilcoxon" if method.control in table.columns else "nemenyi")
+
+
 def _test(study: Study, name: str, complete: pd.DataFrame, method: Method) -> tuple[pd.DataFrame, Decision | None]:
     """The table that is tested, and the outcome. With one data set, that table holds its folds if it can."""
     if len(complete) < 1 or len(complete.columns) < 2:
@@ -201,7 +209,7 @@ def _test(study: Study, name: str, complete: pd.DataFrame, method: Method) -> tu
             return folds, decide_on_folds(folds.to_numpy(), ratio, method.alpha, rope, control_in(folds))
     elif rope is not None:
         return complete, decide_by_bayes(complete.to_numpy(), method.alpha, rope, control_in(complete))
-    test = "wilcoxon" if method.test == "wilcoxon" else "nemenyi"
+    test = "wilcoxon" if _chosen_test(method, complete) == "wilcoxon" else "nemenyi"
     return complete, decide(complete.to_numpy(), method.alpha, test, control_in(complete))
 
 

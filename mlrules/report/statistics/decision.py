@@ -77,7 +77,8 @@ def decide(scores: np.ndarray, alpha: float, pair_test: str, control: int | None
             p_values = holm({pair: rank_p_value(gap, n_learners, n_datasets) for pair, gap in gaps.items()})
         significant = [pair for pair, p_value in p_values.items() if p_value < alpha]
 
-    if n_learners == 2:
+    # Holm's correction alone keeps the level, and Friedman's test would let the other learners veto a control's pair.
+    if n_learners == 2 or (pair_test == "wilcoxon" and control is not None):
         deciding_test = "wilcoxon"
         p_value = min(p_values.values())
     else:

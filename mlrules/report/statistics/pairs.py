@@ -1,6 +1,7 @@
 """What a comparison says of each pair of learners, and the groups that follow from that."""
 
 from itertools import combinations
+from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
@@ -110,3 +111,13 @@ def groups(comparison: Comparison) -> list[list[str]]:
                 group.append(learner)
         found.append(sorted(group, key=learners.index))
     return found
+
+
+def group_letters(comparison: Comparison) -> dict[str, str]:
+    """For each learner, the letters of its groups. One that differs from all others has a letter to itself."""
+    learners = in_order(comparison)
+    found = groups(comparison)
+    found += [[learner] for learner in learners if not any(learner in group for group in found)]
+    found.sort(key=lambda group: learners.index(group[0]))
+    lettered = list(zip(ascii_letters[: len(found)], found, strict=True))
+    return {learner: "".join(letter for letter, group in lettered if learner in group) for learner in learners}

@@ -56,7 +56,8 @@ def test_four_wins_of_four_are_too_few(cli, test):
 def test_two_learners_differences_are_weighed_not_counted(cli):
     folder = table([[0.5 + d / 100, 0.5] for d in (-1, -2, 3, 4, 5, 6, 7, 8, 9, 10)])
     assert as_json(cli, folder)["micro_f1"]["friedman"]["p_value"] > 0.1
-    assert "p = 0.00977, against α = 0.05. a is significantly better than b." in text(cli, folder)
+    assert "The learners differ: p = 0.00977." in text(cli, folder)
+    assert "It is significantly better than b." in text(cli, folder)
 
 
 def test_ties_can_leave_too_few_data_sets(cli):
@@ -75,13 +76,13 @@ def test_no_pair_differs_unless_the_exact_friedman_test_says_so(cli):
     assert (c.significant_pairs, groups(c), c.applied_distance) == ([], [["a", "b", "c"]], None)
     words = " ".join(verdict(study, c))
     assert words.count("p = ") == 1
-    assert "Friedman's test (exact) decides" in words
+    assert "Its p is exact." in words
     assert "at least 3 data sets, not 2" in words
 
 
 def test_learners_may_differ_with_too_few_data_sets_for_a_pair(cli):
     words = text(cli, table([[3, 2, 1]] * 5), "--test", "wilcoxon")
-    assert "They do" in words
+    assert "The learners differ: χ²(2) = 10.00" in words
     assert "at least 7 data sets, not 5" in words
 
 
@@ -96,7 +97,7 @@ def test_a_p_value_that_equals_alpha_is_not_significant():
 
 def test_a_p_value_is_printed_on_its_side_of_alpha(cli):
     folder = table([[0.6, 0.5]] * 6)
-    assert "p = 0.03125, against α = 0.03125. There are too few" in text(cli, folder, "--alpha", 0.03125)
+    assert "No difference is shown: p = 0.03125." in text(cli, folder, "--alpha", 0.03125)
 
 
 @pytest.mark.parametrize("test", ["nemenyi", "wilcoxon"])

@@ -37,7 +37,7 @@ def test_holms_procedure_gives_demsars_example(cli):
         + [[4, 1, 2.5, 2.5]]
     )
     assert ranks.mean(axis=0) == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=0.001)
-    found = pairs(cli, table(1 - ranks / 10), "--control", "a")
+    found = pairs(cli, table(1 - ranks / 10), "--control", "a", "--test", "nemenyi")
     p_values = [found["a", other]["p_value"] for other in "dbc"]
     assert p_values == pytest.approx(
         [3 * 0.016, 3 * 0.016, 0.607], abs=0.002
@@ -58,12 +58,41 @@ def test_wilcoxon_against_a_control_corrects_only_for_its_own_pairs(cli):
     assert found["a", "b"]["lead"] == pytest.approx((A - B).mean())
 
 
+def test_a_control_gets_wilcoxons_test_with_holms_correction(cli):
+    rng = np.random.default_rng(0)
+    values = 0.5 + np.array([0, 0.05, -0.03, 0.01]) + rng.normal(0, 0.03, (11, 4))
+    result = as_json(cli, table(values), "--control", "a")["micro_f1"]
+    raw = {name: stats.wilcoxon(values[:, 0], values[:, column]).pvalue for column, name in enumerate("bcd", 1)}
+    ordered = sorted(raw, key=raw.get)
+    adjusted = np.minimum(1, np.maximum.accumulate([n * raw[name] for n, name in zip((3, 2, 1), ordered, strict=True)]))
+    found = {pair["second"]: pair["p_value"] for pair in result["pairs"]}
+    assert (result["test"], result["deciding_test"]) == ("wilcoxon", "wilcoxon")
+    assert [found[name] for name in ordered] == pytest.approx(adjusted)
+    assert as_json(cli, ".")["micro_f1"]["test"] == "nemenyi"
+
+
+def test_a_control_that_always_loses_is_told_from_its_rival_whoever_else_is_there(cli):
+    # c and d are far ahead or far behind in turn, so that Friedman's test finds nothing.
+    folder = table([[0.5, 0.51 + d / 1000, *[0.9 if d % 2 else 0.1] * 2] for d in range(9)])
+    result = as_json(cli, folder, "--control", "a")["micro_f1"]
+    assert result["friedman"]["p_value"] > 0.05
+    assert result["significant_pairs"] == [["b", "a"]]
+    assert as_json(cli, folder, "--control", "a", "--test", "nemenyi")["micro_f1"]["significant_pairs"] == []
+
+
+@pytest.mark.parametrize(("metric", "lead"), [("micro_f1", "+20.00"), ("hamming_loss", "-20.00")])
+def test_the_controls_lead_has_one_sign_in_the_summary_and_among_the_pairs(cli, metric, lead):
+    words = text(cli, scores({f"d{n}": {"a": [0.3], "b": [0.1]} for n in range(6)}, metric), "--control", "a")
+    assert f"b 10.00 ({lead}*)" in words
+    assert f" b {lead} " in words
+
+
 def test_the_control_may_lose_and_the_summary_gives_the_differences(cli):
     folder = scores({f"d{n}": {"a": [0.3], "b": [0.1], "c": [0.3 + n % 2 / 100]} for n in range(12)}, "hamming_loss")
-    found = pairs(cli, folder, "--control", "a", metric="hamming_loss")
+    found = pairs(cli, folder, "--control", "a", "--test", "nemenyi", metric="hamming_loss")
     assert [found["a", "b"][key] for key in ("verdict", "wins", "ties", "losses")] == ["worse", 0, 0, 12]
     assert [found["a", "c"][key] for key in ("verdict", "wins", "ties", "losses")] == ["open", 6, 6, 0]
-    words = text(cli, folder, "--control", "a")
+    words = text(cli, folder, "--control", "a", "--test", "nemenyi")
     assert "a is significantly worse than b. The test cannot tell it from c." in words
     assert "a 30.00 b 10.00 (-20.00*) c 30.50 (+0.50) " in words
 

@@ -48,7 +48,7 @@ def test_merged_runs_keep_their_scores_and_share_a_common_learner(cli, runs):
         first, second = (as_json(cli, runs / name, "--metric", metric)[metric]["means"] for name in ("first", "second"))
         assert result["means"] == {dataset: first[dataset] | second[dataset] for dataset in first}
         assert len(result["ranked_on"]) == 2
-    assert not re.search("Warning|missing", text(cli, runs / "first", runs / "second", "--merge"))
+    assert not re.search("Warning: the runs|checked|missing", text(cli, runs / "first", runs / "second", "--merge"))
     assert "SBR⁺?" in cli("report", runs / "first", runs / "second", "--merge", "--format", "html").stdout
     assert len(json.loads(cli("report", runs / "first", runs / "second", "--format", "json").stdout)["runs"]) == 2
 
@@ -232,6 +232,6 @@ def test_means_are_taken_before_rounding_and_a_better_mean_is_named(cli):
     folder = scores(
         {"d": {"a": [0.104], "b": [0.09]}, "e": {"a": [0.104], "b": [0.09]}, "f": {"a": [0.109], "b": [0.9]}}
     )
-    assert "a ranks first over 3 data sets, with a mean of 11%. The best mean is that of b." in text(
+    assert "a ranks first over 3 data sets, with a mean Micro F1 of 11%. b has the best mean." in text(
         cli, folder, "--digits", 0
     )
