@@ -40,6 +40,7 @@ class Dataset:
     tangled: tuple[str, ...] = field(default=(), repr=False)  # Identifiers that tie too many rows together for that.
     aside: Table | None = field(default=None, repr=False)  # The columns that are no features.
     forbidden: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)  # Columns, with words or whole.
+    other_parents: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)  # Where a label has several.
 
     def __post_init__(self) -> None:
         if not self.schema.columns:
@@ -98,6 +99,16 @@ class Dataset:
         _, word = feature.word
         return fold(word) in forbidden if feature.is_item else is_forbidden(word, forbidden)
 
+    @property
+    def all_parents(self) -> dict[str, list[str]]:
+        return {child: [parent, *self.other_parents.get(child, ())] for child, parent in self.parents.items()}
+
+    def with_hierarchy(self, parents: Mapping[str, Sequence[str]]) -> "Dataset":
+        """Each label's first parent makes the tree that learners follow."""
+        firsts = {child: above[0] for child, above in parents.items() if above}
+        others = {child: above[1:] for child, above in parents.items() if len(above) > 1}
+        return replace(self, parents=firsts, other_parents=others)
+
     def with_absent_labels(self, names: Sequence[str]) -> "Dataset":
         """With further labels, which no row has."""
         Y = np.hstack([self.Y, np.zeros((len(self), len(names)), self.Y.dtype)])
@@ -122,6 +133,8 @@ class Dataset:
         digest = hashlib.sha256(
             msgspec.json.encode([self.table.features, self.label_names, self.parents, texts, X.shape])
         )
+        if self.other_parents:
+            digest.update(msgspec.json.encode(self.other_parents))
         if self.table.texts:
             digest.update(msgspec.json.encode(self.schema.tokenisers))
         arrays = [X]

@@ -19,6 +19,8 @@ from mlrules.learners.estimator import Learner
 from mlrules.learners.thresholds import ThresholdRule, proportional_cut, tune_thresholds
 from mlrules.learners.training import Training
 from mlrules.metrics import Outcome, evaluate, get_metric
+from mlrules.metrics.hierarchical import links_of
+from mlrules.metrics.registry import check_hierarchy
 from mlrules.models.model import Model
 
 INNER_FOLDS = 3
@@ -83,6 +85,7 @@ class Tuned(Learner):
     def check_labels(self, labels: Sequence[str], parents: Mapping[str, str]) -> None:
         for candidate in self.candidates:
             candidate.learner.check_labels(labels, parents)
+        check_hierarchy([self.metric], links_of(labels, parents))
 
     def runs_foreign_code(self) -> bool:
         learners = [candidate.learner for candidate in self.candidates]
@@ -167,10 +170,10 @@ class Tuned(Learner):
             orders.append(np.array(learner.model_.label_order()))
         scores = np.vstack([prediction.scores for prediction in predictions])
         threshold = self._threshold(learner.model_, data.Y[np.concatenate(folds)], scores)
-        values = []
+        values, links = [], links_of(data.label_names, data.all_parents)
         for rows, prediction, order in zip(folds, predictions, orders, strict=True):
             decided = prediction if threshold is None else prediction.cut_at(threshold)
-            outcome = Outcome(data.Y[rows], decided.labels, decided.scores, order)
+            outcome = Outcome(data.Y[rows], decided.labels, decided.scores, order, links)
             values.append(evaluate([self.metric], outcome, "absent")[self.metric])
         defined = [value for value in values if not np.isnan(value)]
         return Trial(float(np.mean(defined)) if defined else None, threshold, perf_counter() - start)

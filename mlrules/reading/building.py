@@ -47,7 +47,8 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
     if source.titles:
         columns = [msgspec.structs.replace(c, title=source.titles.get(c.part_of or c.name, "")) for c in columns]
     schema = Schema(tuple(columns), labels.setting, labels.blank_tags)
-    return Dataset(name, table, labels.Y, labels.names, labels.parents or source.parents, schema, tuple(source.notices))
+    data = Dataset(name, table, labels.Y, labels.names, {}, schema, tuple(source.notices))
+    return data.with_hierarchy({child: [parent] for child, parent in labels.parents.items()} or source.parents)
 
 
 def _type_like(trained: Schema, source: Source, names: Sequence[str]) -> tuple[list[Column], Table]:
@@ -93,8 +94,9 @@ def _without_rare_labels(data: Dataset, min_rows: int) -> Dataset:
     kept = frequent_labels(data.label_names, counts, min_rows, notices, rows)
     names = tuple(data.label_names[index] for index in kept)
     dropped = set(data.label_names).difference(names)
-    parents = {child: parent for child, parent in data.parents.items() if dropped.isdisjoint((child, parent))}
-    return replace(data, Y=data.Y.take(kept, axis=1), label_names=names, parents=parents, noticed=tuple(notices))
+    above = {child: [one for one in parents if one not in dropped] for child, parents in data.all_parents.items()}
+    data = data.with_hierarchy({child: parents for child, parents in above.items() if child not in dropped})
+    return replace(data, Y=data.Y.take(kept, axis=1), label_names=names, noticed=tuple(notices))
 
 
 def dataset_of_frames(source: Source, Y: np.ndarray, label_names: Sequence[str]) -> Dataset:

@@ -24,7 +24,7 @@ class Source:
     usual_style: str = "decimal_point"  # To assume for numbers where no cell shows it; "" for no assumption.
     labels: dict[str, Any] | None = None  # The `labels` setting that the file itself implies.
     settings: dict[str, str] = field(default_factory=dict)  # Likewise of `columns`; the user's come first.
-    parents: dict[str, str] = field(default_factory=dict)  # Its own label hierarchy.
+    parents: dict[str, list[str]] = field(default_factory=dict)  # Its own label hierarchy.
     repeated: set[str] = field(default_factory=set)  # Names that the file gives to several columns.
     titles: dict[str, str] = field(default_factory=dict)  # The file's own spelling of the names that were tidied.
     units: dict[str, str] = field(default_factory=dict)  # Of declared numbers.

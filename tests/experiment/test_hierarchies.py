@@ -47,6 +47,17 @@ def constructor_in_pipeline():
 def last_parent(truth, predicted, parents):
     return parents[11][0]
 """
+FIXED = """
+import numpy as np
+from sklearn.base import BaseEstimator
+
+class Fixed(BaseEstimator):
+    def fit(self, X, Y):
+        return self
+
+    def predict(self, X):
+        return np.tile([1, 0, 1], (len(X), 1))
+"""
 
 
 @pytest.fixture
@@ -91,3 +102,16 @@ def test_a_hierarchy_that_is_lacking_or_would_be_lost_is_refused_first(run, tmp_
     with pytest.raises(mlrules.InputError, match=message):
         run(learner, metric, data)
     assert not Path(tmp_path / "out").exists()
+
+
+def test_a_second_parent_in_a_file_counts_and_a_measure_can_tune(run, tmp_path):
+    """One learner gives a and c, and so lacks only the second parent of c."""
+    rows = "".join(f"{n},{'c' if n % 2 else 'a'}\n" for n in range(20))
+    write(
+        tmp_path / "d.arff",
+        f"@relation r\n@attribute x real\n@attribute c hierarchical root/a,root/b,a/c,b/c\n@data\n{rows}",
+    )
+    write(tmp_path / "fixed.py", FIXED)
+    tuned = "{name: tuned, learner: tree_flat, tune: {grid: {min_leaf: [1, 2]}, metric: hierarchical_f1}}"
+    _, means = run(f"{{name: fixed, learner: fixed.Fixed}}, {tuned}", "hierarchy_violations", "{path: d.arff}")
+    assert means["hierarchy_violations", "fixed"] == 1

@@ -128,7 +128,7 @@ def _make_unit(job: Job, task: Task, training: Training, data: Dataset) -> Done:
     )
     arrays = {"rows": task.split.test, **_outcome(test.Y, prediction), "order": np.array(model.label_order())}
     if data.parents:
-        arrays["links"] = links_of(data.label_names, data.parents)
+        arrays["links"] = links_of(data.label_names, data.all_parents)
     if task.scores_training:
         on_training = _outcome(training.Y, learner.predict_own(training.data))
         arrays |= {TRAINING + name: array for name, array in on_training.items()}

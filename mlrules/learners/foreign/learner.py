@@ -40,7 +40,7 @@ class Foreign(Learner):
     def _learn(self, training: Training, seed: int) -> Model:
         encoding = plain_encoding(self.estimator, training.table)
         estimator = seeded_copy(self.estimator, seed)
-        links = links_of(training.labels, training.parents)
+        links = links_of(training.labels, training.data.all_parents)
         keywords = hand_parents(estimator, parents_by_column(links, len(training.labels))) if len(links) else {}
         fitted = fit_on_copies(estimator, encoding.apply(training.table), training.Y, **keywords)
         figures = getattr(last_step(fitted), "figures_", {})

@@ -55,6 +55,7 @@ def renamed(data: Dataset, renames: Mapping[str, str]) -> Dataset:
     new_name = dict(zip(data.label_names, new_names_of(data.label_names, renames), strict=True))
     if data.parents and len(names) < len(data.label_names):
         raise InputError("the labels of a hierarchy cannot be merged, as their parents may differ; change the file")
-    parents = {new_name[child]: new_name[parent] for child, parent in data.parents.items()}
+    above = {child: new_names_of(parents, renames) for child, parents in data.all_parents.items()}
+    data = data.with_hierarchy({new_name.get(child, child): parents for child, parents in above.items()})
     schema = msgspec.structs.replace(data.schema, renamed=dict(renames))
-    return replace(data, Y=Y, label_names=names, parents=parents, schema=schema)
+    return replace(data, Y=Y, label_names=names, schema=schema)

@@ -7,16 +7,16 @@ import numpy as np
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError, listing
-from mlrules.base.notices import tell, warning
+from mlrules.base.notices import note, tell
 from mlrules.data.table import Feature, Table, side_by_side
 
 
 def expand_hierarchy(
     table: Table, index: int, declared: list[str], lines: np.ndarray
-) -> tuple[Table, int, dict[str, str]]:
+) -> tuple[Table, int, dict[str, list[str]]]:
     """Replace the attribute at `index` by a 0/1 column for each node, at the end of the table.
 
-    Returns the new table, the number of nodes, and the parent of each node that has one.
+    Returns the new table, the number of nodes, and the parents of each node that has any.
     """
     parents_of = _parents(declared)
     n_nodes = len(parents_of)
@@ -28,9 +28,8 @@ def expand_hierarchy(
     nodes = Table(Y, tuple(map(Feature, parents_of)))
     if several := [repr(node) for node, parents in parents_of.items() if len(parents) > 1]:
         cause = f"the hierarchy gives several parents to {listing(several)}"
-        tell(warning(f"{cause}. Rows get all ancestors, but learners and measures follow only each first parent"))
-    first_parents = {node: parents[0] for node, parents in parents_of.items() if parents}
-    return side_by_side(rest, nodes), n_nodes, first_parents
+        tell(note(f"{cause}. Rows and measures count all; the built-in learners follow each first parent"))
+    return side_by_side(rest, nodes), n_nodes, {node: parents for node, parents in parents_of.items() if parents}
 
 
 def _node_matrix(cells: np.ndarray, parents_of: dict[str, list[str]], lines: np.ndarray) -> np.ndarray:

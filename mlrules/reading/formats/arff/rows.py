@@ -48,7 +48,7 @@ def read_arff(content: Content) -> Source:
         table = _read_by_line(numbered, header)
     line_numbers = np.array([number for number, _ in numbered])
     labels = _meka_labels(header.relation)
-    parents: dict[str, str] = {}
+    parents: dict[str, list[str]] = {}
     if header.hierarchical:
         index, declared = header.hierarchical.popitem()
         table, n_nodes, parents = expand_hierarchy(table, index, declared, line_numbers)
