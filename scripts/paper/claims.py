@@ -98,7 +98,8 @@ def _beats_br(evidence: Evidence, title: str, names: str, learners: Sequence[str
             )
         ],
         remark="The abstract names no measure; we take that of the conclusions. F1 can change with the number of "
-        "predicted labels alone, so the control gives BR⁺ the same number, without any rule that tests a label.",
+        "predicted labels alone, so the control gives BR⁺ the same number, without any rule that tests a label. "
+        "That can also hold BR⁺ back, so passing the control alone shows no gain.",
     )
 
 
