@@ -143,7 +143,7 @@ def _list_legend(study: Study, comparison: Comparison, unit: str) -> str:
     if comparison.test == "corrected_t":
         lead += f" with its {100 * (1 - comparison.alpha):g}% confidence interval (CI)"
     counted = "folds" if len(comparison.ranked_on) == 1 else "data sets"
-    legend = f"A row gives, for {first}, its {lead}, and the {counted} that it wins, ties and loses"
+    legend = f"The table of pairs gives, for {first}, its {lead}, and the {counted} that it wins, ties and loses"
     if comparison.test == "bayes":
         return f"{legend}; then the probabilities that it is better, practically equivalent and worse."
     return f"{legend}."
