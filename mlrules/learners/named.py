@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mlrules.base.errors import unknown
-from mlrules.learners.estimator import Learner
+
+if TYPE_CHECKING:  # A report's legend reads the names, and should not wait for the algorithms to load.
+    from mlrules.learners.estimator import Learner
 
 
 class Named(NamedTuple):
@@ -17,7 +19,7 @@ class Named(NamedTuple):
     params: dict[str, Any]
 
     @property
-    def estimator(self) -> type[Learner]:
+    def estimator(self) -> type["Learner"]:
         module, _, name = self.home.rpartition(".")
         return getattr(import_module(f"{__package__}.{module}"), name)
 
@@ -93,7 +95,7 @@ LEARNERS = {
 }
 
 
-def make_learner(name: str, /, **params: Any) -> Learner:
+def make_learner(name: str, /, **params: Any) -> "Learner":
     """The scikit-learn estimator of this name, with any parameters changed.
 
     Parameters
@@ -112,7 +114,7 @@ def make_learner(name: str, /, **params: Any) -> Learner:
     return with_parameters(named.estimator(**named.params), params)
 
 
-def with_parameters(learner: Learner, params: Mapping[str, Any]) -> Learner:
+def with_parameters(learner: "Learner", params: Mapping[str, Any]) -> "Learner":
     """An unfitted learner like this one, but for these parameters."""
     known = learner.parameter_names()
     for parameter in params:

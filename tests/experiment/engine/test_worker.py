@@ -92,7 +92,7 @@ def test_a_learners_own_figure_can_be_reported_alone_and_merged(cli):
     prepare("baseline")
     cli("run", "c.yaml", "--jobs", 1, "--output", "other")
     for folders in (["out"], ["out", "other", "--merge"]):
-        words = " ".join(cli("report", *folders, "--metric", "n_weights").stdout.split())
+        words = " ".join(cli("report", *folders, "--metric", "n_weights", "--ranks").stdout.split())
         assert re.search(r"9\.0+ \(2\).* 4\.0+ \(1\)", words)
         assert "recorded this figure themselves" in words
     assert "unknown metric" in cli("report", "out", "other", "--merge", "--metric", "n_wieghts", status=2).stderr
