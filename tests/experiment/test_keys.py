@@ -97,6 +97,7 @@ DATA_SETTINGS = {
     "blank_tags": ("unknown", True),
     "groups": ("kind", True),
     "date_column": ("x", False),
+    "rename_labels": ({"d": "e"}, True),
 }
 EVALUATION_SETTINGS = {
     "splitter": ("stratified", True),
@@ -107,6 +108,8 @@ EVALUATION_SETTINGS = {
     "threshold": ("pcut", True),
     "time_limit": (60, False),
     "test_share": (0.5, True),
+    "train_share": (0.5, True),
+    "missing_labels": (0.5, True),
 }
 
 

@@ -8,6 +8,7 @@ from mlrules.base.text import count
 from mlrules.metrics.bipartition import CONVENTIONS
 from mlrules.report.document import MISSING
 from mlrules.report.sections.caveats import threshold_caveats
+from mlrules.report.study.levels import level_caveat
 from mlrules.report.study.loading import Study
 from mlrules.report.study.published import PUBLISHED_LEGEND
 from mlrules.store import WHOLE
@@ -30,6 +31,7 @@ def protocol(study: Study) -> Iterator[str]:
         yield from (f"{name}: {text}" for name, text in descriptions.items())
     else:
         yield _evaluation_text(study.manifest.evaluation)
+    yield from level_caveat(study.level)
     if study.manifest.evaluation and study.fold_slots:
         yield from threshold_caveats(study)
     if study.published_learners:
