@@ -12,6 +12,7 @@ import numpy as np
 from mlrules.kernels.bits import signed, unsigned
 from mlrules.kernels.columns import Columns
 from mlrules.kernels.compiler import kernel
+from mlrules.kernels.trees.entropy_bounds import Bounds, bound_gains, bounds_pay, make_bounds
 from mlrules.kernels.trees.nodes import Node, NodeSize, Places, Targets, gather, load, unload
 
 # VARIANCE and ENTROPY score a split by its gain. DISPERSION scores one side, by minus its sum of squares.
@@ -37,6 +38,7 @@ class Scratch(NamedTuple):
     known: np.ndarray  # float64[targets]: the totals without the rows that lack the feature
     by_value: np.ndarray  # float64[nominal values + 1, targets + 1]: sums and then the weight; one line to spare
     subset: np.ndarray  # bool[nominal values]: the best subset
+    bounds: Bounds
 
 
 class ScoredTest(NamedTuple):
@@ -59,16 +61,25 @@ def make_scratch(columns: Columns, n_targets: int) -> Scratch:
         known=np.empty(n_targets),
         by_value=np.empty((n_values + 1, n_targets + 1)),
         subset=np.empty(n_values, bool),
+        bounds=make_bounds(columns.n_rows, n_targets),
     )
 
 
 @kernel(inner=True, allocates=False)
 def best_test(
-    columns: Columns, f: int, n_entries: int, node: Node, size: NodeSize, criterion: Criterion, scratch: Scratch
+    columns: Columns,
+    f: int,
+    n_entries: int,
+    node: Node,
+    size: NodeSize,
+    criterion: Criterion,
+    scratch: Scratch,
+    to_beat: float,
 ) -> ScoredTest:
     """The feature's best test, once `gather` has found its `n_entries`. Rows that lack the value are left out.
 
-    The test is a subset for more than two nominal values, and otherwise a cut.
+    The test is a subset for more than two nominal values, and otherwise a cut. If none comes close to
+    the score `to_beat`, any other test or none may stand for the best.
     """
     for t in range(size.n_targets):
         scratch.known[t] = node.total[t]
@@ -86,12 +97,19 @@ def best_test(
         _sum_by_value(columns, f, n_listed, node, known_size, scratch)
         score = _best_subset(columns.n_values[f], node.scale, known_size, criterion, scratch)
         return ScoredTest(score, np.nan, True)
-    return _best_cut(columns, f, n_listed, node, known_size, criterion, scratch)
+    return _best_cut(columns, f, n_listed, node, known_size, criterion, scratch, to_beat)
 
 
 @kernel(inner=True, allocates=False)
 def _best_cut(
-    columns: Columns, f: int, n_listed: int, node: Node, size: NodeSize, criterion: Criterion, scratch: Scratch
+    columns: Columns,
+    f: int,
+    n_listed: int,
+    node: Node,
+    size: NodeSize,
+    criterion: Criterion,
+    scratch: Scratch,
+    to_beat: float,
 ) -> ScoredTest:
     """Sweep down from the top to the common value, then up from the bottom."""
     entries, values, near, known = node.entries, columns.values, scratch.near, scratch.known
@@ -110,6 +128,14 @@ def _best_cut(
             first, last = 0, n_below - 1
         if first == last + step:  # Nothing is listed on this side.
             continue
+        is_bounded = criterion.kind == ENTROPY and bounds_pay(node, size, abs(last - first))
+        if is_bounded:
+            floor, highest = bound_gains(
+                columns, (first, last, step), node, known, size, criterion.min_weight, criterion.x_log_x, scratch.bounds
+            )
+            to_beat = max(to_beat, floor)
+            if highest < to_beat:
+                continue
         for t in range(size.n_targets):
             near[t] = 0.0
         # `cross` totals near × known, from which the far side's second moment follows.
@@ -142,6 +168,8 @@ def _best_cut(
                 continue
             elif criterion.kind == VARIANCE:
                 score = of_near.second / weight + of_far.second / (size.weight - weight) - both.second / size.weight
+            elif is_bounded and scratch.bounds.ceilings[unsigned(j)] < max(to_beat, best.score):
+                continue
             else:
                 score = _information_gain(near, weight, known, size, criterion)
             if score > best.score - MIN_LEAD:
@@ -361,7 +389,7 @@ def _fill_offers(
     for f in range(len(scores)):
         n_entries = gather(node, rows, columns, places, f)
         if n_entries:
-            test = best_test(columns, f, n_entries, node, size, criterion, scratch)
+            test = best_test(columns, f, n_entries, node, size, criterion, scratch, -np.inf)
             scores[f], thresholds[f], sides[f] = test.score, test.threshold, test.is_above
             for v in range(columns.n_values[f]):
                 if np.isnan(test.threshold):

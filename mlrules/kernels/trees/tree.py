@@ -151,8 +151,8 @@ def _split(
         f, gain, cut = _best_feature(search, rows, size)
     if f != LEAF:
         n_entries = gather(node, rows, columns, search.places, f)
-        if np.isnan(cut):
-            best_test(columns, f, n_entries, node, size, search.criterion, search.scratch)  # Finds the subset again.
+        if np.isnan(cut):  # Find the subset again.
+            best_test(columns, f, n_entries, node, size, search.criterion, search.scratch, 0.0)
         share = _assign_sides(columns, f, cut, n_entries, len(rows), node, search.scratch, side)
         n_yes = _write_branch(rows, weights, side, _NO, share, queue[end:], shares[end:])
         n_no = _write_branch(rows, weights, side, _YES, 1 - share, queue[end + n_yes :], shares[end + n_yes :])
@@ -197,7 +197,7 @@ def _best_feature(search: _Search, rows: np.ndarray, size: NodeSize) -> tuple[in
         if is_continuous and is_dense:
             gain, cut = best_dense_cut(columns, search.dense, node, size, criterion, best_gain - MIN_LEAD)
         else:
-            test = best_test(columns, f, n_entries, node, size, criterion, search.scratch)
+            test = best_test(columns, f, n_entries, node, size, criterion, search.scratch, best_gain)
             gain, cut = test.score, test.threshold
         wins_tie = gain > max(best_gain - MIN_LEAD, MIN_LEAD) and f < best
         if gain > best_gain + MIN_LEAD or wins_tie:

@@ -34,19 +34,22 @@ def test_the_splits_are_those_of_scikit_learn_on_the_weighted_labels(seed, paren
     assert len(ours.model_.trees[0].feature) == theirs.tree_.node_count
 
 
-@given(seeds, st.sampled_from(["entropy", "variance"]))
-@example(362880, "entropy")  # A category in the middle has no rows.
+@given(seeds, st.sampled_from(["entropy", "variance"]), st.sampled_from([3, 50]))
+@example(362880, "entropy", 3)  # A category in the middle has no rows.
 @settings(max_examples=100)
-def test_every_node_agrees_with_brute_force(seed, criterion):
+def test_every_node_agrees_with_brute_force(seed, criterion, n_labels):
     rng = np.random.default_rng(seed)
     table, X = awkward_table(rng, most_rows=60)
-    Y, scale = (rng.random((len(X), 3)) < 0.25 + 0.4 * (X[:, :1] > 0)).astype(np.uint8), rng.random(3) + 0.1
-    training = Training.of(table, Y, tuple("abc"))
+    # Many rare labels make the search skip cuts by their bounds, even where no weight is a fraction.
+    chance = (0.25 + 0.4 * (X[:, :1] > 0)) * np.where(np.arange(n_labels) < 3, 1, 0.2)
+    Y, scale = (rng.random(chance.shape) < chance).astype(np.uint8), rng.random(n_labels) + 0.1
+    labels = tuple(f"y{label}" for label in range(n_labels))
+    training = Training.of(table, Y, labels)
     table = training.table  # It has dropped the categories that no row has, and renumbered the rest.
     X = table.X.toarray() if table.is_sparse else table.X
-    grower = Grower(training, make_targets(Y, scale), 3, TreeSettings(criterion, bootstrap=True))
+    grower = Grower(training, make_targets(Y, scale), n_labels, TreeSettings(criterion, bootstrap=True))
     (tree, gains), drawn = grower.grow(seed), grower.draw(seed)
-    model = TreeModel(table.features, tuple("abc"), (tree,), (0.5,) * 3)
+    model = TreeModel(table.features, labels, (tree,), (0.5,) * n_labels)
     expected_gains, expected_scores = np.zeros(X.shape[1]), np.zeros(Y.shape)
 
     def impurity(w):
@@ -77,7 +80,7 @@ def test_every_node_agrees_with_brute_force(seed, criterion):
 
     check(0, np.ones(len(X)))
     np.testing.assert_allclose(gains, expected_gains, atol=1e-6)
-    np.testing.assert_allclose(frequencies((tree,), table, 3), expected_scores, atol=1e-9)
+    np.testing.assert_allclose(frequencies((tree,), table, n_labels), expected_scores, atol=1e-9)
 
 
 def test_the_f_test_is_an_analysis_of_variance():
@@ -116,3 +119,32 @@ def test_constant_features_do_not_starve_a_forest():
     X = np.zeros((60, 400))
     X[:30, 7] = 1
     assert (make_learner("forest_flat", n_trees=5, random_state=0).fit(X, X[:, [7]]).predict(X) == X[:, [7]]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bounds_skip_no_best_cut_for_labels_from_rare_to_nearly_everywhere(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(150, 3))
+    Y = X @ rng.normal(size=(3, 8)) + rng.normal(size=(150, 8)) > [-5, -3, -2, 0, 0, 2, 3, 4]
+    X[rng.random(X.shape) < 0.3] = np.nan
+    (tree,) = make_learner("tree_flat", max_depth=6).fit(X, Y).model_.trees
+
+    def entropy(weights):
+        total = weights.sum(axis=-1, keepdims=True)
+        present = weights @ Y
+        absent = weights @ ~Y
+        return (xlogy(total, total) - xlogy(present, present) - xlogy(absent, absent)).sum(axis=-1)
+
+    def gains(weights, x, cuts):
+        yes, no = weights * (x > cuts), weights * (x <= cuts)
+        is_allowed = np.minimum(yes.sum(axis=-1), no.sum(axis=-1)) >= 2 - 1e-9
+        return (entropy(yes + no) - entropy(yes) - entropy(no)) * is_allowed
+
+    weights = {0: np.ones(len(X))}
+    for node in np.flatnonzero(tree.feature >= 0):
+        w, x, cut = weights[node], X[:, tree.feature[node]], tree.threshold[node]
+        best = max(gains(w, other, other[:, None]).max() for other in X.T)
+        assert gains(w, x, cut) == pytest.approx(best, abs=1e-5)
+        passing = np.where(np.isnan(x), w[x > cut].sum() / w[~np.isnan(x)].sum(), x > cut)
+        weights[tree.child[node]], weights[tree.child[node] + 1] = w * passing, w * (1 - passing)
+    assert len(weights) > 20
