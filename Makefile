@@ -77,3 +77,4 @@ $(PEERS):
 benchmark: $(INSTALLED) $(PEERS)
 	$(BIN)/python scripts/benchmark.py --peer-python $(PEERS)/bin/python
 	$(BIN)/python scripts/reading.py
+	$(BIN)/python scripts/predicting.py

@@ -1,15 +1,17 @@
 """Bringing typed columns into the form that a model was trained on."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from heapq import merge
+from operator import itemgetter
 
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import Notice, note
-from mlrules.data.mentions import Mentions
 from mlrules.data.names import NO, YES, fold, match_names
+from mlrules.data.needs import needs_of
 from mlrules.data.table import Feature, Table, dense_table, sparse_table
 from mlrules.data.tokenisers import Tokeniser
 
@@ -27,27 +29,22 @@ def conform(
     """
     if table.features == tuple(features):
         return table
-    positions = range(len(features)) if used is None else sorted(used)
-    wanted = list(dict.fromkeys(features[position].column for position in positions))
-    found = dict(zip(wanted, find_needed(wanted, table.names), strict=True))
-
-    @cache
-    def mentions(column: str) -> Mentions:
-        return Mentions(table.strings(found[column]), (tokenisers or {})[column])
-
-    def columns() -> Iterator[tuple[int, np.ndarray]]:
-        for position in positions:
-            feature = features[position]
-            if feature.word:
-                column, word = feature.word
-                cells = mentions(column).rows_with(fold(word) if feature.is_item else word, feature.place)
-            else:
-                cells = _convert(table, found[feature.name], feature, [] if notices is None else notices)
-            yield position, cells
-
-    if table.is_sparse or any(feature.word for feature in features):
-        return sparse_table(features, columns(), len(table))
-    return dense_table(features, columns(), len(table))
+    notices = [] if notices is None else notices
+    needs = needs_of(features, used)
+    found = dict(zip(needs.columns, find_needed(needs.columns, table.names), strict=True))
+    converted = (
+        (position, _convert(table, found[features[position].name], features[position], notices))
+        for position in needs.plain
+    )
+    if not table.is_sparse and not any(feature.word for feature in features):
+        return dense_table(features, converted, len(table))
+    mentioned = [
+        (needs.words[column][index], rows)
+        for column, search in needs.searches.items()
+        for index, rows in search.within(table.strings(found[column]), (tokenisers or {})[column])
+    ]
+    in_order = merge(converted, sorted(mentioned, key=itemgetter(0)), key=itemgetter(0))
+    return sparse_table(features, in_order, len(table))
 
 
 def find_needed(wanted: Sequence[str], names: Sequence[str]) -> list[int]:

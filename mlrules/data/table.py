@@ -15,7 +15,7 @@ Place = Literal["", "start", "twice"]  # Where in a text a word counts: anywhere
 EPOCH = datetime(1970, 1, 1)
 
 
-class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Feature(msgspec.Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """One column. A nominal cell holds its position in `values`, a date its seconds since 1970."""
 
     name: str
@@ -101,6 +101,14 @@ class Table:
             found[matrix.indices[stored][matrix.data[stored] == 1]] = True
         return found
 
+    def ones(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the feature of each cell that is 1."""
+        if not self.is_sparse:
+            rows, features = np.nonzero(self.X == 1)
+            return rows, features
+        is_one = self.X.data == 1
+        return np.arange(len(self)).repeat(np.diff(self.X.indptr))[is_one], self.X.indices[is_one]
+
     def strings(self, index: int) -> np.ndarray:
         """A column as text, with "" for missing."""
         feature = self.features[index]
@@ -158,6 +166,20 @@ def factorize(cells: Iterable[str]) -> tuple[list[str], np.ndarray]:
     positions: dict[str, int] = {}
     codes = [positions.setdefault(cell, len(positions)) for cell in cells]
     return list(positions), np.array(codes, dtype=np.intp)
+
+
+def distinct_of_sorted(rising: np.ndarray) -> np.ndarray:
+    return rising if len(rising) < 2 else rising[np.concatenate([[True], rising[1:] != rising[:-1]])]
+
+
+def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """From each start, so many numbers on.
+
+    >>> runs(np.array([7, 0, 3]), np.array([2, 0, 3])).tolist()
+    [7, 8, 3, 4, 5]
+    """
+    shifts = (starts + sizes - sizes.cumsum(dtype=sizes.dtype)).repeat(sizes)
+    return np.arange(len(shifts), dtype=shifts.dtype) + shifts
 
 
 def side_by_side(left: Table, right: Table) -> Table:

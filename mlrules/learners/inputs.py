@@ -21,7 +21,7 @@ from mlrules.data.schema import Schema
 from mlrules.data.table import Feature, Table
 from mlrules.models.model import Model
 from mlrules.reading.building import dataset_of_frames
-from mlrules.reading.formats.frame import column_names, read_frame
+from mlrules.reading.formats.frame import column_names, read_columns, read_frame
 from mlrules.reading.new_rows import apply_schema, needed_columns
 from mlrules.reading.source import Source
 
@@ -118,10 +118,7 @@ def _frame_source(frame: pd.DataFrame, schema: Schema, features: Sequence[Featur
         names = made_up
     needed = needed_columns(schema, features, used, names)
     positions = [position for position, name in enumerate(names) if name in needed]
-    if len(positions) < len(names):
-        frame = frame.iloc[:, positions]
-        names = [names[position] for position in positions]
-    return read_frame(frame, names)
+    return read_columns(frame, positions, [names[position] for position in positions])
 
 
 def _matrix_source(matrix: Any, schema: Schema, model: Model) -> Source:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import msgspec
@@ -104,10 +105,10 @@ class _WithCut(Plain, frozen=True, kw_only=True):
     cut: float | None = None  # If set, a label is predicted from this score on, however the model would decide.
 
 
-class Model(_WithCut, frozen=True, tag_field="kind"):
+class Model(_WithCut, frozen=True, dict=True, tag_field="kind"):
     """A fitted model. Each kind has a tag, which names it in model files.
 
-    Every `table` must have exactly this model's features.
+    Every `table` must have exactly this model's features. Its `__dict__` holds only cached properties.
     """
 
     features: tuple[Feature, ...]
@@ -174,10 +175,14 @@ class Model(_WithCut, frozen=True, tag_field="kind"):
         return Counter(range(len(self.features)))
 
     def used_features(self) -> set[int]:
-        return set(self.feature_uses())
+        return set(self._used_features)
+
+    @cached_property
+    def _used_features(self) -> frozenset[int]:
+        return frozenset(self.feature_uses())
 
     def features_of(self, label: int) -> set[int]:
-        """The features on which the reasons for this label depend."""
+        """The features on which the reasons for this label depend, beside whether it and its ancestors are given."""
         return self.used_features()
 
     def tested_categories(self) -> dict[int, set[int]]:
@@ -207,6 +212,10 @@ class Model(_WithCut, frozen=True, tag_field="kind"):
     def label_order(self) -> list[int]:
         """The order in which CLUS's measures break ties between labels."""
         return list(range(len(self.labels)))
+
+    def ancestors(self, label: int) -> list[int]:
+        """The labels without which this one is denied."""
+        return []
 
     def label_hierarchy(self) -> "Hierarchy | None":
         return None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from mlrules.models.hierarchy import Hierarchy
 from mlrules.models.model import MOST_ROWS, NARROW, Prediction, Reason, Section, cells_of, require
 from mlrules.models.rule import FEW_ROWS, UNKNOWN, Matcher, RuleModel
 from mlrules.models.scored_rule import Override, ScoredRule, earned
+from mlrules.models.word_rules import WordRules
 
 # From this probability on, a label needs no rule to speak for it. A half costs up to 3 points of micro F1.
 LIKELY_ENOUGH = 1 / 3
@@ -121,10 +123,15 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
         """Steps 1 and 2, up to the points."""
         shape = (len(self.labels), len(table))
         tally = Tally(np.zeros(shape, np.int64), np.zeros(shape, bool), state=np.empty(0))
-        _add_points(self.rules, table, tally)
+        self._word_rules.add_points(table, tally.points, tally.is_spoken_for)
+        _add_points(self._word_rules.others, table, tally)
         tally = tally._replace(state=tally.points >= np.array(self.provisional or self.needed)[:, None])
         _add_points(self.later_rules, table, tally)
         return tally
+
+    @cached_property
+    def _word_rules(self) -> WordRules:
+        return WordRules(self.rules, len(self.features))
 
     def needed_without_rule(self) -> dict[int, int]:
         """For each label that needs a reason, the points that make it likely enough. With no rule it has at most 0."""
@@ -133,9 +140,13 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
 
     def has_reason(self, tally: Tally) -> np.ndarray:
         """Rows × labels."""
+        return (tally.is_spoken_for | (tally.points >= self._least_without_rule[:, None])).T
+
+    @cached_property
+    def _least_without_rule(self) -> np.ndarray:
         least = np.full(len(self.labels), -MOST_ROWS)
         least[list(self.needs_reason)] = list(self.needed_without_rule().values())
-        return (tally.is_spoken_for | (tally.points >= least[:, None])).T
+        return least
 
     def _decide(self, tally: Tally, verdicts: np.ndarray) -> np.ndarray:
         """From the points and the `verdicts` of the overrides to the labels."""
@@ -168,12 +179,18 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
 
     def _closest(self, points: np.ndarray, is_open: np.ndarray) -> np.ndarray:
         """For each row, the label that step 5 gives, or -1."""
+        leads = np.where(is_open, points - self._needs_of_contenders, -np.inf)
+        closest = leads.argmax(axis=1)
+        is_strict = np.zeros(len(self.labels), bool)
+        is_strict[list(self.strict)] = True
+        return np.where(np.isfinite(leads.max(axis=1)) & ~is_strict[closest], closest, -1)
+
+    @cached_property
+    def _needs_of_contenders(self) -> np.ndarray:
         contenders = self.contenders()
         needs = np.full(len(self.labels), np.inf)
         needs[list(contenders)] = list(contenders.values())
-        leads = np.where(is_open, points - needs, -np.inf)
-        closest = leads.argmax(axis=1)
-        return np.where(np.isfinite(leads.max(axis=1)) & ~np.isin(closest, self.strict), closest, -1)
+        return needs
 
     def _predict(self, table: Table) -> Prediction:
         tally, verdicts = self.tally(table), self.verdicts(table)
@@ -224,7 +241,10 @@ class Scoreboard(RuleModel, frozen=True, tag="scored_rules"):
     def _awards(self, table: Table, state: np.ndarray, wanted: np.ndarray) -> dict[tuple[int, int], list[Award]]:
         """For each row and label that is `wanted` (rows × labels), the rules that give it points, strongest first."""
         awards: dict[tuple[int, int], list[Award]] = {(row, label): [] for row, label in cells_of(wanted)}
+        labels = {label for _, label in awards}
         for position, rule in enumerate(self.scored_rules()):
+            if labels.isdisjoint(rule.predicted_labels()):
+                continue
             matcher = Matcher(table)
             rows = rule.rows(matcher, state)
             shares = rule.shares(matcher, rows)

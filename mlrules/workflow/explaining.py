@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from mlrules.base.text import count
 from mlrules.data.names import match_names
 from mlrules.data.table import Table
 from mlrules.data.words import PLACES
 from mlrules.models.condition import Condition, Flag
-from mlrules.models.model import Model, Reason
+from mlrules.models.model import Model, Reason, cells_of
 from mlrules.reading.cells.written import is_blank
 from mlrules.reading.source import Source
 
@@ -30,47 +31,88 @@ def short_explanations(model: Model, rows: Table, source: Source | None = None) 
     """
     is_given = model.predict(rows).labels > 0
     leads, is_near = model.leads(rows) or (np.zeros(is_given.shape), np.zeros_like(is_given))
-    by_lead = np.argsort(-leads, axis=1, kind="stable")
-    near = np.take_along_axis(is_near, by_lead, axis=1)
-    np.put_along_axis(is_near, by_lead, near & (near.cumsum(axis=1) <= _MOST_MISSES), axis=1)
-    whys = _whys(model, rows, source, is_given | is_near, is_given)
-    parts: list[list[str]] = [[] for _ in range(len(rows))]
-    for is_shown, form in ((is_given, "{}: {}"), (is_near, "nearly {} ({})")):
-        at_rows, places = np.nonzero(np.take_along_axis(is_shown, by_lead, axis=1))
-        for row, label in zip(at_rows.tolist(), by_lead[at_rows, places].tolist(), strict=True):
-            parts[row].append(form.format(model.labels[label], whys[row, label]))
-    return list(map(" | ".join, parts))
+    at_rows, labels = np.nonzero(is_given | is_near)
+    is_miss = ~is_given[at_rows, labels]
+    order = np.lexsort((-leads[at_rows, labels], is_miss, at_rows))
+    at_rows, labels, is_miss = at_rows[order], labels[order], is_miss[order]
+    misses_so_far = is_miss.cumsum()
+    in_earlier_rows = (misses_so_far - is_miss)[np.searchsorted(at_rows, at_rows)]
+    is_shown = misses_so_far - in_earlier_rows <= _MOST_MISSES
+    at_rows, labels, is_miss = at_rows[is_shown], labels[is_shown], is_miss[is_shown]
+    whys = _whys(model, rows, source, at_rows, labels, is_given)
+    parts = [
+        f"nearly {model.labels[label]} ({why})" if missed else f"{model.labels[label]}: {why}"
+        for label, missed, why in zip(labels.tolist(), is_miss.tolist(), whys, strict=True)
+    ]
+    return _joined_by_row(parts, at_rows, len(rows))
 
 
 def explain_misses(model: Model, rows: Table, source: Source, is_missed: np.ndarray, names: Sequence[str]) -> list[str]:
     """For each row, "label: why not". `is_missed` and `names` have the model's labels first, then unknown ones."""
-    of_known = is_missed[:, : len(model.labels)]
-    whys = _whys(model, rows, source, of_known, np.zeros_like(of_known))
-    parts: list[list[str]] = [[] for _ in range(len(rows))]
-    for row, label in np.argwhere(is_missed).tolist():
-        parts[row].append(f"{names[label]}: {whys.get((row, label), 'the model does not know this label')}")
-    return list(map(" | ".join, parts))
+    at_rows, labels = np.nonzero(is_missed)
+    is_known = labels < len(model.labels)
+    is_given = model.predict(rows).labels > 0
+    whys = np.full(len(labels), "the model does not know this label", object)
+    whys[is_known] = _whys(model, rows, source, at_rows[is_known], labels[is_known], is_given)
+    parts = [f"{names[label]}: {why}" for label, why in zip(labels.tolist(), whys, strict=True)]
+    return _joined_by_row(parts, at_rows, len(rows))
+
+
+def _joined_by_row(parts: list[str], at_rows: np.ndarray, n_rows: int) -> list[str]:
+    starts = np.searchsorted(at_rows, np.arange(n_rows + 1)).tolist()
+    return [" | ".join(parts[start:stop]) for start, stop in pairwise(starts)]
 
 
 def _whys(
-    model: Model, rows: Table, source: Source | None, wanted: np.ndarray, is_given: np.ndarray
-) -> dict[tuple[int, int], str]:
-    """The text for each wanted row and label."""
-    whys = {}
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part = np.arange(start, min(start + _ROWS_AT_ONCE, len(rows)))
+    model: Model, rows: Table, source: Source | None, at_rows: np.ndarray, labels: np.ndarray, is_given: np.ndarray
+) -> np.ndarray:
+    """The text for each pair of a row and a label. Of the pairs that are the same case, one is explained."""
+    examples = np.empty_like(at_rows)
+    for label in np.unique(labels).tolist():
+        pairs = np.flatnonzero(labels == label)
+        examples[pairs] = _first_alike(model, rows, at_rows[pairs], label, is_given)
+    cases, case_of_pair = np.unique(examples * len(model.labels) + labels, return_inverse=True)
+    case_rows, case_labels = np.divmod(cases, len(model.labels))
+    explained, positions = np.unique(case_rows, return_inverse=True)
+    wanted = np.zeros((len(explained), len(model.labels)), bool)
+    wanted[positions, case_labels] = True
+    whys: list[str] = []
+    for start in range(0, len(explained), _ROWS_AT_ONCE):
+        part = explained[start : start + _ROWS_AT_ONCE]
         facts = _Facts(model, rows.take(part), source, part)
-        of_cell = {
-            cell: list(reasons)
-            for cell, reasons in groupby(model.reasons(facts.table, wanted[part]), attrgetter("row", "label"))
-        }
-        for row, label in np.argwhere(wanted[part]).tolist():
-            reasons, needed = of_cell.get((row, label), []), model.points_needed(label)
-            if needed is None:
-                whys[start + row, label] = "; ".join(_with_values(reason, facts) for reason in reasons)
-            else:
-                whys[start + row, label] = _sum_text(reasons, needed, is_given[start + row, label], facts)
-    return whys
+        whys += _explained(facts, wanted[start : start + _ROWS_AT_ONCE], is_given[part])
+    return np.array(whys, object)[case_of_pair]
+
+
+def _first_alike(model: Model, table: Table, rows: np.ndarray, label: int, is_given: np.ndarray) -> np.ndarray:
+    """For each of the `rows`, the first of them that agrees with it in all that the label's reasons depend on."""
+    features = sorted(model.features_of(label))
+    values = sparse.csr_array(table.X[rows][:, features])
+    stored = np.column_stack([values.indices, values.data])
+    as_bytes, starts = stored.tobytes(), (values.indptr.astype(np.int64) * 2 * stored.itemsize).tolist()
+    # A label is given only with all above it, so their number tells which of them are.
+    n_given = is_given[rows[:, None], [label, *model.ancestors(label)]].sum(axis=1)
+    # A missing or unknown value is quoted as it was written, which makes its row a case of its own.
+    tested = [model.features[index] for index in features]
+    others = np.array([len(feature.values) if feature.has_others else np.nan for feature in tested])
+    is_quoted = np.isnan(values.data) | (values.data == others[values.indices])
+    quoting = np.searchsorted(values.indptr, np.flatnonzero(is_quoted), side="right") - 1
+    n_given[quoting] = -1 - quoting
+    cases = zip(n_given.tolist(), (as_bytes[start:stop] for start, stop in pairwise(starts)), strict=True)
+    firsts: dict[tuple[int, bytes], int] = {}
+    return np.array(list(map(firsts.setdefault, cases, rows.tolist())))
+
+
+def _explained(facts: "_Facts", wanted: np.ndarray, is_given: np.ndarray) -> Iterator[str]:
+    """The text for each wanted cell, row by row."""
+    by_cell = groupby(facts.model.reasons(facts.table, wanted), attrgetter("row", "label"))
+    of_cell = {cell: list(reasons) for cell, reasons in by_cell}
+    for row, label in cells_of(wanted):
+        reasons, needed = of_cell.get((row, label), []), facts.model.points_needed(label)
+        if needed is None:
+            yield "; ".join(_with_values(reason, facts) for reason in reasons)
+        else:
+            yield _sum_text(reasons, needed, is_given[row, label], facts)
 
 
 class _Facts:

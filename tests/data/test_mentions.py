@@ -4,11 +4,11 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlrules.base.errors import InputError
-from mlrules.data.mentions import Mentions
+from mlrules.data.mentions import Mentions, Search
 from mlrules.data.tokenisers import TOKENISERS, Tokeniser, other_words, plain_text, spaced_words
 from mlrules.data.words import as_phrase, is_forbidden
 from tests.support import phrases_from, seeds, untidy_texts
@@ -47,6 +47,41 @@ def test_many_texts_are_cut_as_few_are():
     rng = random.Random(0)
     texts = untidy_texts(rng, 520)
     check(texts, phrases_from(rng, texts, 10))
+
+
+def nearly_plain_texts(rng, n_rows):
+    """Mostly single words between spaces, amid all that could make one count as none or as two."""
+    words = ["no", "NO", "not", "note", "won't", "won", "t", "a", "c", "www", "WwW", "http", "amp", "k", "\u212a", "é"]
+    edges = [*[""] * 25, *"-.,:;'\"()[]*?!#&@<>/_’1", "..", "++", "''", "?!", "://", "\u0301", "\n"]
+    return [
+        " ".join(rng.choice(edges) + rng.choice(words) + rng.choice(edges) for _ in range(rng.randrange(18)))
+        for _ in range(n_rows)
+    ]
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([1, 2, 3, 3, 3]), st.sampled_from([1, 3, 40]), st.booleans())
+def test_a_search_finds_what_the_tokeniser_does_in_each_text(seed, version, n_rows, in_bulk):
+    rng, tokeniser = random.Random(seed), Tokeniser("text", version)
+    texts = nearly_plain_texts(rng, n_rows) + untidy_texts(rng, n_rows // 3)
+    wanted = phrases_from(rng, texts, rng.choice([2, 6, 40])) + rng.sample([("?", ""), ("!", ""), ("退款", "")], 2)
+    if version < 3:
+        wanted = [(phrase, "") for phrase, _ in wanted]
+
+    def has(text, phrase, place):
+        return is_mentioned(text, phrase, place) if version == 3 else phrase in TOKENISERS[tokeniser](text)
+
+    expected = [[row for row, text in enumerate(texts) if has(text, *one)] for one in wanted]
+    found = Search(wanted).within(texts + [""] * 500 * in_bulk, tokeniser)
+    assert {index: rows.tolist() for index, rows in found} == {i: rows for i, rows in enumerate(expected) if rows}
+
+
+@pytest.mark.parametrize("first", ["other", "www..", "won''t", "other!", "\u212a"])
+def test_only_a_word_that_is_not_sought_stands_for_the_others(first):
+    texts = [first, "no more note", "no www.. note", "No, (NOTES)", "more!", "k", *[""] * 500]
+    wanted = [("no note*", ""), ("!", ""), ("k", ""), ("t", "")]
+    found = {index: [row for row in rows.tolist() if row] for index, rows in Search(wanted).within(texts, NEWEST)}
+    assert [found.get(index, []) for index in range(4)] == [[2, 3], [4], [5], []]
 
 
 def test_more_words_than_sixteen_bits_can_number():

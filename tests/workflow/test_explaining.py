@@ -11,11 +11,12 @@ from mlrules.data.table import Feature, Table
 from mlrules.data.words import word_feature
 from mlrules.learners.training import Training
 from mlrules.models.condition import Categories, Flag, HasLabel, Missing, Ramp, Threshold, Words
+from mlrules.models.hierarchy import TOP, Hierarchy
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import Override, ScoredRule
 from mlrules.reading.cells.written import Cells
 from mlrules.reading.source import Source
-from mlrules.workflow.explaining import short_explanations
+from mlrules.workflow.explaining import explain_misses, short_explanations
 
 WORDS = [Feature(f"note:{word}", word=("note", word)) for word in ("wet", "torn", "late", "fine", "cold")]
 FEATURES = (Feature("kg"), Feature("route", "nominal", ("air", "sea")), *WORDS)
@@ -115,3 +116,26 @@ def test_points_add_up_and_agree_with_the_prediction(planted):
         for part in parts:
             total = re.search(r"(-?\d+) points?, needs", part)[1]
             assert sum(map(int, re.findall(r"[:,] ([+-]\d+) ", part))) == int(total)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rows_that_share_a_case_are_explained_as_each_is_alone(seed):
+    rng = np.random.default_rng(seed)
+    features = (Feature("kind", "nominal", ("a",), has_others=True), Feature("n"), word_feature("text", "w"))
+    tests = [Categories(0, (0,), negated=True), Missing(1), Threshold(1, ">", 0.5), Words((2,))]
+    heads = [(label, int(rng.integers(-2, 4))) for label in rng.integers(0, 4, 8).tolist()]
+    rules = tuple(ScoredRule((test,), (head,)) for test, head in zip(tests * 2, heads, strict=True))
+    labels = ("top", "below", "lowest", "apart")
+    model = Scoreboard(features, labels, rules, (2, 1, 0, 3), (0.0,) * 4, 0.3, at_least_one=True)
+    if seed % 2:
+        model = replace(model, hierarchy=Hierarchy(labels, (TOP, 0, 1, TOP), (0, 1, 2, 3)))
+    kinds, numbers = rng.choice(["a", "b", "c"], 40), rng.choice(["0", "1", "2", "", "soon"], 40)
+    X = np.column_stack([kinds != "a", [int(n) if n.isdigit() else np.nan for n in numbers], rng.integers(0, 2, 40)])
+    table = Table(X, features)
+    source = Source(["kind", "n"], range(40), written={"kind": Cells.of(kinds), "n": Cells.of(numbers)})
+    is_missed = model.predict(table).labels == 0
+    rows = np.arange(40)[:, None]
+    alone = [short_explanations(model, table.take(row), source.take(row))[0] for row in rows]
+    assert short_explanations(model, table, source) == alone
+    alone = [explain_misses(model, table.take(row), source.take(row), is_missed[row], labels)[0] for row in rows]
+    assert explain_misses(model, table, source, is_missed, labels) == alone

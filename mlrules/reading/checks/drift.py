@@ -8,6 +8,7 @@ from scipy.special import bdtrc
 
 from mlrules.base.notices import Notice, warning
 from mlrules.data.matching import is_anonymous
+from mlrules.data.needs import needs_of
 from mlrules.data.schema import Column, Profile, Schema, rounded_outwards
 from mlrules.data.table import Table
 from mlrules.reading.cells.written import MISSING
@@ -25,6 +26,22 @@ def sample_rows(n_rows: int, most: int = _SAMPLE_ROWS) -> np.ndarray:
     if n_rows <= most:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
+
+
+class Draw:
+    """A sample of rows that come in runs. It is the same wherever the runs are cut."""
+
+    def __init__(self) -> None:
+        self._rng = np.random.default_rng(0)
+        self._lots = np.zeros(0)  # Of the rows in the sample, which are the lowest so far.
+
+    def offer(self, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of the sample's rows that stay in it, and of the new rows that enter."""
+        n_held = len(self._lots)
+        lots = np.concatenate([self._lots, self._rng.random(n_rows)])
+        kept = np.sort(np.argpartition(lots, min(_SAMPLE_ROWS, len(lots)) - 1)[:_SAMPLE_ROWS])
+        self._lots = lots[kept]
+        return kept[kept < n_held], kept[kept >= n_held] - n_held
 
 
 def _sampled_values(table: Table, positions: Sequence[int]) -> np.ndarray:
@@ -54,7 +71,7 @@ def with_profiles(
             codes = table.column(index)
             share = _share(np.isin(codes[~np.isnan(codes)], list(categories)))
             profiles[feature.name] = replace(profiles[feature.name], tested=share)
-    for name, words in _words_by_column(table, used).items():
+    for name, words in needs_of(table.features, used).words.items():
         is_filled = _is_filled(texts[name])
         profiles[name] = Profile(_share(~is_filled), _share(table.has_any(words)[is_filled]))
     for parts in _parts_by_column(schema).values():
@@ -70,14 +87,6 @@ def _share(is_chosen: np.ndarray) -> float:
 
 def _is_filled(cells: np.ndarray) -> np.ndarray:
     return np.array([cell not in MISSING for cell in cells], bool)
-
-
-def _words_by_column(table: Table, used: Collection[int]) -> dict[str, list[int]]:
-    words: dict[str, list[int]] = {}
-    for index in sorted(used):
-        if table.features[index].word:
-            words.setdefault(table.features[index].column, []).append(index)
-    return words
 
 
 def _number_profiles(table: Table, used: Collection[int]) -> dict[str, Profile]:
@@ -142,16 +151,19 @@ def unlike_training(schema: Schema, given: Table, encoded: Table, used: Collecti
     columns = {column.name: column for column in schema.columns if column.profile}
     if not columns or not len(encoded):
         return []
-    features = {index: encoded.features[index] for index in sorted(used)}
-    plain = {index: columns[f.name] for index, f in features.items() if not f.word and f.name in columns}
+    if len(encoded) > _SAMPLE_ROWS:
+        _, drawn = Draw().offer(len(encoded))
+        given, encoded = given.take(drawn), encoded.take(drawn)
+    needs = needs_of(encoded.features, used)
+    plain = {index: columns[name] for index in needs.plain if (name := encoded.features[index].name) in columns}
     findings = dict(_unlike_values(plain, encoded))
     findings |= _blank_wholes(schema, plain.values(), given)
-    for name, words in _words_by_column(encoded, used).items():
+    for name, words in needs.words.items():
         if name in columns and name in given.texts:
-            rows = sample_rows(len(given))
-            is_filled = _is_filled(given.texts[name][rows])
-            too_blank = _too_blank(int((~is_filled).sum()), len(rows), columns[name])
-            findings[name] = too_blank or _too_unknown(encoded.has_any(words)[rows][is_filled], columns[name])
+            is_filled = _is_filled(given.texts[name])
+            findings[name] = _too_blank(int((~is_filled).sum()), len(given), columns[name])
+            if not findings[name] and len(given) >= _ROWS_TO_TELL:
+                findings[name] = _too_unknown(encoded.has_any(words)[is_filled], columns[name])
     consequence = "the model uses it, so its predictions may be wrong"
     return [
         warning(f"is unlike the training rows: {finding}", consequence, column=name)

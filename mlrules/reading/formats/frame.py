@@ -43,6 +43,22 @@ def read_frame(frame: pd.DataFrame, names: Sequence[str] | None = None) -> Sourc
     return Source(names, frame.index, declared, written, units=dict(frame.attrs.get(UNITS, {})), line_word="row")
 
 
+def read_columns(frame: pd.DataFrame, positions: Sequence[int], names: Sequence[str]) -> Source:
+    """Only the columns at these rising positions, under these names."""
+    labels = frame.columns.tolist()
+    written = {}
+    # To make a frame of some texts would take longer than to predict a row of them.
+    for position, name in zip(positions, names, strict=True):
+        series = frame[labels[position]]
+        may_be_text = isinstance(series.dtype, pd.StringDtype | np.dtypes.ObjectDType)
+        if not may_be_text or types.infer_dtype(series) != "string":
+            return read_frame(frame if len(positions) == len(labels) else frame.take(positions, axis=1), names)
+        written[name] = series
+    cells = {name: _as_cells(series) for name, series in written.items()}
+    units = dict(frame.attrs.get(UNITS, {}))
+    return Source(list(names), frame.index, from_columns([], len(frame)), cells, units=units, line_word="row")
+
+
 def _check_finite(table: Table) -> None:
     if np.isinf(table.X.data if table.is_sparse else table.X).any():
         raise InputError("X contains infinity; replace it with a number or with NaN for missing")
@@ -123,6 +139,8 @@ def _with_plain_dtype(series: pd.Series) -> pd.Series:
 def _as_cells(series: pd.Series) -> Cells:
     if types.infer_dtype(series) != "string":
         series = series.astype(object).map(_as_text, na_action="ignore")
+    if len(series) == 1:
+        return Cells.of(cell if isinstance(cell, str) else "" for cell in series.tolist())
     codes, distinct = pd.factorize(series, use_na_sentinel=False)
     return Cells.of_distinct([cell if isinstance(cell, str) else "" for cell in distinct.tolist()], codes)
 
