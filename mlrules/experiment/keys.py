@@ -21,7 +21,8 @@ def _digest(*parts: Any) -> str:
 
 def reading_digest(data: Dataset) -> str:
     """Of the cells, and of all that says how a learner may use them."""
-    return _digest(data.digest, repr(data.schema), data.forbidden)
+    schema = msgspec.structs.replace(data.schema, reading={})  # How the file was saved shows in no cell.
+    return _digest(data.digest, repr(schema), data.forbidden)
 
 
 def split_digest(split: Split, scores_training: bool, hidden: np.ndarray | None) -> str:

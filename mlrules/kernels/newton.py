@@ -109,7 +109,7 @@ def _evaluate(
         gradient[i] = 0
         for j in range(len(weights) if with_hessian else 0):
             hessian[i, j] = 0
-    loss = 0.0
+    loss, product = 0.0, 1.0  # One logarithm of many rows' product takes a third less time than one for each.
     for line in range(len(lines.target)):
         first, stop = unsigned(lines.start[line]), unsigned(lines.start[line + 1])
         margin = weights[0] + lines.offset[line]
@@ -117,7 +117,12 @@ def _evaluate(
             margin += weights[lines.weight[entry]] * lines.share[entry]
         odds = np.exp(-abs(margin))  # Of the less likely outcome, so that it cannot overflow.
         p = (1 if margin >= 0 else odds) / (1 + odds)
-        loss += lines.n_rows[line] * (np.log(1 + odds) + max(margin, 0.0)) - lines.target[line] * margin
+        loss += lines.n_rows[line] * max(margin, 0.0) - lines.target[line] * margin
+        if lines.n_rows[line] == 1 and product < 1e300:
+            product *= 1 + odds
+        else:
+            loss += lines.n_rows[line] * np.log(1 + odds) + np.log(product)
+            product = 1.0
         residual = lines.target[line] - lines.n_rows[line] * p
         gradient[0] += residual
         for entry in range(first, stop):
@@ -132,7 +137,7 @@ def _evaluate(
             hessian[0, i] += scaled
             for later in range(entry, stop):
                 hessian[i, lines.weight[later]] += scaled * lines.share[later]
-    return loss
+    return loss + np.log(product)
 
 
 @kernel(inner=True, allocates=False)
@@ -182,3 +187,13 @@ def add_margins(design: Design, weights: np.ndarray, margins: np.ndarray) -> Non
     for term in range(len(design.start) - 1):
         for entry in range(unsigned(design.start[term]), unsigned(design.start[term + 1])):
             margins[unsigned(design.rows[entry])] += weights[term + 1] * design.shares[entry]
+
+
+@kernel(allocates=False)
+def fill_gains(target: np.ndarray, margins: np.ndarray, weight: float, gains: np.ndarray) -> None:
+    """Overwrite `gains` with the fall in each row's log loss if `weight` is added to its log-odds. All are float64."""
+    factor = np.exp(weight)
+    for row in range(len(gains)):
+        odds = np.exp(-abs(margins[row]))
+        present, absent = (1.0, odds) if margins[row] >= 0 else (odds, 1.0)
+        gains[row] = target[row] * weight - np.log((present * factor + absent) / (1 + odds))

@@ -21,6 +21,7 @@ def exact_p(n_both: np.ndarray, n_covered: np.ndarray, n_present: Counts, n_rows
 
     The tail is bounded by a geometric series, which is tight wherever p is small.
     """
+    n_present, n_rows = np.asarray(n_present), np.asarray(n_rows)
     a, n_covered = n_both.astype(np.intp), n_covered.astype(np.intp)
     b, c = n_covered - a, n_present - a
     d = n_rows - n_covered - c

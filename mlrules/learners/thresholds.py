@@ -24,7 +24,7 @@ class _Sweep(NamedTuple):
 
     @classmethod
     def of(cls, truth: np.ndarray, scores: np.ndarray) -> "_Sweep":
-        levels, sizes = np.unique(scores, return_counts=True)
+        levels, sizes = np.unique(scores.ravel("K"), return_counts=True)
         positives = np.bincount(np.searchsorted(levels, scores[truth > 0]), minlength=len(levels))
         return cls(levels[::-1], sizes[::-1].cumsum(), positives[::-1].cumsum())
 
@@ -44,7 +44,7 @@ def tune_thresholds(truth: np.ndarray, scores: np.ndarray, objective: Objective)
         thresholds = [_best_threshold(present, scored, objective) for present, scored in by_label]
         return np.array(thresholds)
     n_labels = truth.shape[1]
-    return np.full(n_labels, _best_threshold(truth.ravel(), scores.ravel(), objective))
+    return np.full(n_labels, _best_threshold(truth, scores, objective))
 
 
 def _best_threshold(truth: np.ndarray, scores: np.ndarray, objective: Objective) -> float:

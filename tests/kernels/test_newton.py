@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from mlrules.kernels.newton import fill_gains
 from mlrules.learners.scored.regression import Regression
 from mlrules.learners.scored.terms import Term
 
@@ -20,7 +21,7 @@ def test_the_weights_agree_with_a_general_optimiser(seed):
     target = 1 / (1 + np.exp(1 - shares @ [3, -2, 0, 1]))
     if seed % 3:
         target = (rng.random(200) < target).astype(float)
-    terms = tuple(Term((), np.flatnonzero(column).astype(np.int32), column[column > 0]) for column in shares.T)
+    terms = tuple(Term((), shares, np.flatnonzero(column).astype(np.int32), column[column > 0]) for column in shares.T)
     ours = Regression.fitted(target, offsets, terms, np.zeros(5), penalty=0.5)
     problem = (shares, target, offsets, 0.5)
     assert ours.loss == pytest.approx(minimize(penalised_loss, np.zeros(5), problem).fun, abs=0.1)
@@ -34,9 +35,18 @@ def test_on_large_data_a_term_is_appended_with_an_exact_loss_and_settled_later(m
     rng = np.random.default_rng(0)
     shares = (rng.random((500, 3)) < 0.4).astype(np.float32)
     target, offsets = (rng.random(500) < 0.1 + 0.4 * shares[:, 0] * shares[:, 2]).astype(float), np.zeros(500)
-    a, b, c = (Term((), np.flatnonzero(column).astype(np.int32), column[column > 0]) for column in shares.T)
+    a, b, c = (Term((), shares, np.flatnonzero(column).astype(np.int32), column[column > 0]) for column in shares.T)
     quick = Regression.of_intercept(target, offsets).with_term(a).with_term(b).with_replaced(b, c)
     problem = (shares[:, [0, 2]], target, offsets, quick.penalty)
     assert quick.loss == pytest.approx(penalised_loss(quick.weights, *problem), abs=0.05)
     np.testing.assert_allclose(quick.margins, quick.weights[0] + shares[:, [0, 2]] @ quick.weights[1:])
     assert quick.settled().loss == pytest.approx(minimize(penalised_loss, np.zeros(3), problem).fun, abs=0.1)
+
+
+def test_gains_are_the_fall_in_log_loss():
+    target, margins = np.tile([0, 0.3, 1], 5), np.repeat([-800, -2, 0, 3, 800.0], 3)
+    for weight in (-7.0, 0.0, 2.5):
+        gains = np.empty(15)
+        fill_gains(target, margins, weight, gains)
+        expected = np.logaddexp(0, margins) - np.logaddexp(0, margins + weight) + target * weight
+        assert np.allclose(gains, expected)

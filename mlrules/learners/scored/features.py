@@ -1,5 +1,6 @@
 """The table that scored rules are searched in: the columns, and after them a 0/1 feature for each useful phrase."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -8,7 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from mlrules.data.table import Feature, Place, Table, side_by_side
+from mlrules.data.mentions import PREFIX_MARK
+from mlrules.data.table import Feature, Table, side_by_side
 from mlrules.data.tokenisers import Tokeniser
 from mlrules.data.words import may_be_same
 from mlrules.kernels.columns import sort_columns
@@ -39,8 +41,8 @@ class SearchFeatures:
         for phrase in [*(phrase for name in self.names for phrase in name), *further]:
             self._add(phrase)
         self.table = self._table()
-        if self.table is cells:
-            self.bins = training.shared("histograms", lambda: make_histograms(training.columns))
+        if not cells.texts:
+            self.bins = training.shared("histograms", lambda: make_histograms(sort_columns(cells)))
         else:
             self.bins = make_histograms(sort_columns(self.table))
         screen = Screen(self.bins, self.n_columns)
@@ -117,16 +119,30 @@ class SearchFeatures:
         """The features of the same word or phrase in the same place: as it stands or as a prefix, in any column."""
         phrase = self.phrase(feature)
         words = phrase.text.split(" ")
-        others = self._by_opening[phrase.text[:4], phrase.place, len(words)]
-        return [position for position, other in others if all(map(may_be_same, words, other))]
+        stem, by_opening = words[0].removesuffix(PREFIX_MARK), self._by_opening
+        openings = {words[0], *(stem[:length] + PREFIX_MARK for length in range(1, len(stem) + 1))}
+        if stem != words[0]:
+            ordered = self._openings
+            openings.update(ordered[bisect_left(ordered, stem) : bisect_left(ordered, stem + "\U0010ffff")])
+        found = []
+        for position in (position for opening in openings for position in by_opening.get(opening, ())):
+            other = self.phrase(position)
+            others = other.text.split(" ")
+            if (other.place, len(others)) == (phrase.place, len(words)) and all(map(may_be_same, words, others)):
+                found.append(position)
+        return sorted(found)
 
     @cached_property
-    def _by_opening(self) -> dict[tuple[str, Place, int], list[tuple[int, list[str]]]]:
+    def _by_opening(self) -> dict[str, list[int]]:
+        """The features by their first word."""
         found = defaultdict(list)
         for phrase, position in self._positions.items():
-            words = phrase.text.split(" ")
-            found[phrase.text[:4], phrase.place, len(words)].append((position, words))
+            found[phrase.text.split(" ")[0]].append(position)
         return found
+
+    @cached_property
+    def _openings(self) -> list[str]:
+        return sorted(self._by_opening)
 
     def for_model(self, body: Body, features: dict[Feature, int]) -> Body:
         """The body on a model's features, by their positions. It adds the words that those lack."""

@@ -39,6 +39,7 @@ def join_conditions(rules: RuleSet, search: BodySearch, price: float, max_body: 
 
 
 def _likeliest_pairs(rules: RuleSet, search: BodySearch, max_body: int) -> list[tuple[tuple[Term, Term], Term]]:
+    rules.settle()
     table, regression = rules.table, rules.regression
     strongest = sorted(rules.open_terms, key=regression.estimated_gain, reverse=True)[:_STRONGEST]
     sides = [(term, side) for term in strongest if (side := _speaking_for(rules, search, term))]
@@ -116,7 +117,7 @@ def with_words_grouped(rules: RuleSet) -> dict[Body, float]:
     for group in groups:
         group.sort(key=lambda term: earlier_order.get(term, len(earlier_order)))
         words = Words(tuple(term.body[0].features[0] for term in group))
-        sizes = [len(term.rows) for term in group]
+        sizes = [term.n_rows for term in group]
         weights[words,] = float(np.average(list(map(rules.weight, group)), weights=sizes))
     return weights
 

@@ -51,22 +51,27 @@ def _place_in_list(rule: ScoredRule) -> tuple[int, int]:
 def log_odds_to_learn_from(model: Scoreboard, table: Table, Y: np.ndarray) -> np.ndarray:
     """Labels × rows: what the points say. Where an override decides, points are moot, so the row counts as solved."""
     log_odds = model.point * model.tally(table).points
-    is_decided = model.verdicts(table).T != UNKNOWN
-    log_odds[is_decided] = np.where(Y.T[is_decided], _SURE, -_SURE)
+    if model.overrides:
+        is_decided = model.verdicts(table).T != UNKNOWN
+        log_odds[is_decided] = np.where(Y.T[is_decided], _SURE, -_SURE)
     return log_odds
 
 
 def calibrated(model: Scoreboard, table: Table, Y: np.ndarray, objective: Objective) -> Scoreboard:
     """The model with the intercepts and the points needed that suit its rounded points on these rows."""
     log_odds = log_odds_to_learn_from(model, table, Y)
-    truth = np.ascontiguousarray(Y.T, dtype=float)
-    regressions = map(Regression.of_intercept, truth, log_odds)
+    by_label = zip(np.ascontiguousarray(Y.T), log_odds, strict=True)
+    regressions = (Regression.of_intercept(truth.astype(float), offsets) for truth, offsets in by_label)
     intercepts = np.array([regression.weights[0] for regression in regressions]).round(4)
     needs_reason = tuple(label for label in model.needs_reason if expit(intercepts[label]) < _USUAL)
     model = replace(model, intercepts=tuple(intercepts.tolist()), needs_reason=needs_reason)
-    scores = expit(log_odds.T + intercepts) * model.has_reason(model.tally(table))
-    verdicts = model.verdicts(table)
-    scores = np.where(verdicts == UNKNOWN, scores, verdicts)
+    # In place, since with thousands of labels each copy takes hundreds of megabytes.
+    log_odds += intercepts[:, None]
+    scores = expit(log_odds, out=log_odds).T
+    scores *= model.has_reason(model.tally(table))
+    if model.overrides:
+        verdicts = model.verdicts(table)
+        scores = np.where(verdicts == UNKNOWN, scores, verdicts)
     if model.at_least_one:  # A row's likeliest label is predicted whatever the threshold.
         top = np.array(model.top_labels())
         of_top = scores[:, top] if model.hierarchy else scores

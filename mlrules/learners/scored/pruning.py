@@ -51,8 +51,8 @@ def recut(rules: RuleSet, search: BodySearch, term: Term) -> Term:
         others = term.replaced(condition, (), rules.table)
         step, gain = _best_step(search, condition, gains * others.dense(len(rules.table)))
         # Under another condition's ramp, `gain` is only a rough figure.
-        is_hopeless = gain <= _gain_now(rules, term) and not any(isinstance(other, Ramp) for other in others.body)
-        if step is None or step == condition or is_hopeless:
+        is_rough = any(isinstance(other, Ramp) for other in others.body)
+        if step is None or step == condition or (not is_rough and gain <= _gain_now(rules, term)):
             continue
         # On a few clean rows there is not that much loss to gain from.
         margin = _STEP_TO_STEP if isinstance(condition, Threshold) else min(_RAMP_TO_STEP, 0.05 * rules.regression.loss)
@@ -69,13 +69,12 @@ def _gain_now(rules: RuleSet, term: Term) -> float:
 
 def _best_step(search: BodySearch, condition: Threshold | Ramp, gains: np.ndarray) -> tuple[Threshold | None, float]:
     """The step on the same feature, facing the same way, under which the covered rows' `gains` sum highest."""
-    column, order = search.table.column(condition.index), search.order(condition.index)
+    column, order = np.ascontiguousarray(search.table.column(condition.index)), search.order(condition.index)
     n_known = np.count_nonzero(~np.isnan(column))
-    order = order[:n_known]
-    order = order[gains[order] != 0]
-    if condition.faces_up:
-        order = order[::-1]
-    values, running = column[order], gains[order].cumsum()
+    order = order[:n_known][:: -1 if condition.faces_up else 1].astype(np.intp)
+    if not gains.all():
+        order = order[gains.take(order) != 0]
+    values, running = column.take(order), gains.take(order).cumsum()
     places = np.flatnonzero(values[:-1] != values[1:])
     if n_known < (1 - MANY_BLANKS) * len(column):
         places = places[places < USUAL_SHARE * len(order)]

@@ -56,22 +56,21 @@ class Regression:
 
     @property
     def _is_large(self) -> bool:
-        return sum(len(term.rows) for term in self.terms) > _COSTLY_ENTRIES
+        return sum(term.n_rows for term in self.terms) > _COSTLY_ENTRIES
 
     def with_term(self, term: Term) -> "Regression":
         if self._is_large:
             return self._appended(term)
         return self._with((*self.terms, term), np.concatenate([self.weights, [0.0]]))
 
-    def _appended(self, term: Term, in_place_of: Term | None = None) -> "Regression":
+    def _appended(self, term: Term, in_place_of: Sequence[Term] = (), weight: float = 0.0) -> "Regression":
         """Fitting only the new weight and the intercept. On large data that is several times quicker."""
-        start = np.array([self.weights[0], 0.0])
         offsets = self.margins - self.weights[0]
-        if in_place_of:
-            start[1] = self.weight(in_place_of)
-            offsets[in_place_of.rows] -= start[1] * in_place_of.shares
+        for old in in_place_of:
+            offsets[old.rows] -= self.weight(old) * old.shares
+        start = np.array([self._intercept_for(in_place_of, term, weight), weight])
         alone = Regression.fitted(self.target, offsets, (term,), start, self.penalty)
-        kept = [position for position, other in enumerate(self.terms) if other is not in_place_of]
+        kept = [position for position, other in enumerate(self.terms) if other not in in_place_of]
         kept_weights = self.weights[1:][kept]
         return replace(
             self,
@@ -82,6 +81,11 @@ class Regression:
             known_margins=alone.margins,
         )
 
+    def _intercept_for(self, gone: Sequence[Term], new: Term, weight: float) -> float:
+        """One that leaves the mean log-odds as they are. A fit that starts there takes fewer steps."""
+        lost = sum(self.weight(old) * float(old.shares.sum()) for old in gone) - weight * float(new.shares.sum())
+        return self.weights[0] + lost / len(self.target)
+
     def _penalties(self, weights: np.ndarray) -> np.ndarray:
         return SPARING * np.log1p(self.penalty * weights**2 / (2 * SPARING))
 
@@ -91,13 +95,15 @@ class Regression:
 
     def with_replaced(self, old: Term, new: Term) -> "Regression":
         if self._is_large:
-            return self._appended(new, in_place_of=old)
+            return self._appended(new, (old,), self.weight(old))
         return self._with(tuple(new if term is old else term for term in self.terms), self.weights)
 
     def with_joined(self, parts: Sequence[Term], whole: Term, weight: float) -> "Regression":
         """With one term in place of several. Its fit starts from `weight`."""
+        if self._is_large:
+            return self._appended(whole, parts, weight)
         kept = [position for position, term in enumerate(self.terms) if term not in parts]
-        weights = [self.weights[0], *self.weights[1:][kept], weight]
+        weights = [self._intercept_for(parts, whole, weight), *self.weights[1:][kept], weight]
         return self._with((*(self.terms[position] for position in kept), whole), np.array(weights))
 
     def shifted(self, term: Term, log_odds: float) -> "Regression":
@@ -131,6 +137,7 @@ class Regression:
         add_margins(_design(self.terms), self.weights, margins)
         return margins
 
+    @property
     def probabilities(self) -> np.ndarray:
         return expit(self.margins)
 

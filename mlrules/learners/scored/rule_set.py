@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlrules.kernels.histograms import UNUSABLE, Doubts
+from mlrules.kernels.newton import fill_gains
 from mlrules.learners.scored.features import SearchFeatures
-from mlrules.learners.scored.regression import Regression, log_loss, penalty_for
+from mlrules.learners.scored.regression import Regression, penalty_for
 from mlrules.learners.scored.terms import Term
 from mlrules.models.condition import Words
 from mlrules.models.lineage import Topic, recurs_in, topic_of, topics_of
@@ -66,7 +67,7 @@ class RuleSet:
         return self.emphasis * (self.regression.loss - trial.loss)
 
     def slopes(self) -> Slopes:
-        p = self.regression.probabilities()
+        p = self.regression.probabilities
         hessians = p * (1 - p)
         curvature = hessians.sum() + 1e-9
         gradients = self.regression.target - p
@@ -75,14 +76,15 @@ class RuleSet:
     def row_gains(self, term: Term) -> np.ndarray:
         """With all weights fixed, what each row would gain from the term's full points."""
         regression, weight = self.regression, self.weight(term)
-        without = regression.margins - weight * term.dense(len(self.table))
-        losses = log_loss(regression.target, without) - log_loss(regression.target, without + weight)
-        return self.emphasis * losses
+        without, gains = regression.margins.copy(), np.empty(len(self.table))
+        without[term.rows] -= weight * term.shares
+        fill_gains(regression.target, without, weight, gains)
+        return self.emphasis * gains
 
     def adopt(self, trial: Regression) -> None:
         if trial.n_appended >= _MOST_APPENDED:
             trial = trial.settled()
-        p = trial.probabilities()
+        p = trial.probabilities
         penalty = penalty_for(float((p * (1 - p)).sum()))
         has_drifted = abs(penalty - trial.penalty) > _PENALTY_DRIFT * trial.penalty
         self.regression = trial.with_penalty(penalty) if has_drifted else trial

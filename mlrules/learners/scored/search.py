@@ -35,7 +35,7 @@ class BodySearch:
 
     def __init__(self, features: SearchFeatures) -> None:
         self.table, self.bins = features.table, features.bins
-        self.everything = Term.everything(len(self.table))
+        self.everything = Term.everything(self.table)
         self.order = cache(self._order)
         self._condition = cache(self._make_condition)
         self._n_cuts = (np.diff(self.bins.first) - 2).tolist()

@@ -21,6 +21,7 @@ _FALL = 0.7  # Of the price, from one round to the next.
 _PATIENCE = 4  # After so many proposals with one condition, a label looks for conjunctions ever less often.
 # What a feature that has not passed the screen must gain beyond the logarithm of their number.
 _UNSCREENED = 4.0
+_MANY_LABEL_CELLS = 10**6
 
 
 class Proposal(NamedTuple):
@@ -86,6 +87,7 @@ class Selection:
         self.buyers = [Buyer(rules, search, self.max_body) for rules in rule_sets]
         self.search, self.budget, self.n_jobs, self.report = search, budget, n_jobs, report
         self._done = 0.0
+        self._is_large = len(search.table) * len(rule_sets) > _MANY_LABEL_CELLS
 
     @property
     def room(self) -> int:
@@ -129,6 +131,7 @@ class Selection:
         shapes.join_slopes(rules, self.search, price)
         shapes.turn_to_label(rules, self.search, price)
         joining.join_categories(rules, price)
+        rules.settle()
 
     def _trim(self) -> None:
         """Drop the rules that are worth least, until the rest fit the budget."""
@@ -148,6 +151,9 @@ class Selection:
 
         def for_label(label: int) -> None:
             work(self.buyers[label])
+            if self._is_large:
+                for term in self.buyers[label].rules.terms:
+                    term.release()
             if until is not None:
                 self._advance(start + (until - start) * (label + 1) / len(self.buyers))
 

@@ -1,7 +1,6 @@
 """A rule's body together with the training rows that it covers."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,21 +9,41 @@ from mlrules.models.condition import AnyCondition, Body, Ramp, Threshold, Words
 
 # What each further condition of a body adds to its cost. Conjunctions are found among so many that they fit noise.
 _DEARER = 1.5
+_MANY_ROWS = 4000
 
 
-@dataclass(frozen=True, eq=False)
 class Term:
-    body: Body
-    rows: np.ndarray  # int32, rising
-    shares: np.ndarray  # float32: how far each of them is up the ramp; 1 if there is none
+    """`rows` are int32 and rising. `shares` are float32: how far each is up the ramp, or 1 if there is none."""
+
+    def __init__(self, body: Body, table: Table, rows: np.ndarray, shares: np.ndarray) -> None:
+        self.body, self.n_rows, self._table = body, len(rows), table
+        self._cover: tuple[np.ndarray, np.ndarray] | None = rows, shares
 
     @classmethod
     def of(cls, body: Body, table: Table) -> "Term":
-        return cls.everything(len(table)).narrowed(body, table)
+        return cls.everything(table).narrowed(body, table)
 
     @classmethod
-    def everything(cls, n_rows: int) -> "Term":
-        return cls((), np.arange(n_rows, dtype=np.int32), np.ones(n_rows, np.float32))
+    def everything(cls, table: Table) -> "Term":
+        return cls((), table, np.arange(len(table), dtype=np.int32), np.ones(len(table), np.float32))
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._covered()[0]
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self._covered()[1]
+
+    def _covered(self) -> tuple[np.ndarray, np.ndarray]:
+        if self._cover is None:
+            self._cover = Term.of(self.body, self._table)._covered()
+        return self._cover
+
+    def release(self) -> None:
+        """Forget many rows until they are needed again. Those of all labels' rules would be most of a fit's memory."""
+        if self.n_rows > _MANY_ROWS:
+            self._cover = None
 
     def narrowed(self, conditions: Body, table: Table) -> "Term":
         """With further conditions. A tighter bound replaces the one that it makes needless."""
@@ -32,12 +51,13 @@ class Term:
         for condition in conditions:
             kept = [other for other in body if _reading_order(other) != _reading_order(condition)]
             body = tuple(sorted([*kept, condition], key=_reading_order))
-            shares = shares * condition.shares(table)[rows].astype(np.float32)
-            is_covered = shares > 0
-            rows, shares = rows[is_covered], shares[is_covered]
+            of_condition = condition.shares(table)
+            shares = shares * (of_condition if len(rows) == len(table) else of_condition[rows]).astype(np.float32)
+            covered = np.flatnonzero(shares > 0)  # Several times quicker to index by than a mask.
+            rows, shares = rows.take(covered), shares.take(covered)
         if not isinstance(body[-1] if body else None, Ramp):
             shares = np.broadcast_to(np.float32(1), len(rows))  # It takes no memory.
-        return Term(body, rows, shares)
+        return Term(body, table, rows, shares)
 
     def replaced(self, old: AnyCondition, new: Body, table: Table) -> "Term":
         """With the `new` conditions, which may be none, in place of the `old` one."""
