@@ -122,8 +122,11 @@ class Ramp(_OnNumber, frozen=True, tag="ramp"):
         return self.top > self.foot
 
     def shares(self, table: Table) -> np.ndarray:
-        climbed = (table.column(self.index) - self.foot) / (self.top - self.foot)
-        return np.fmin(np.fmax(climbed, 0), 1)  # fmax takes NaN for 0.
+        climbed = table.column(self.index) - self.foot
+        climbed /= self.top - self.foot
+        climbed.clip(0, 1, out=climbed)
+        climbed[np.isnan(climbed)] = 0
+        return climbed
 
     def text(self, model: Model, negated: bool = False) -> str:
         feature = model.features[self.index]
