@@ -14,6 +14,13 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    """As `printable`, but the lines stay apart."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def markdown(text: str) -> str:
     """One line in which nothing is read as Markdown."""
     # An underscore between letters or digits is never markup, and names are full of them.

@@ -15,14 +15,14 @@ from mlrules.base import progress
 from mlrules.base.errors import InputError, WorkError
 from mlrules.base.files import is_full_disk, write_error
 from mlrules.base.remedies import worded_in
-from mlrules.base.text import printable
+from mlrules.base.text import printable, printable_lines
 from mlrules.cli.flags import FLAGS
 
 
 def tell(message: str) -> None:
     """Write a message to standard error, with control characters made visible."""
     # Written to the current sys.stderr, which a progress bar redirects above itself.
-    sys.stderr.write("\n".join(map(printable, message.split("\n"))) + "\n")
+    sys.stderr.write(printable_lines(message) + "\n")
 
 
 def echo_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -51,6 +51,25 @@ class Source:
             source.written = {name: Cells.of(data.aside.strings(at)) for at, name in enumerate(data.aside.names)}
         return source
 
+    @classmethod
+    def joined(cls, parts: Sequence["Source"]) -> "Source":
+        """Runs of rows of one table, with the notices of the last. They declare only numbers and dates."""
+        if len(parts) == 1:
+            return parts[0]
+        declared, written = [], {}
+        for name in parts[0].names:
+            if feature := next(filter(None, (part.declared_feature(name) for part in parts)), None):
+                # Such a column is written only in a run in which it is empty.
+                values = [
+                    np.full(len(run), np.nan) if name in run.written else run.declared_column(name) for run in parts
+                ]
+                declared.append((feature, np.concatenate(values)))
+            else:
+                written[name] = Cells.joined([part.written[name] for part in parts])
+        lines = np.concatenate([np.asarray(part.lines, np.int64) for part in parts])
+        table = from_columns(declared, len(lines)) if declared else None
+        return replace(parts[-1], lines=lines, declared=table, written=written, blank_lines=[])
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -79,6 +98,13 @@ class Source:
             declared=None if self.declared is None else self.declared.take(rows),
             written={name: cells.take(rows) for name, cells in self.written.items()},
         )
+
+    def select(self, names: Sequence[str]) -> "Source":
+        """Only these columns."""
+        written = {name: self.written[name] for name in names if name in self.written}
+        others = [self._declared_at[name] for name in names if name not in written]
+        declared = self.declared.select(others) if self.declared is not None and others else None
+        return replace(self, names=list(names), written=written, declared=declared)
 
     def with_blank_rows(self) -> "Source":
         """The formats that have any write all their columns."""

@@ -1,7 +1,7 @@
 """Judging a model on rows whose labels are known: the work of `evaluate`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +12,19 @@ import numpy as np
 
 from mlrules.base.errors import InputError, listing, place
 from mlrules.base.notices import note, tell, warning
+from mlrules.base.progress import task_if
 from mlrules.base.text import count, unused_name
 from mlrules.data.names import match_names
 from mlrules.data.schema import Schema
+from mlrules.data.table import Table
 from mlrules.metrics import registry
 from mlrules.metrics.metric import Outcome
 from mlrules.models.confidence import confidences, label_chances, stored_calibration, untrained_labels
 from mlrules.models.judgement import Calibration, SureRows
 from mlrules.models.model import Model, Record
-from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
+from mlrules.reading.pieces import EncodedRows
+from mlrules.reading.source import Source
 from mlrules.workflow.evaluation_tables import as_html
 from mlrules.workflow.explaining import explain_misses, short_explanations
 from mlrules.workflow.figures import as_label_frame, count_labels, count_sure_rows, label_figures
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 MEASURES = (*registry.DEFAULT_METRICS, "example_f1", "hamming_loss")
 ERROR_COLUMNS = ("wrongly given", "missed", "why given", "why missed")
 _MOST_COLUMNS = 30  # Of the input that are listed with a row; more would bury the findings.
+_MOST_ROWS = 50_000  # That are judged at once.
 
 
 class Fitted(NamedTuple):
@@ -120,7 +124,7 @@ def evaluate_with(
         if against:
             with place("for the other model"):
                 result.against = Evaluation(against, labelled, options)
-    notices = list(labelled.source.notices)
+    notices = [*labelled.notices, *result._rows.notices, *(result.against._rows.notices if result.against else [])]
     if unknown := result.unknown_labels:
         shown = listing(f"{name!r} ({count(n_rows, 'row')})" for name, n_rows in unknown.items())
         notices.append(warning(f"the model does not know {count(len(unknown), 'tag')}, counted as missed: {shown}"))
@@ -130,6 +134,20 @@ def evaluate_with(
         )
     tell(*notices, about=data if is_named else "")
     return result
+
+
+class _Piece(NamedTuple):
+    rows: slice  # Among all rows.
+    source: Source
+    table: Table
+
+
+class _Tally(NamedTuple):
+    """A rule's record on all rows."""
+
+    record: Record  # On none of them.
+    n_covered: int
+    n_correct: np.ndarray  # For each claim.
 
 
 class Evaluation:
@@ -156,28 +174,34 @@ class Evaluation:
 
     def __init__(self, fitted: Fitted, labelled: LabelledRows, options: ReadingOptions) -> None:
         self.model, self._schema, calibration = fitted
-        self._source = labelled.source
         self._unscored = labelled.lacking(self.model.labels, fitted.untrained_labels())
         self._truth, unknown = labelled.truth_for(self.model.labels, self._unscored)
         self._names = self.model.labels + unknown
         used = self.model.used_features()
-        self._table = apply_schema(self._schema, self._source, self.model.features, used, options.columns)
-        self._prediction = prediction = self.model.predict(self._table)
-        padding = ((0, 0), (0, len(unknown)))
-        self._predicted = np.pad(prediction.labels, padding)
-        self._predicted[:, self._unscored] = 0  # As in the truth, so that they are never wrong.
-        matrices = self._truth, self._predicted, np.pad(prediction.scores, padding)
-        outcome = Outcome(*(np.delete(matrix, self._unscored, axis=1) for matrix in matrices))
+        self._rows = EncodedRows(self._schema, labelled.rows, self.model.features, used, options.columns)
         self.rows = len(self._truth)
+        self._predicted = np.zeros_like(self._truth)
+        self._tallies: dict[int, _Tally] = {}
+        of_rows = np.zeros(self.rows if calibration else 0)
+        for rows, _, table in self._pieces("Judging"):
+            prediction = self.model.predict(table)
+            self._predicted[rows, : len(self.model.labels)] = prediction.labels
+            if calibration:
+                of_rows[rows] = confidences(calibration, self.model, table, prediction)
+            self._tally(self.model.record(table, self._truth[rows]))
+        self.unscored_labels = {self._names[label]: int(self._predicted[:, label].sum()) for label in self._unscored}
+        self._predicted[:, self._unscored] = 0  # As in the truth, so that they are never wrong.
+        truth, predicted = self._truth, self._predicted
+        if self._unscored:
+            truth, predicted = np.delete(truth, self._unscored, axis=1), np.delete(predicted, self._unscored, axis=1)
+        outcome = Outcome(truth, predicted, scores=predicted)  # None of the measures ranks labels.
         self.metrics = {name: float(value) for name, value in registry.evaluate(MEASURES, outcome, "absent").items()}
-        self.unscored_labels = {self._names[label]: int(prediction.labels[:, label].sum()) for label in self._unscored}
         counts = count_labels(self._names, self._truth, self._predicted)
         self.labels = {name: label_figures(counts[name]) for name in counts if name not in self.unscored_labels}
         self.unknown_labels = {name: self.labels[name]["present"] for name in unknown}
         self.mean_confidence: float | None = None
         self.sure_rows: tuple[SureRows, ...] = ()
         if calibration:
-            of_rows = confidences(calibration, self.model, self._table, prediction)
             self.mean_confidence = float(of_rows.mean())
             self.sure_rows = count_sure_rows(of_rows, (self._truth == self._predicted).all(axis=1))
         self.against: Evaluation | None = None
@@ -189,16 +213,32 @@ class Evaluation:
     def _repr_html_(self) -> str:
         return as_html(self)
 
-    @cached_property
-    def _records(self) -> dict[int, Record]:
-        return {record.number: record for record in self.model.record(self._table, self._truth)}
+    def _pieces(self, verb: str) -> Iterator[_Piece]:
+        """Only the labels of a large file are held in memory, so its rows are read again for each listing."""
+        start, step = 0, _MOST_ROWS
+        with task_if(self.rows > step, f"{verb} {self.rows:,} rows") as update:
+            for source, table in self._rows:
+                for first in range(0, len(table), step):
+                    rows = np.arange(first, min(first + step, len(table)))
+                    part = (source, table) if len(rows) == len(table) else (source.take(rows), table.take(rows))
+                    yield _Piece(slice(start, start + len(rows)), *part)
+                    start += len(rows)
+                    update(start, self.rows)
+
+    def _tally(self, records: Iterable[Record]) -> None:
+        for record in records:
+            n_covered, n_correct = len(record.rows), record.is_right.sum(axis=1)
+            if earlier := self._tallies.get(record.number):
+                n_covered, n_correct = n_covered + earlier.n_covered, n_correct + earlier.n_correct
+            bare = record._replace(rows=np.zeros(0, np.intp), is_right=np.zeros((len(record.claims), 0), bool))
+            self._tallies[record.number] = _Tally(bare, n_covered, n_correct)
 
     @cached_property
     def rules(self) -> list[dict[str, Any]]:
         """For each rule and label, its record on these rows and in training. Empty for a model without rules."""
         lines = []
-        for record in self._records.values():
-            for claim, is_right in zip(record.claims, record.is_right, strict=True):
+        for record, n_covered, of_claims in self._tallies.values():
+            for claim, n_correct in zip(record.claims, of_claims.tolist(), strict=True):
                 if claim.label in self._unscored:
                     continue
                 line = {
@@ -206,7 +246,7 @@ class Evaluation:
                     "text": record.text,
                     "label": None if claim.label is None else self._names[claim.label],
                     "says": "present" if claim.says_present else "absent",
-                    **_figures(len(record.rows), int(is_right.sum())),
+                    **_figures(n_covered, n_correct),
                     "training": _figures(record.covered_in_training, claim.correct),
                 }
                 lines.append(line)
@@ -241,63 +281,74 @@ class Evaluation:
         """The rows that the model given as `against` tags differently."""
         return _frame(self.difference_columns())
 
-    def _wrong_rows(self) -> np.ndarray:
-        """By how sure the model is that one of their given labels is wrong. It has no view on an unknown label."""
-        is_wrong = self._truth != self._predicted
-        chances = label_chances(self.model, self._table, self._prediction)
-        sureness = (chances * is_wrong[:, : len(self.model.labels)]).max(axis=1)
-        rows = np.flatnonzero(is_wrong.any(axis=1))
-        return rows[np.argsort(-sureness[rows], kind="stable")]
-
     def error_columns(self) -> OutputColumns:
-        rows = self._wrong_rows()
-        is_extra, is_missed = self._predicted > self._truth, self._predicted < self._truth
-        table, source = self._table.take(rows), self._source.take(rows)
+        """By how sure the model is that one of the row's given labels is wrong. It has no view on an unknown label."""
+        listings, sureness = [], []
+        for piece in self._pieces("Explaining the errors in"):
+            is_wrong = self._truth[piece.rows] != self._predicted[piece.rows]
+            rows = np.flatnonzero(is_wrong.any(axis=1))
+            chances = label_chances(self.model, piece.table, self.model.predict(piece.table))
+            sureness.append((chances * is_wrong[:, : len(self.model.labels)]).max(axis=1)[rows])
+            listings.append(self._errors_in(piece, rows))
+        order = np.argsort(-np.concatenate(sureness), kind="stable").tolist()
+        return [(name, [cells[row] for row in order]) for name, cells in _joined(listings)]
+
+    def _errors_in(self, piece: _Piece, rows: np.ndarray) -> OutputColumns:
+        truth, predicted = self._truth[piece.rows][rows], self._predicted[piece.rows][rows]
+        is_extra, is_missed = predicted > truth, predicted < truth
+        table, source = piece.table.take(rows), piece.source.take(rows)
         why_given = short_explanations(self.model, table, source)
-        why_missed = explain_misses(self.model, table, source, is_missed[rows], self._names)
-        findings = [self._tags(is_extra[rows]), self._tags(is_missed[rows]), why_given, why_missed]
-        columns = [("true labels", self._tags(self._truth[rows])), *zip(ERROR_COLUMNS, findings, strict=True)]
-        return self._listing(rows, self._inputs(sorted(self.model.used_features())), columns)
+        why_missed = explain_misses(self.model, table, source, is_missed, self._names)
+        findings = [self._tags(is_extra), self._tags(is_missed), why_given, why_missed]
+        columns = [("true labels", self._tags(truth)), *zip(ERROR_COLUMNS, findings, strict=True)]
+        return self._listing(piece.source, rows, self._inputs(sorted(self.model.used_features())), columns)
 
     def check_rule(self, number: int) -> None:
-        if not self._records:
+        if not self._tallies:
             raise InputError("this model has no numbered rules, so there is no rule to list the rows of")
-        if number not in self._records:
-            raise InputError(f"there is no rule {number}; the model has {count(len(self._records), 'rule')}")
+        if number not in self._tallies:
+            raise InputError(f"there is no rule {number}; the model has {count(len(self._tallies), 'rule')}")
 
     def rule_columns(self, number: int) -> OutputColumns:
         self.check_rule(number)
-        record = self._records[number]
+        return _joined(self._covered_in(piece, number) for piece in self._pieces(f"Applying rule {number} to"))
+
+    def _covered_in(self, piece: _Piece, number: int) -> OutputColumns:
+        truth = self._truth[piece.rows]
+        [record] = [record for record in self.model.record(piece.table, truth) if record.number == number]
         rows = record.rows
         is_right = record.is_right[[claim.label not in self._unscored for claim in record.claims]]
         verdicts = (
             np.where(is_right.all(axis=0), "right", "wrong") if len(is_right) else np.full(len(rows), "not known")
         )
         columns = [
-            ("true labels", self._tags(self._truth[rows])),
-            ("predicted", self._tags(self._prediction.labels[rows])),
+            ("true labels", self._tags(truth[rows])),
+            ("predicted", self._tags(self.model.predict(piece.table).labels[rows])),
             ("rule is", verdicts.tolist()),
         ]
-        return self._listing(rows, self._inputs(record.features), columns)
+        return self._listing(piece.source, rows, self._inputs(record.features), columns)
 
     def difference_columns(self) -> OutputColumns:
         if self.against is None:
             raise InputError("there is no other model to compare with; pass one as against")
-        ours = self._label_sets(self._predicted, self._names)
+        return _joined(self._differences_in(piece, self.against) for piece in self._pieces("Comparing"))
+
+    def _differences_in(self, piece: _Piece, other: "Evaluation") -> OutputColumns:
+        ours = self._label_sets(self._predicted[piece.rows], self._names)
         # The other model may have more labels or fewer, and may spell them in its own way.
-        found = match_names(self.against._names, self._names)
-        pairs = zip(self.against._names, found, strict=True)
+        found = match_names(other._names, self._names)
+        pairs = zip(other._names, found, strict=True)
         their_names = [name if index is None else self._names[index] for name, index in pairs]
-        theirs = self._label_sets(self.against._predicted, their_names)
-        truth = self._label_sets(self._truth, self._names)
-        rows = [row for row in range(self.rows) if ours[row] != theirs[row]]
+        theirs = self._label_sets(other._predicted[piece.rows], their_names)
+        truth = self._label_sets(self._truth[piece.rows], self._names)
+        rows = [row for row in range(len(ours)) if ours[row] != theirs[row]]
         columns = [
             ("true labels", [", ".join(sorted(truth[row])) for row in rows]),
             ("only this model", [", ".join(sorted(ours[row] - theirs[row])) for row in rows]),
             ("only the other", [", ".join(sorted(theirs[row] - ours[row])) for row in rows]),
             ("closer", [_closer(len(ours[row] ^ truth[row]), len(theirs[row] ^ truth[row])) for row in rows]),
         ]
-        return self._listing(np.array(rows, np.intp), [], columns)
+        return self._listing(piece.source, np.array(rows, np.intp), [], columns)
 
     @staticmethod
     def _label_sets(matrix: np.ndarray, names: Sequence[str]) -> list[set[str]]:
@@ -312,9 +363,8 @@ class Evaluation:
         names = list(dict.fromkeys(whole[self.model.features[feature].column] for feature in features))
         return names if len(names) <= _MOST_COLUMNS else []
 
-    def _listing(self, rows: np.ndarray, inputs: list[str], findings: OutputColumns) -> OutputColumns:
+    def _listing(self, source: Source, rows: np.ndarray, inputs: list[str], findings: OutputColumns) -> OutputColumns:
         """Each row's place in the input, its identifiers and its cells of the `inputs`, and then the `findings`."""
-        source = self._source
         columns: dict[str, Sequence[Any]] = {source.line_word: [source.lines[row] for row in rows.tolist()]}
         taken = {name for name, _ in findings}
         identifiers = [column.name for column in self._schema.identifiers]
@@ -325,6 +375,14 @@ class Evaluation:
             cells = source.cells(name).strings()[rows].tolist()
             columns[unused_name(name, {*taken, *columns})] = cells
         return [*columns.items(), *findings]
+
+
+def _joined(listings: Iterable[OutputColumns]) -> OutputColumns:
+    whole: dict[str, list[Any]] = {}
+    for columns in listings:
+        for name, cells in columns:
+            whole.setdefault(name, []).extend(cells)
+    return list(whole.items())
 
 
 def _figures(n_covered: int, n_correct: int | None) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Rows whose labels are known, read in the way that a model's training rows were."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from mlrules.base.errors import InputError, listing
-from mlrules.base.notices import note
+from mlrules.base.notices import Notice, note
 from mlrules.data.dataset import Dataset
 from mlrules.data.names import fold, match_names
 from mlrules.data.schema import Schema
-from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels.choice import read_labels, select_labels, setting_for_test_file
+from mlrules.reading.cells.written import Cells
+from mlrules.reading.formats.choice import Pieces, read_pieces, read_source
+from mlrules.reading.labels.choice import Labels, check_setting, read_labels, select_labels, setting_for_test_file
+from mlrules.reading.labels.long_format import with_repeats
 from mlrules.reading.labels.renaming import all_renames, merged
 from mlrules.reading.loading import how_to_name_labels, is_catalog_name, load_named
 from mlrules.reading.options import ReadingOptions
+from mlrules.reading.pieces import FIRST_ROWS, first_rows
 from mlrules.reading.source import Source
 
 _CELLS_TO_SEARCH = 200  # Distinct cells of a column, which are enough to tell whether it holds tags.
@@ -24,10 +27,11 @@ _CELLS_TO_SEARCH = 200  # Distinct cells of a column, which are enough to tell w
 
 @dataclass(frozen=True)
 class LabelledRows:
-    source: Source  # With one row for each example.
+    rows: Source | Pieces  # One for each example.
     Y: np.ndarray
     names: tuple[str, ...]
     lists_only_present: bool  # Whether a label that no row has goes unnamed, as with tags.
+    notices: list[Notice]
 
     def lacking(self, labels: Sequence[str], among: Collection[str]) -> list[int]:
         """The positions in a model's `labels` of those `among` them of which these rows say nothing."""
@@ -48,12 +52,12 @@ class LabelledRows:
             )
         if absent and not self.lists_only_present:
             raise InputError(f"lacks the model's label {listing(absent)}; add it, or correct its name")
-        truth = np.zeros((len(self.Y), len(labels)), np.uint8)
-        for label, index in enumerate(found):
+        others = sorted(set(np.flatnonzero(self.Y.any(axis=0)).tolist()).difference(found))
+        truth = np.zeros((len(self.Y), len(labels) + len(others)), np.uint8)
+        for label, index in enumerate([*found, *others]):
             if index is not None:
                 truth[:, label] = self.Y[:, index]
-        others = sorted(set(np.flatnonzero(self.Y.any(axis=0)).tolist()).difference(found))
-        return np.hstack([truth, self.Y[:, others].astype(np.uint8)]), tuple(self.names[index] for index in others)
+        return truth, tuple(self.names[index] for index in others)
 
 
 def read_labelled(
@@ -74,8 +78,9 @@ def read_labelled(
         if options.labels:
             raise InputError("a data set brings its own labels, and takes no choice of them")
         Y, names = _renamed(data.Y, data.label_names, schema, options)
-        return LabelledRows(Source.of_dataset(data), Y, names, "tag_column" in data.schema.labels)
-    source = read_source(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
+        return LabelledRows(Source.of_dataset(data), Y, names, "tag_column" in data.schema.labels, [])
+    rows = read_pieces(Path(data), options) if isinstance(data, str | Path) else _frame_source(data)
+    source = rows if isinstance(rows, Source) else replace(first_rows(rows), notices=[])
     setting = dict(options.labels or {})
     if not setting:
         setting = _find_labels(source, schema, labels, untrained)
@@ -83,9 +88,54 @@ def read_labelled(
         setting = schema.labels | setting  # The column has another name, but its tags are divided as before.
     # Rare tags were left out of training, but here they count.
     blank_tags = options.blank_tags or schema.blank_tags
-    read = read_labels(source, replace(options, labels=setting, min_label_rows=0, blank_tags=blank_tags))
+    options = replace(options, labels=setting, min_label_rows=0, blank_tags=blank_tags)
+    if not isinstance(rows, Source):
+        read = _read_labels_alone(rows, source, options)
+        if _may_be_long_format(read):  # An example's rows may then be anywhere in the file.
+            rows = read_source(Path(data), options)
+            rows.notices += source.notices
+        else:
+            rows = _in_lines(rows, np.asarray(read.source.lines))
+    if isinstance(rows, Source):
+        read = read_labels(rows, options)
+        rows = read.source
     Y, names = _renamed(read.Y, read.names, schema, options)
-    return LabelledRows(read.source, Y, names, "tag_column" in read.setting or source.absent_is_zero)
+    return LabelledRows(rows, Y, names, "tag_column" in read.setting or source.absent_is_zero, read.source.notices)
+
+
+def _read_labels_alone(pieces: Pieces, top: Source, options: ReadingOptions) -> Labels:
+    """From the label columns of all rows, since all of them tell what divides the tags and how they are spelled."""
+    setting = dict(options.labels or {})
+    way, _ = check_setting(setting)
+    chosen = [top.names[index] for index in select_labels(setting, top.names).columns]
+    parts = []
+    for piece in pieces("Reading the labels"):
+        part = piece.select(with_repeats(top, chosen))
+        parts.append(replace(part, written={name: Cells.joined([cells]) for name, cells in part.written.items()}))
+    source = Source.joined(parts)
+    parts.clear()
+    source.notices += top.notices
+    del setting[way]
+    setting["tag_column" if way == "tag_column" else "names"] = chosen
+    return read_labels(source, replace(options, labels=setting))
+
+
+def _may_be_long_format(read: Labels) -> bool:
+    return "tag_column" in read.setting and len(read.columns) == 1 and read.Y.sum(axis=1, dtype=np.int32).max() < 2
+
+
+def _in_lines(pieces: Pieces, lines: np.ndarray) -> Pieces:
+    """Without the rows that are not yet tagged."""
+
+    def kept(description: str) -> Iterator[Source]:
+        for piece in pieces(description):
+            wanted = lines[lines.searchsorted(piece.lines[0]) : lines.searchsorted(piece.lines[-1], "right")]
+            if len(wanted) == len(piece):
+                yield piece
+            elif len(wanted):
+                yield piece.take(np.searchsorted(piece.lines, wanted))
+
+    return kept
 
 
 def _renamed(
@@ -157,7 +207,8 @@ def _column_of_tags(source: Source, schema: Schema, labels: Sequence[str]) -> st
     for name in source.names:
         if fold(name) in known:
             continue
-        text = rest = fold(" ".join(source.cells(name).distinct[:_CELLS_TO_SEARCH]))
+        cells = source.cells(name).take(np.arange(min(len(source), FIRST_ROWS)))
+        text = rest = fold(" ".join(cells.distinct[:_CELLS_TO_SEARCH]))
         for label in longest_first:
             rest = rest.replace(label, "")
         n_letters, n_outside_labels = sum(map(str.isalnum, text)), sum(map(str.isalnum, rest))

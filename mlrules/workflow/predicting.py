@@ -1,10 +1,11 @@
 """Applying a stored model to a file: the work of `predict`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from scipy import sparse
 
@@ -20,17 +21,19 @@ from mlrules.models.file import ModelFile
 from mlrules.models.judgement import Calibration
 from mlrules.models.model import Model
 from mlrules.reading.checks.identifiers import IDENTIFIER, unusable_columns
-from mlrules.reading.formats.choice import read_source
+from mlrules.reading.formats.choice import Pieces, read_pieces
 from mlrules.reading.loading import is_catalog_name, load_named
-from mlrules.reading.new_rows import apply_schema
 from mlrules.reading.options import ReadingOptions
+from mlrules.reading.pieces import EncodedRows, first_rows
 from mlrules.reading.source import Source
 from mlrules.workflow.explaining import short_explanations
-from mlrules.workflow.writing import TAGS, OutputColumns, TagWriter, tag_writer
+from mlrules.workflow.writing import TAGS, OutputColumns, as_list, check_fits, rows_at_once, spooled, tag_writer
 
 # Rows are predicted in pieces, so that memory does not grow with the file.
 _MOST_ROWS = 50_000  # Of a piece.
 _MOST_CELLS = 2**22  # Of a piece's features and labels.
+
+_TagSets = dict[tuple[str, ...], int]  # Each with its number, which is its position.
 
 
 class OutputWishes(NamedTuple):
@@ -44,27 +47,44 @@ class OutputWishes(NamedTuple):
 
 @dataclass(frozen=True)
 class NewRows:
-    """All rows of a file. They are typed together, since any cell may settle how its column is read."""
+    """The rows of a file, and which of its columns are copied."""
 
-    table: Table  # Only the features that the model uses.
+    name: str
+    encoded: EncodedRows  # Only the features that the model uses.
     positions: np.ndarray  # Of those, among the model's features.
-    identifiers: OutputColumns
-    kept: OutputColumns = ()  # Further columns to copy.
-    source: Source | None = None
+    identifiers: list[str]
+    kept: list[str]  # Further columns to copy.
 
-    def piece(self, model: Model, start: int, stop: int) -> tuple[Table, OutputColumns]:
-        """Some rows with all of the model's features, and their cells of the columns to copy."""
-        used = self.table.X[start:stop]
+    def pieces(self, model: Model, most_rows: int, as_written: bool) -> Iterator["_Piece"]:
+        with place(self.name):
+            for source, table in self.encoded:
+                copied = [(name, source.cells(name).strings()) for name in [*self.identifiers, *self.kept]]
+                n_dense_features = 0 if table.is_sparse else len(model.features)
+                step = int(np.clip(_MOST_CELLS // (n_dense_features + len(model.labels)), 1, most_rows))
+                for start in range(0, len(table), step):
+                    stop = min(start + step, len(table))
+                    yield _Piece(
+                        self._with_all_features(model, table.X[start:stop]),
+                        [(name, cells[start:stop].tolist()) for name, cells in copied],
+                        source.take(np.arange(start, stop)) if as_written else None,
+                    )
+
+    def _with_all_features(self, model: Model, used: Any) -> Table:
         shape = (used.shape[0], len(model.features))
-        if self.table.is_sparse or any(feature.word for feature in model.features):
+        if sparse.issparse(used) or any(feature.word for feature in model.features):
             used = sparse.csr_array(used)
             indices = self.positions[used.indices].astype(used.indices.dtype)
             X = sparse.csr_array((used.data, indices, used.indptr), shape=shape)
         else:
             X = np.zeros(shape)
             X[:, self.positions] = used
-        copied = [(name, cells[start:stop]) for name, cells in [*self.identifiers, *self.kept]]
-        return Table(X, model.features), copied
+        return Table(X, model.features)
+
+
+class _Piece(NamedTuple):
+    table: Table
+    copied: OutputColumns
+    source: Source | None  # The same rows as they were written.
 
 
 def read_rows(
@@ -75,25 +95,30 @@ def read_rows(
     features = [file.model.features[position] for position in positions]
     if is_catalog_name(data):
         source = Source.of_dataset(load_named(data, data_dir))
-        table = apply_schema(file.schema, source, features, range(len(features)))
-        tell(*source.notices, about=data)
+        encoded = EncodedRows(file.schema, source, features, range(len(features)), {})
+        tell(*encoded.notices, about=data)
         with place(data):
-            return NewRows(table, positions, [], _as_written(source, _to_keep(source, keep)), source)
+            return NewRows(data, encoded, positions, [], _to_keep(encoded, keep))
     with place(data):
-        source = read_source(Path(data), options, [column.name for column in file.schema.with_role("feature")])
-        source = source.with_blank_rows()
-        table = apply_schema(file.schema, source, features, range(len(features)), options.columns)
-        to_keep = _to_keep(source, keep)
-    identifiers = _identifiers(file, source)
-    if source.has_skipped_rows and not identifiers:
+        trained = [column.name for column in file.schema.with_role("feature")]
+        rows = _with_blank_rows(read_pieces(Path(data), options, trained))
+        encoded = EncodedRows(file.schema, rows, features, range(len(features)), options.columns)
+        to_keep = _to_keep(encoded, keep)
+        identifiers = _identifiers(file, rows, encoded.names)
+    if encoded.has_skipped_rows and not identifiers:
         text = "totals and repeated headers get no prediction, so the output does not line up with this file"
-        source.notices.append(warning(text, "remove them, or add an id column"))
-    tell(*source.notices, about=data)
-    kept = _as_written(source, [name for name in to_keep if name not in identifiers])
-    return NewRows(table, positions, _as_written(source, identifiers), kept, source)
+        encoded.notices.append(warning(text, "remove them, or add an id column"))
+    tell(*encoded.notices, about=data)
+    return NewRows(data, encoded, positions, identifiers, [name for name in to_keep if name not in identifiers])
 
 
-def _to_keep(source: Source, keep: Sequence[str]) -> list[str]:
+def _with_blank_rows(rows: Source | Pieces) -> Source | Pieces:
+    if isinstance(rows, Source):
+        return rows.with_blank_rows()
+    return lambda description: map(Source.with_blank_rows, rows(description))
+
+
+def _to_keep(source: EncodedRows, keep: Sequence[str]) -> list[str]:
     """The source's own spelling of each name, once."""
     names = list(dict.fromkeys(source.names[index] for index in find_columns(keep, source.names)))
     if twice := source.repeated.intersection(names):
@@ -101,83 +126,96 @@ def _to_keep(source: Source, keep: Sequence[str]) -> list[str]:
     return names
 
 
-def _as_written(source: Source, names: Sequence[str]) -> OutputColumns:
-    return [(name, source.cells(name).strings().tolist()) for name in names]
-
-
-def _identifiers(file: ModelFile, source: Source) -> list[str]:
+def _identifiers(file: ModelFile, rows: Source | Pieces, all_names: list[str]) -> list[str]:
     """The columns that were identifiers in training or, if it has none of them, those that look like one."""
 
     def present(names: list[str]) -> list[str]:
-        return [source.names[index] for index in match_names(names, source.names) if index is not None]
+        return [all_names[index] for index in match_names(names, all_names) if index is not None]
 
     if known := present([column.name for column in file.schema.identifiers]):
         return known
     taken = set(present([*(column.name for column in file.schema.with_role("feature")), *file.model.labels]))
-    others = source.as_table([name for name in source.names if name not in taken])
+    if not (names := [name for name in all_names if name not in taken]):
+        return []
+    others = first_rows(rows, names).as_table()
     return [name for name, reason in unusable_columns(others).items() if reason == IDENTIFIER]
 
 
-def predict_in_pieces(model: Model, rows: NewRows, wishes: OutputWishes) -> Iterator[OutputColumns]:
-    """The output for one run of rows after another."""
-    if not wishes.as_tags and (clashes := [name for name, _ in rows.kept if name in model.labels]):
+def predict_in_pieces(
+    model: Model, rows: NewRows, wishes: OutputWishes, output: Path | None = None
+) -> Iterator[OutputColumns]:
+    """The columns of the `output`, for one run of rows after another."""
+    n_rows = len(rows.encoded)
+    n_columns = len(rows.identifiers) + len(rows.kept) + (1 if wishes.as_tags else len(model.labels))
+    n_columns += len(model.labels) * wishes.scores + wishes.explain + bool(wishes.calibration)
+    if output:
+        check_fits(output, n_rows, n_columns)
+    if not wishes.as_tags and (clashes := [name for name in rows.kept if name in model.labels]):
         raise InputError(
             f"cannot keep {clashes[0]!r}: the predictions have a column of that name; "
             f"rename it, or {how_to('as_tags', True)}"
         )
-    n_rows = len(rows.table)
-    n_dense_features = 0 if rows.table.is_sparse else len(model.features)
-    step = int(np.clip(_MOST_CELLS // (n_dense_features + len(model.labels)), 1, _MOST_ROWS))
-    write_tags = None
-    if wishes.as_tags:  # A reader tells from the whole column what divides its tags, so all rows settle the form.
-        tag_sets: set[tuple[str, ...]] = set()
-        for start in range(0, n_rows, step):
-            table, _ = rows.piece(model, start, start + step)
-            tag_sets.update(_tags_by_row(model, model.predict(table).labels))
-        write_tags = tag_writer(sorted(tag_sets))
-    with task_if(n_rows > step, f"Predicting {n_rows:,} rows") as update:
-        for start in range(0, n_rows, step):
-            table, copied = rows.piece(model, start, start + step)
-            source = None
-            if wishes.explain and rows.source is not None:
-                source = rows.source.take(np.arange(start, start + len(table)))
-            yield _prediction_columns(model, table, copied, wishes, source, write_tags)
-            update(start + len(table), n_rows)
+    most_rows = min(rows_at_once(output, n_columns), _MOST_ROWS)
+
+    def shown(verb: str, pieces: Iterable[OutputColumns]) -> Iterator[OutputColumns]:
+        n_done = 0
+        with task_if(n_rows > most_rows, f"{verb} {n_rows:,} rows") as update:
+            for columns in pieces:
+                yield columns
+                n_done += len(columns[0][1])
+                update(n_done, n_rows)
+
+    tag_sets: _TagSets = {}
+    pieces = rows.pieces(model, most_rows, as_written=wishes.explain)
+    predicted = shown("Predicting", (_prediction_columns(model, piece, wishes, tag_sets) for piece in pieces))
+    if not wishes.as_tags:
+        yield from predicted
+        return
+    # A reader tells from the whole column what divides its tags, so all rows settle the form. Till then they wait.
+    with spooled(output or "the output") as spool:
+        sizes = [spool.write(_packed(columns)) for columns in predicted]
+        cells = list(map(tag_writer(sorted(tag_sets)), tag_sets))
+        spool.seek(0)
+        for columns in shown("Writing", (msgspec.msgpack.decode(spool.read(size)) for size in sizes)):
+            _, tags = columns[len(rows.identifiers) + len(rows.kept)]
+            tags[:] = map(cells.__getitem__, tags)
+            yield columns
 
 
-def _tags_by_row(model: Model, predicted: np.ndarray) -> list[tuple[str, ...]]:
+def _packed(columns: OutputColumns) -> bytes:
+    return msgspec.msgpack.encode([(name, as_list(cells)) for name, cells in columns])
+
+
+def _numbered(model: Model, predicted: np.ndarray, tag_sets: _TagSets) -> list[int]:
+    """For each row, the number of its set of tags. New sets are added to the `tag_sets`."""
+    bits = np.ascontiguousarray(np.packbits(predicted > 0, axis=1))
+    _, examples, codes = np.unique(bits.view(f"V{bits.shape[1]}").ravel(), return_index=True, return_inverse=True)
     names = np.array(model.labels, dtype=object)
-    return [tuple(names[row > 0]) for row in predicted]
+    numbers = [tag_sets.setdefault(tuple(names[row > 0]), len(tag_sets)) for row in predicted[examples]]
+    return np.array(numbers)[codes].tolist()
 
 
-def _prediction_columns(
-    model: Model,
-    rows: Table,
-    copied: OutputColumns,
-    wishes: OutputWishes,
-    source: Source | None,
-    write_tags: TagWriter | None,
-) -> OutputColumns:
-    """The `copied` columns, the labels, and what else is wished for. `source` has the rows as they were written."""
-    prediction = model.predict(rows)
-    columns = list(copied)
-    taken = {name for name, _ in copied}
+def _prediction_columns(model: Model, piece: _Piece, wishes: OutputWishes, tag_sets: _TagSets) -> OutputColumns:
+    """The copied columns, the labels, and what else is wished for. Tags are given by their number in `tag_sets`."""
+    prediction = model.predict(piece.table)
+    columns = list(piece.copied)
+    taken = {name for name, _ in columns}
 
-    def add(name: str, cells: list[Any]) -> None:
+    def add(name: str, cells: Any) -> None:
         name = unused_name(name, taken)
         taken.add(name)
         columns.append((name, cells))
 
-    if write_tags:
-        add(TAGS, list(map(write_tags, _tags_by_row(model, prediction.labels))))
+    if wishes.as_tags:
+        add(TAGS, _numbered(model, prediction.labels, tag_sets))
     else:
-        columns += zip(model.labels, prediction.labels.T.tolist(), strict=True)
+        columns += zip(model.labels, prediction.labels.T, strict=True)
         taken.update(model.labels)
     if wishes.calibration:
-        add(COLUMN, confidences(wishes.calibration, model, rows, prediction).tolist())
+        add(COLUMN, confidences(wishes.calibration, model, piece.table, prediction))
     if wishes.scores:
-        for label, cells in zip(model.labels, prediction.scores.T.round(4).tolist(), strict=True):
+        for label, cells in zip(model.labels, prediction.scores.T.round(4), strict=True):
             add(f"{label} score", cells)
     if wishes.explain:
-        add("explanation", short_explanations(model, rows, source))
+        add("explanation", short_explanations(model, piece.table, piece.source))
     return columns

@@ -79,11 +79,11 @@ def _check_errors_file(path: Path, inputs: list[Path], force: bool) -> None:
 
 
 def _write_errors(path: Path, result: "Evaluation") -> None:
-    from mlrules.workflow.writing import write_table
+    from mlrules.workflow.writing import in_pieces, write_table
 
     (place_name, places), *others = result.error_columns()
     columns = [(place_name, list(map(str, places))), *others]
-    write_table(path, [columns])
+    write_table(path, in_pieces(path, columns))
     tell(f"Wrote {count(len(places), 'wrong row')} to {path}")
 
 

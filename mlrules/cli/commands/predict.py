@@ -5,7 +5,7 @@ import click
 
 from mlrules.base.errors import place
 from mlrules.base.outputs import check_output
-from mlrules.base.text import printable
+from mlrules.base.text import printable_lines
 from mlrules.cli.options import PATH, data_dir_option, data_files, file_options, force_option, reading_options
 
 
@@ -47,7 +47,7 @@ def predict(
     from mlrules.models.confidence import required_calibration
     from mlrules.models.file import read_model
     from mlrules.workflow.predicting import OutputWishes, predict_in_pieces, read_rows
-    from mlrules.workflow.writing import as_csv, check_ending, check_fits, write_table
+    from mlrules.workflow.writing import as_csv, check_ending, once_complete, write_table
 
     file = read_model(model)
     with place(model):
@@ -56,12 +56,10 @@ def predict(
         check_ending(output)
         check_output(output, [model, *data_files(data, data_dir)], force)
     rows = read_rows(file, data, reading_options(**flags), data_dir, keep)
-    if output:
-        check_fits(output, len(rows.table), [*rows.identifiers, *rows.kept])
-    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags, calibration))
+    pieces = predict_in_pieces(file.model, rows, OutputWishes(scores, explain, as_tags, calibration), output)
     if output:
         write_table(output, pieces)
         return
     # A progress bar takes over standard output while it is shown, so nothing is printed until it has gone.
-    for text in list(as_csv(pieces)):
-        click.echo("\n".join(map(printable, text.split("\n"))), nl=False)
+    for text in once_complete(as_csv(pieces)):
+        click.echo(printable_lines(text), nl=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlrules.base.arrow import POOL, keep, matches, to_numpy
+from mlrules.base.arrow import POOL, from_numpy, keep, matches, to_numpy
 from mlrules.reading.cells.dates import ISO_DAY, ISO_TIME
 from mlrules.reading.cells.numbers import LONGEST_NUMBER, WHOLE_OR_THOUSANDS
 from mlrules.reading.cells.written import Cells, Readings
@@ -69,6 +69,12 @@ class _BulkCells(Cells):
         if not ((characters[starts] == ord("0")) & _is_digit(characters[starts + 1])).any():
             return False
         return bool(matches(self._column, "0[0-9]+").any())
+
+    def matching(self, pattern: str) -> np.ndarray:
+        return matches(self._column, pattern)[~self.is_blank]
+
+    def take(self, rows: np.ndarray) -> Cells:
+        return cells_of(pc.take(self._column, from_numpy(self.codes[rows]), memory_pool=POOL))
 
     def cell(self, row: int) -> str:
         return _by_distinct(self._column.slice(row, 1)).cell(0)

@@ -1,8 +1,10 @@
 """A column of cells as they are written, and the ways to read them as numbers or dates."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +62,15 @@ class Cells:
     def of_distinct(cls, distinct: Sequence[str], codes: np.ndarray) -> "Cells":
         return cls(np.array([clean(cell) for cell in distinct], dtype=object), codes)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        """One below the other, in as little room as they can take."""
+        distinct, positions = factorize(chain.from_iterable(part.distinct for part in parts))
+        positions = positions.astype(np.min_scalar_type(len(distinct)))
+        starts = accumulate((len(part.distinct) for part in parts), initial=0)
+        codes = [positions[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
+        return Cells(np.array(distinct, dtype=object), np.concatenate(codes))
+
     def strings(self) -> np.ndarray:
         return self.distinct[self.codes]
 
@@ -84,6 +95,10 @@ class Cells:
     @property
     def has_leading_zeros(self) -> bool:
         return any(cell.startswith("0") and cell[1:].isdigit() for cell in self.distinct)
+
+    def matching(self, pattern: str) -> np.ndarray:
+        """Which of the cells that are not blank the pattern matches as a whole."""
+        return np.array(list(map(bool, map(re.compile(pattern).fullmatch, self.filled))), bool)
 
     def cell(self, row: int) -> str:
         return self.distinct[self.codes[row]]

@@ -17,14 +17,15 @@ def settle_columns(source: Source, names: Sequence[str], wishes: Mapping[str, Co
     typing: Typing = {name: [] for name in names}
     accepted = []
     for name in names:
-        cue, declared = Cue(source, name, wishes.get(name)), source.declared_feature(name)
-        if cue.wish:
-            columns = KINDS[cue.wish.kind].accept(cue)
-        elif declared:
+        declared = None if name in wishes else source.declared_feature(name)
+        if declared:
             may_be_date = declared.kind == "numeric" and is_date_name(name)
-            as_date = KINDS["date"].accept(cue) if may_be_date else []
+            as_date = KINDS["date"].accept(Cue(source, name)) if may_be_date else []
             typing[name] = as_date or [Column.of(declared, source.units.get(name, ""))]
             continue
+        cue = Cue(source, name, wishes.get(name))
+        if cue.wish:
+            columns = KINDS[cue.wish.kind].accept(cue)
         else:
             columns = next(filter(None, (kind.accept(cue) for kind in KINDS.values())))
         accepted += [(cue, column) for column in columns]
@@ -39,7 +40,7 @@ def parse_columns(source: Source, typing: Typing, wishes: Mapping[str, Column]) 
     for name, columns in typing.items():
         declared = source.declared_feature(name)
         has_same_unit = source.units.get(name, "") == columns[0].unit
-        if declared == columns[0].feature and columns[0].feature.kind != "text" and has_same_unit:
+        if declared and declared.kind != "text" and declared == columns[0].feature and has_same_unit:
             continue
         cue = Cue(source, name, wishes.get(name))
         parsed += [(column.feature, KINDS[column.kind].parse(cue, column, columns)) for column in columns]

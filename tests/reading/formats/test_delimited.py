@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlrules.base.errors import InputError
+from mlrules.reading import content
 from mlrules.reading.cells import bulk as bulk_cells
 from mlrules.reading.columns.typed import parse_columns, settle_columns
 from mlrules.reading.content import Content
@@ -148,3 +149,35 @@ def test_a_wide_file_needs_little_address_space(tmp_path):
     cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))"
     code = f"{cap}; import mlrules; mlrules.load('d.csv', {{'last': 1}})"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def rows_and_notices(read):
+    try:
+        sources = [source.with_blank_rows() for source in read()]
+    except InputError as error:
+        return str(error)
+    rows = [
+        (line, [source.cells(name).cell(row) for name in source.names])
+        for source in sources
+        for row, line in enumerate(source.lines)
+    ]
+    last = sources[-1]
+    return rows, last.names, last.notices, last.has_skipped_rows, last.usual_style
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32), st.sampled_from([7, 60]))
+def test_a_file_that_comes_in_blocks_is_read_as_at_once(seed, size):
+    rng = random.Random(seed)
+    data = awkward_file(rng) + rng.choice([b"", b"", b"\nTotal,3", b"\nTotal;;\n\nsome note\nand more\n"])
+    data = data.replace(b"c1", rng.choice([b"c1", b"c1", b""]))
+    data = data.decode().encode(rng.choice(["utf-8", "utf-8", "utf-16", "cp1252"]), "ignore")
+
+    def blocks(size):
+        return (data[start : start + size] for start in range(0, len(data), size))
+
+    whole = rows_and_notices(lambda: [delimited.read_delimited(Content(data))])
+    with pytest.MonkeyPatch.context() as patch:
+        in_bulk(patch, size)
+        patch.setattr(content, "_BLOCK_BYTES", size)
+        assert rows_and_notices(lambda: delimited.FORMAT.in_pieces(Content(data, blocks=blocks))(None)) == whole

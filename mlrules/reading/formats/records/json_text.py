@@ -10,6 +10,7 @@ import numpy as np
 from mlrules.base import limits
 from mlrules.base.errors import InputError
 from mlrules.base.notices import Notice, note
+from mlrules.base.progress import Update, task_if
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.records import label_studio
 from mlrules.reading.formats.records.columns import INDEX, Measured, as_column, flattened, source_of
@@ -23,6 +24,7 @@ _LINES_NAME = re.compile(r"\.(jsonl|ndjson)\b", re.IGNORECASE)
 _GAP = re.compile(r"[\s,\x1e\x1a\ufeff]*")
 _RECORD_PER_LINE = re.compile(r"[^\[\n][^\n]*\n(\s*\n)?\{")
 _DATE_NAME = re.compile(r"(\b|_)(date|datetime|time|timestamp|created|updated|modified|at)(\b|_)", re.IGNORECASE)
+_PROGRESS_SIZE = 2**24  # In characters.
 _DAY = 86_400_000  # In milliseconds, like the next two.
 _YEARS_1973_TO_2100 = (1e11, 4.1e12)
 _YEARS_2000_TO_2040 = (9.46e11, 2.21e12)
@@ -38,16 +40,19 @@ def read_json(content: Content) -> Source:
     text = _decode(content)
     if len(text) > limits.SHEET_CELLS:  # Parsing so many values would take minutes, and gigabytes.
         limits.check(text.count(",") + text.count("}\n"), limits.SHEET_CELLS, "cells")
-    values, lines = _parse(text)
+    with task_if(len(text) > _PROGRESS_SIZE, f"Reading {content.name}") as update:
+        return _source(_layout(text, content, update), content)
+
+
+def _layout(text: str, content: Content, update: Update) -> Layout:
+    values, lines = _parse(text, update)
     _check_nesting(values)
     if not values:
         raise InputError("is empty; it needs a JSON object for each row")
     is_named_lines = isinstance(values[0], dict) and _LINES_NAME.search(content.name)
     if len(values) > 1 or is_named_lines:
-        layout = of_rows(values, lines, "line")
-    else:
-        layout = find_layout(values[0], content)
-    return _source(layout, content)
+        return of_rows(values, lines, "line")
+    return find_layout(values[0], content)
 
 
 def _source(layout: Layout, content: Content) -> Source:
@@ -77,7 +82,7 @@ def _decode(content: Content) -> str:
         return content.text
 
 
-def _parse(text: str) -> tuple[list[Any], list[int]]:
+def _parse(text: str, update: Update) -> tuple[list[Any], list[int]]:
     """The values that follow each other in the text, and the line in which each starts."""
     decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False)
     values: list[Any] = []
@@ -98,6 +103,8 @@ def _parse(text: str) -> tuple[list[Any], list[int]]:
             raise InputError(f"in the JSON that starts in line {line}: {error}") from None
         values.append(value)
         lines.append(line)
+        if len(lines) % 10_000 == 0:
+            update(end, 2 * len(text))  # Making columns of the values takes as long again.
         previous, start = start, _skip_gap(text, end)
     return values, lines
 

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mlrules.base import limits
 from mlrules.base.errors import InputError
+from mlrules.base.progress import Update
 from mlrules.reading.cells.dates import to_seconds
 from mlrules.reading.cells.written import Cells
-from mlrules.reading.content import Content, Format
+from mlrules.reading.content import Content, Format, Runs
 from mlrules.reading.formats.archives import PARQUET_START
 from mlrules.reading.formats.records.columns import (
     INDEX,
@@ -25,6 +28,8 @@ from mlrules.reading.source import Source
 
 _UNNAMED_INDEX = "__index_level_"
 _YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_799)  # In seconds since 1970.
+_PIECE_ROWS = 20_000
+_PIECE_CELLS = 2**21
 
 
 def _is_parquet(content: Content) -> bool:
@@ -34,23 +39,65 @@ def _is_parquet(content: Content) -> bool:
 
 def read_parquet(content: Content) -> Source:
     """The table, with pandas' index in front unless it only counts the rows."""
+    with _refusing_damage():
+        return _source(_read_within_limits(content.data), 1, content)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
     import pyarrow as pa
 
     try:
-        table = _read_within_limits(content.data)
-        arrays, has_row_names = _with_index_first(table)
-        columns: list[NamedColumn] = []
-        for name, array in arrays:
-            columns += _columns(name, array, _class_names(table, name), content)
+        yield
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError, LookupError, TypeError, AttributeError) as error:
         # The last three come from damage to the notes that pandas and others leave in the file.
         raise InputError(f"is not a readable Parquet file ({error!s:.100}); export it again") from None
-    source = source_of(columns, range(1, table.num_rows + 1), "row", content)
+
+
+def _source(table: Any, first_row: int, content: Content) -> Source:
+    rows = range(first_row, first_row + table.num_rows)
+    arrays, has_row_names = _with_index_first(table)
+    columns: list[NamedColumn] = []
+    for name, array in arrays:
+        columns += _columns(name, array, _class_names(table, name), content, rows)
+    source = source_of(columns, rows, "row", content)
     if has_row_names:
         source.settings[source.names[0]] = "identifier"
     return source
+
+
+def _in_pieces(content: Content) -> Runs | None:
+    """Only where the file's schema alone settles its columns."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if content.path is None:
+        return None
+    with _refusing_damage():
+        metadata, schema = pq.read_metadata(content.path), pq.read_schema(content.path)
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        has_counted_index = any(isinstance(entry, dict) and entry.get("name") for entry in index)
+    has_objects = any(pa.types.is_struct(kind) or pa.types.is_map(kind) for kind in schema.types)
+    has_extensions = any(isinstance(kind, pa.BaseExtensionType) for kind in schema.types)
+    if has_counted_index or has_objects or has_extensions or not metadata.num_rows:
+        return None
+    limits.check(metadata.num_columns, limits.COLUMNS, "columns")
+    step = min(_PIECE_ROWS, _PIECE_CELLS // max(metadata.num_columns, 1))
+
+    def runs(update: Update) -> Iterator[Source]:
+        n_read = 0
+        with _refusing_damage(), pq.ParquetFile(content.path, buffer_size=2**16, pre_buffer=False) as file:
+            for batch in file.iter_batches(step, use_threads=False):
+                batch.validate(full=True)
+                limits.check(batch.nbytes, limits.FILE_BYTES, "bytes once unpacked")
+                table = pa.Table.from_batches([batch]).replace_schema_metadata(schema.metadata)
+                yield _source(table, n_read + 1, replace(content, notices=[]))
+                n_read += len(table)
+                update(n_read, metadata.num_rows)
+
+    return runs
 
 
 def _read_within_limits(data: bytes) -> Any:
@@ -130,12 +177,14 @@ def _class_names(table: Any, column: str) -> dict[int, str]:
     return dict(enumerate(item.get("names", [])))
 
 
-def _columns(name: str, array: Any, class_names: dict[int, str], content: Content) -> Iterator[NamedColumn]:
+def _columns(
+    name: str, array: Any, class_names: dict[int, str], content: Content, rows: range
+) -> Iterator[NamedColumn]:
     """One column, or for a struct one for each field."""
     import pyarrow as pa
 
     if not pa.types.is_nested(array.type) and not class_names:
-        yield name, _plain_column(name, array)
+        yield name, _plain_column(name, array, rows)
         return
     values = array.to_pylist()
     if pa.types.is_map(array.type):
@@ -152,14 +201,14 @@ def _named(value: Any, class_names: dict[int, str]) -> Any:
     return None if value == -1 else class_names.get(value, value)  # -1 stands for a row that is not yet labelled.
 
 
-def _plain_column(name: str, array: Any) -> Cells | Measured:
+def _plain_column(name: str, array: Any, rows: range) -> Cells | Measured:
     import pyarrow as pa
 
     kind = array.type
     if isinstance(kind, pa.BaseExtensionType):
         return as_column(array.to_pylist())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return _dates(name, array.to_numpy())
+        return _dates(name, array.to_numpy(), rows)
     if pa.types.is_duration(kind):
         return Measured("numeric", array.to_numpy() / np.timedelta64(1, "s"))
     if pa.types.is_float64(kind):
@@ -176,15 +225,15 @@ def _plain_column(name: str, array: Any) -> Cells | Measured:
     return Cells(texts.distinct, texts.codes[coded.indices.to_numpy()])
 
 
-def _dates(name: str, stamps: np.ndarray) -> Measured:
+def _dates(name: str, stamps: np.ndarray, rows: range) -> Measured:
     seconds = to_seconds(stamps)
     earliest, latest = _YEARS_1_TO_9999
     is_beyond = (seconds < earliest) | (seconds > latest)
     if is_beyond.any():
         raise InputError(
-            f"row {is_beyond.argmax() + 1}: column {name!r} has a date past the years 1 to 9999; correct it"
+            f"row {rows[is_beyond.argmax()]}: column {name!r} has a date past the years 1 to 9999; correct it"
         )
     return Measured("date", seconds)
 
 
-FORMAT = Format(_is_parquet, read_parquet)
+FORMAT = Format(_is_parquet, read_parquet, _in_pieces)

@@ -15,12 +15,12 @@ import pyarrow.csv
 from mlrules.base import limits
 from mlrules.base.arrow import POOL, from_numpy, to_numpy
 from mlrules.base.errors import InputError
-from mlrules.base.progress import task_if
-from mlrules.reading.content import Content, Format
+from mlrules.base.progress import Update, task_if
+from mlrules.reading.content import Content, Format, Runs, sample_of
 from mlrules.reading.formats.sheets.dialect import Dialect, guess_separator
 from mlrules.reading.formats.sheets.grid import Grid
 from mlrules.reading.formats.sheets.header import Row, TableHead, find_head, top_rows
-from mlrules.reading.formats.sheets.sheet import read_sheet
+from mlrules.reading.formats.sheets.sheet import Sheet, read_sheet
 from mlrules.reading.source import Source
 
 # In characters.
@@ -33,30 +33,68 @@ _MOST_MISFITS = 1000  # More cannot all be notes below the table.
 
 def read_delimited(content: Content) -> Source:
     """The table in a text, whose separator is guessed unless the user or the first line names it."""
-    text = content.text
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    separator = content.options.separator
-    if excel_hint := re.match(r'"?sep=(.)"?[^\w\n]*\n', text, re.IGNORECASE):
-        separator = separator or excel_hint[1]
-        text = text[excel_hint.end() - 1 :]  # Its line break stays, so that lines keep their numbers.
-    separator = separator or guess_separator(text)
-    if len(text) > limits.SHEET_CELLS:
-        limits.check(text.count(separator) + text.count("\n"), limits.SHEET_CELLS, "cells")
-    dialect = Dialect.of(text, separator)
-    top = top_rows(_first_rows(text, dialect))
-    head = find_head(top)
-    source = read_sheet(head, _Body(dialect, head, top).read(text, content.name), content.notices)
-    if separator == ";" and ";" in text:  # That is what spreadsheets write where the comma is the decimal mark.
-        source.usual_style = ""
-    return source
+    text, table = content.text, _Table(content)
+    grids = []
+    with task_if(len(text) > _PROGRESS_SIZE, f"Reading {content.name}") as update:
+        for grid in table.grids():
+            grids.append(grid)
+            limits.check_table(sum(map(len, grids)), len(grid.columns))
+            update(table.n_read, 2 * len(text))  # Reading the cells takes as long again.
+        source = read_sheet(table.head, Grid.joined(grids), content.notices)
+    return replace(source, usual_style=table.usual_style)
 
 
-def _first_rows(text: str, dialect: Dialect) -> Iterator[Row]:
-    line = 1
-    for piece in dialect.pieces(text, size=2**14):
-        limits.check(piece.count(dialect.plain_separator, 0, piece.index("\n")), limits.COLUMNS, "columns")
-        yield from dialect.rows(piece, line)
-        line += piece.count("\n")
+def _in_pieces(content: Content) -> Runs:
+    table = _Table(content)
+    sheet = Sheet(table.head, table.grids)
+
+    def runs(update: Update) -> Iterator[Source]:
+        for piece in sheet.pieces(list(content.notices)):
+            yield replace(piece, usual_style=table.usual_style)
+
+    return runs
+
+
+class _Table:
+    """What the start of a text says about the table in it."""
+
+    def __init__(self, content: Content) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+        self._content, self._n_skipped = content, 0
+        self.n_read = 0  # Characters that `grids` has parsed.
+        separator = content.options.separator
+        if excel_hint := re.match(r'"?sep=(.)"?[^\w\n]*\n', content.text, re.IGNORECASE):
+            separator = separator or excel_hint[1]
+            self._n_skipped = excel_hint.end() - 1  # Its line break stays, so that lines keep their numbers.
+        sample = sample_of([content.text])[self._n_skipped :]
+        separator = separator or guess_separator(sample)
+        if not content.blocks and len(content.text) > limits.SHEET_CELLS:
+            limits.check(content.text.count(separator) + content.text.count("\n"), limits.SHEET_CELLS, "cells")
+        self.dialect = Dialect.of(self._texts(), separator)
+        # Spreadsheets write semicolons where the comma is the decimal mark.
+        self.usual_style = "" if separator == ";" and ";" in sample else "decimal_point"
+        self._top = top_rows(self._first_rows())
+        self.head = find_head(self._top)
+
+    def _texts(self) -> Iterator[str]:
+        texts = self._content.texts()
+        yield next(texts)[self._n_skipped :]
+        yield from texts
+
+    def _first_rows(self) -> Iterator[Row]:
+        for line, piece in self.dialect.pieces(self._texts(), size=2**14):
+            limits.check(piece.count(self.dialect.plain_separator, 0, piece.index("\n")), limits.COLUMNS, "columns")
+            yield from self.dialect.rows(piece, line)
+
+    def grids(self) -> Iterator[Grid]:
+        """The rows below the head, a run at a time. There is at least one."""
+        body = _Body(self.dialect, self.head, self._top)
+        yield Grid.of_rows([], body.width)
+        size = max(_PIECE_SIZE, body.width * _PIECE_SIZE_BY_COLUMN)
+        for line, piece in self.dialect.pieces(self._texts(), size, body.first_line):
+            body.bare_lines = []
+            self.n_read += len(piece)
+            yield replace(body.read_piece(piece, line), misfits=body.misfits, bare_lines=body.bare_lines)
 
 
 class _Body:
@@ -76,21 +114,7 @@ class _Body:
         self.misfits: dict[int, str] = {}
         self.bare_lines: list[int] = []
 
-    def read(self, text: str, name: str) -> Grid:
-        start, line = 0, self.first_line
-        for _ in range(line - 1):
-            start = text.find("\n", start) + 1 or len(text)
-        grids = [Grid.of_rows([], self.width)]
-        with task_if(len(text) > _PROGRESS_SIZE, f"Reading {name}") as update:
-            for piece in self.dialect.pieces(text, max(_PIECE_SIZE, self.width * _PIECE_SIZE_BY_COLUMN), start):
-                grids.append(self._read_piece(piece, line))
-                limits.check_table(sum(map(len, grids)), self.width)
-                line += piece.count("\n")
-                start += len(piece)
-                update(start, len(text))
-        return replace(_joined(grids), misfits=self.misfits, bare_lines=self.bare_lines)
-
-    def _read_piece(self, piece: str, first_line: int) -> Grid:
+    def read_piece(self, piece: str, first_line: int) -> Grid:
         data = b"\n" + piece.encode()  # pyarrow would drop a byte order mark at the very start.
         columns, irregular = self._parse(data)
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
@@ -116,7 +140,7 @@ class _Body:
         rows = [next(self.dialect.rows(text, int(lines[index]))) for index, text in irregular.items()]
         for row in rows:
             self._check_fit(row)
-        grid = _joined([grid, Grid.of_rows(rows, self.width)])
+        grid = Grid.joined([grid, Grid.of_rows(rows, self.width)])
         order = grid.lines.argsort()
         return Grid([cells.take(from_numpy(order)) for cells in grid.columns], grid.lines[order])
 
@@ -164,12 +188,4 @@ class _Body:
             raise InputError(f"line {min(self.misfits)}: {self.misfits[min(self.misfits)]}")
 
 
-def _joined(grids: list[Grid]) -> Grid:
-    """Uses the grids up, so that each column's pieces are let go as soon as they are joined."""
-    columns = []
-    while grids[0].columns:
-        columns.append(pa.concat_arrays([grid.columns.pop() for grid in grids], memory_pool=POOL))
-    return Grid(columns[::-1], np.concatenate([grid.lines for grid in grids]))
-
-
-FORMAT = Format(lambda content: True, read_delimited)  # Any text may be a table.
+FORMAT = Format(lambda content: True, read_delimited, _in_pieces)  # Any text may be a table.

@@ -3,22 +3,27 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from mlrules.base import limits
 from mlrules.base.arrow import matches, strings
 from mlrules.base.errors import InputError
 from mlrules.reading.formats.sheets.header import Row
 
 # On a tie the earlier wins: commas also occur inside numbers and lists of tags.
 _SEPARATORS = "\t;|,"
-_SAMPLE_CHARACTERS = 2**22
 _SAMPLE_ROWS = 200
 _LINE = re.compile(r".*\n|.+")
 # The quote that starts a cell of a TSV file, with the rest of the cell if that is properly closed.
 _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+" *+(?![^\t\n]))?')
 _UNCLOSED_QUOTE = re.compile(r'"(?<![^\t\n]")(?!(?:[^"\t\n]++|"")*+" *+(?![^\t\n]))')
+_OPEN_TO_THE_END = re.compile(r' *+"(?:[^"]++|"")*+\Z')
+
+
+class _StrayQuoteError(Exception):
+    """Its argument is the position of the cell."""
 
 
 class Dialect(NamedTuple):
@@ -26,8 +31,9 @@ class Dialect(NamedTuple):
     has_quotes: bool
 
     @classmethod
-    def of(cls, text: str, separator: str) -> "Dialect":
-        return cls(separator, separator != "\t" or _tsv_has_quotes(text))
+    def of(cls, texts: Iterable[str], separator: str) -> "Dialect":
+        """`texts` are runs of whole lines."""
+        return cls(separator, separator != "\t" or _tsv_has_quotes(texts))
 
     @property
     def plain_separator(self) -> str:
@@ -43,15 +49,35 @@ class Dialect(NamedTuple):
             yield Row(line, cells)
             line = first_line + reader.line_num
 
-    def pieces(self, text: str, size: int, start: int = 0) -> Iterator[str]:
-        """Runs of whole rows, in which each quoted cell is closed and fills its place."""
-        while start < len(text):
-            end = _end_of_line(text, start + size)
-            piece = text[start:end]
-            if self.separator != self.plain_separator or not self._has_plain_quotes(piece):
-                piece, end = self._tidied(text, start, end)
-            yield piece if piece.endswith("\n") else piece + "\n"
-            start = end
+    def pieces(self, texts: Iterable[str], size: int, first_line: int = 1) -> Iterator[tuple[int, str]]:
+        """From runs of whole lines, runs of whole rows, each with the line in which it starts.
+
+        In them, each quoted cell is closed and fills its place.
+        """
+        texts = iter(texts)
+        line = 1
+        for text in texts:
+            start = 0
+            while line < first_line and start < len(text):
+                start, line = _end_of_line(text, start), line + 1
+            while start < len(text):
+                end = _end_of_line(text, start + size)
+                piece = text[start:end]
+                try:
+                    if self.separator != self.plain_separator or not self._has_plain_quotes(piece):
+                        piece, end = self._tidied(text, start, end)
+                except _StrayQuoteError as error:
+                    [position] = error.args
+                    if _may_go_on(text, position) and (more := next(texts, None)) is not None:
+                        text, start = text[start:] + more, 0
+                        continue
+                    line += text.count("\n", start, position)
+                    raise InputError(
+                        f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
+                    ) from None
+                yield line, piece if piece.endswith("\n") else piece + "\n"
+                line += piece.count("\n")
+                start = end
 
     def _has_plain_quotes(self, piece: str) -> bool:
         if not self.has_quotes or '"' not in piece:
@@ -68,10 +94,7 @@ class Dialect(NamedTuple):
         parts = []
         while self.has_quotes and (cell := quoted_cell.search(text, start)) and cell.start() < end:
             if not cell[1]:
-                line = text.count("\n", 0, cell.start()) + 1
-                raise InputError(
-                    f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
-                )
+                raise _StrayQuoteError(cell.start())
             parts += [self._with_plain_separator(text, start, cell.start()), cell[1]]
             start = cell.end()
             end = max(end, _end_of_line(text, start))
@@ -90,20 +113,34 @@ def _end_of_line(text: str, position: int) -> int:
     return text.find("\n", position) + 1 or len(text)
 
 
-def _lines(text: str, start: int = 0) -> Iterator[str]:
+def _lines(text: str) -> Iterator[str]:
     """Unlike `io.StringIO`, this makes no copy of the whole text."""
-    return (line[0] for line in _LINE.finditer(text, start))
+    return (line[0] for line in _LINE.finditer(text))
 
 
-def _tsv_has_quotes(text: str) -> bool:
+def _may_go_on(text: str, position: int) -> bool:
+    """Whether the quoted cell that starts here could be closed in the lines after the text."""
+    return len(text) - position <= limits.LINE_CHARACTERS and bool(_OPEN_TO_THE_END.match(text, position))
+
+
+def _tsv_has_quotes(texts: Iterable[str]) -> bool:
     """Many TSV writers never quote, so that a quote is a character like any other."""
-    table_start = text.rfind("\n", 0, max(text.find("\t"), 0)) + 1
-    if _UNCLOSED_QUOTE.search(text, table_start):
-        n_tabs = {line.count("\t") for line in _lines(text, table_start) if line != "\n"}
-        is_each_line_a_row = len(n_tabs) == 1 and n_tabs != {0}
-        if is_each_line_a_row:
-            return False
-    return all(cell[1] for cell in _QUOTED_CELL.finditer(text))
+    n_tabs: set[int] = set()  # In the lines from the first with a tab.
+    has_unclosed = False  # In its own line.
+    open_cell = ""
+    for text in texts:
+        if n_tabs or "\t" in text:
+            start = 0 if n_tabs else text.rfind("\n", 0, text.find("\t")) + 1
+            has_unclosed = has_unclosed or bool(_UNCLOSED_QUOTE.search(text, start))
+            if len(n_tabs) < 2:
+                n_tabs.update(line.count("\t") for line in text[start:].split("\n") if line)
+        lines, open_cell = open_cell + text, ""
+        if stray := next((cell for cell in _QUOTED_CELL.finditer(lines) if not cell[1]), None):
+            if not _may_go_on(lines, stray.start()):
+                return False
+            open_cell = lines[stray.start() :]
+    is_each_line_a_row = len(n_tabs) == 1
+    return not open_cell and not (has_unclosed and is_each_line_a_row)
 
 
 class _Regularity(NamedTuple):
@@ -116,7 +153,7 @@ class _Regularity(NamedTuple):
 def _regularity(sample: str, separator: str) -> _Regularity:
     first_lines = "".join(islice(_lines(sample), _SAMPLE_ROWS))
     # The sample may end inside a quoted cell, so a second reading is tried rather than relied on.
-    dialects = {Dialect(separator, has_quotes=True), Dialect.of(first_lines, separator)}
+    dialects = {Dialect(separator, has_quotes=True), Dialect.of([first_lines], separator)}
     return max(_regularity_in(sample, dialect) for dialect in dialects)
 
 
@@ -131,11 +168,10 @@ def _regularity_in(sample: str, dialect: Dialect) -> _Regularity:
     )
 
 
-def guess_separator(text: str) -> str:
+def guess_separator(sample: str) -> str:
     """The one that cuts the most of the first rows into the same number of cells."""
-    if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)++\s*", text):
+    if re.fullmatch(r"[^,;|\t\n]+(\n+-?[0-9.]+(,[0-9]+)?)++\s*", sample):
         return ";"  # One column of numbers, in which a comma is a decimal mark.
-    sample = text[:_SAMPLE_CHARACTERS]
     fits = {separator: _regularity(sample, separator) for separator in _SEPARATORS}
     best = max(fits, key=fits.__getitem__)
     if fits[best].share_alike == 0:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mlrules.base import limits
-from mlrules.base.arrow import keep, matches, strings
+from mlrules.base.arrow import POOL, keep, matches, strings
 from mlrules.reading.formats.sheets.header import Row
 
 _BLANK = r"[\s\pZ]*"
@@ -28,6 +28,16 @@ class Grid:
         columns = [strings([cells[index] for cells in padded]) for index in range(width)]
         return cls(columns, np.array([row.line for row in rows], np.int64))
 
+    @classmethod
+    def joined(cls, grids: Sequence["Grid"]) -> "Grid":
+        """Uses the grids up, so that each column's pieces are let go as soon as they are joined."""
+        columns = []
+        while grids[0].columns:
+            columns.append(pa.concat_arrays([grid.columns.pop() for grid in grids], memory_pool=POOL))
+        misfits = {line: cause for grid in grids for line, cause in grid.misfits.items()}
+        bare_lines = [line for grid in grids for line in grid.bare_lines]
+        return cls(columns[::-1], np.concatenate([grid.lines for grid in grids]), misfits, bare_lines)
+
     def __len__(self) -> int:
         return len(self.lines)
 
@@ -37,8 +47,8 @@ class Grid:
     def keep(self, is_kept: np.ndarray) -> "Grid":
         return replace(self, columns=[keep(cells, is_kept) for cells in self.columns], lines=self.lines[is_kept])
 
-    def above_last(self) -> "Grid":
-        return replace(self, columns=[cells[:-1] for cells in self.columns], lines=self.lines[:-1])
+    def part(self, start: int, stop: int | None = None) -> "Grid":
+        return replace(self, columns=[cells[start:stop] for cells in self.columns], lines=self.lines[start:stop])
 
     def all_cells(self, test: Callable[[int, pa.Array], np.ndarray]) -> np.ndarray:
         """Which rows pass the test in every column, which it is given with its position. Most fail in the first."""
