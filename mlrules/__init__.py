@@ -6,7 +6,7 @@ The names in ``__all__`` are the public interface; everything else may change be
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Loaded on first use, so that the command line starts without NumPy, scikit-learn or Numba.
 _HOMES = {
