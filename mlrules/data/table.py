@@ -15,7 +15,7 @@ Place = Literal["", "start", "twice"]  # Where in a text a word counts: anywhere
 EPOCH = datetime(1970, 1, 1)
 
 
-class Feature(msgspec.Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
+class Feature(msgspec.Struct, frozen=True, gc=False, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """One column. A nominal cell holds its position in `values`, a date its seconds since 1970."""
 
     name: str
@@ -137,7 +137,8 @@ class Table:
         """The number of missing cells in each column."""
         if self.is_sparse:
             return np.bincount(self.X.indices[np.isnan(self.X.data)], minlength=len(self.features))
-        return np.isnan(self.X).sum(axis=0)
+        is_missing = np.isnan(self.X)
+        return is_missing.sum(axis=0) if is_missing.any() else np.zeros(len(self.features), int)
 
     def take(self, rows: np.ndarray) -> "Table":
         """The table of these rows."""

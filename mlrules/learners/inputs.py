@@ -39,13 +39,23 @@ def training_data(estimator: BaseEstimator, X: Any, y: Any) -> Dataset:
         features, schema = _numbered(matrix.shape[1])
         Y, labels = label_matrix(estimator, y, matrix.shape[0])
         return Dataset("", Table(matrix, features), Y, labels, schema=schema)
-    validate_data(estimator, X, skip_check_array=True)
+    _record_columns(estimator, X)
     if 0 in X.shape:
         raise InputError(f"X has no {'rows' if X.shape[1] else 'features'} to learn from")
     data = dataset_of_frames(read_frame(X), *label_matrix(estimator, y, len(X)))
     if X.columns.equals(pd.RangeIndex(X.shape[1])):  # An array in all but name.
         return data.with_schema(msgspec.structs.replace(data.schema, is_positional=True))
     return data
+
+
+def _record_columns(estimator: BaseEstimator, frame: pd.DataFrame) -> None:
+    """As scikit-learn does, whose own look at a frame takes a twentieth of a small fit."""
+    names = frame.columns.tolist()
+    if set(map(type, names)) == {str}:
+        estimator.n_features_in_ = len(names)
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    else:
+        validate_data(estimator, frame, skip_check_array=True)
 
 
 def paired(X: Any, y: Any) -> tuple[Any, Any]:

@@ -5,7 +5,7 @@ import numpy as np
 from mlrules.data.table import Table
 from mlrules.reading.checks.drift import sample_rows
 
-_PIECE_CELLS = 2**20  # Fingerprinted at once, so that a large table is not copied whole.
+_PIECE_CELLS = 2**15  # Handled at once, so that a large table is not copied whole and the copies stay in the cache.
 _ROWS_TO_TELL = 10  # Fewer distinct rows do not show how often cells agree by chance.
 _ROWS_OF_A_KIND = 20  # On average. No slip in an export copies every row so often.
 _BEYOND_CHANCE = 100  # Columns depend on each other, so rows agree more often than independence would have it.
@@ -22,11 +22,10 @@ def find_copies(table: Table, compared: list[int]) -> np.ndarray | None:
     # All pairs of distinct rows; each column then keeps the share of them that would agree in it.
     n_pairs_by_chance = len(first_rows) * (len(first_rows) - 1) / 2
     sample = table.take(first_rows[sample_rows(len(first_rows))])
-    if table.is_sparse:  # The fullest columns settle it soonest.
-        n_filled = np.bincount(table.X.indices, minlength=len(table.features)).tolist()
-        compared = sorted(compared, key=lambda index: -n_filled[index])
-    for index in compared:
-        n_pairs_by_chance *= _chance_to_agree(sample, index)
+    telling = _varying(sample, compared)
+    step = _PIECE_CELLS // len(sample) + 1
+    for start in range(0, len(telling), step):
+        n_pairs_by_chance *= _chances_to_agree(sample, telling[start : start + step]).prod()
         if _BEYOND_CHANCE * n_pairs_by_chance < min(n_copies, len(first_rows)):
             # Rows that say nothing are no copies of each other.
             return np.where(_is_empty(table, compared, first_rows)[kinds], np.arange(len(table)), first_rows[kinds])
@@ -53,18 +52,39 @@ def _is_empty(table: Table, compared: list[int], rows: np.ndarray) -> np.ndarray
     return is_empty
 
 
-def _chance_to_agree(table: Table, index: int) -> float:
-    """That two different rows have the same cell in this column."""
-    counts = np.bincount(table.codes(index))
-    chance = float(counts @ (counts - 1)) / (len(table) * (len(table) - 1))
+def _varying(table: Table, compared: list[int]) -> list[int]:
+    """Those of the features in which rows may differ; if they are sparse, the fullest first, which tell most."""
+    if table.is_sparse:
+        signs = np.bincount(table.X.indices, minlength=len(table.features))
+    else:
+        signs = np.not_equal(table.X, table.X[0]).any(axis=0).astype(int)
+    signs[[table.names.index(name) for name in table.texts]] = len(table)
+    ordered = np.array(compared)[np.argsort(-signs[compared], kind="stable")]
+    return ordered[signs[ordered] > 0].tolist()
+
+
+def _chances_to_agree(table: Table, indices: list[int]) -> np.ndarray:
+    """For each of these columns, that two different rows have the same cell in it."""
+    is_text = np.array([table.features[index].kind == "text" for index in indices])
+    columns = [
+        table.codes(index) if text else table.column(index) for index, text in zip(indices, is_text, strict=True)
+    ]
+    cells = np.sort(np.array(columns, float))
+    is_blank = np.isnan(cells)  # Blanks come last, and agree with each other.
+    is_new = (cells[:, 1:] != cells[:, :-1]) & ~is_blank[:, :-1]
+    places = np.arange(1, len(table))
+    n_earlier_alike = places - np.maximum.accumulate(is_new * places, axis=1)
+    chances = 2 * n_earlier_alike.sum(axis=1) / (len(table) * (len(table) - 1))
     # Categories and whole numbers come again, even where each has come once so far.
-    is_discrete = table.features[index].kind != "text" and not np.nan_to_num(table.column(index) % 1).any()
-    return max(chance, 1 / len(counts)) if is_discrete else chance
+    is_discrete = ~is_text & ((cells == np.floor(cells)) | is_blank).all(axis=1)
+    return np.where(is_discrete, np.maximum(chances, 1 / (is_new.sum(axis=1) + 1)), chances)
 
 
 def _scrambled(values: np.ndarray) -> np.ndarray:
     """The bits of each number, with the high ones folded into the low ones, which are often all zero."""
-    bits = np.where(np.isnan(values), np.nan, values + 0.0).astype(float).view(np.uint64)
+    plain = np.add(values, 0.0, dtype=float)  # With one kind of zero,
+    plain[np.isnan(plain)] = np.nan  # and one kind of blank.
+    bits = plain.view(np.uint64)
     return bits ^ (bits >> np.uint64(32)) ^ (bits >> np.uint64(52))
 
 
@@ -81,7 +101,7 @@ def _fingerprints(table: Table, compared: list[int]) -> np.ndarray:
     else:
         step = _PIECE_CELLS // len(weights) + 1
         for start in range(0, len(table), step):
-            sums[start : start + step] += _scrambled(table.X[start : start + step]) @ weights
+            sums[start : start + step] += np.einsum("ij,j->i", _scrambled(table.X[start : start + step]), weights)
     for index in compared:
         if table.features[index].kind == "text":
             sums += table.codes(index).astype(np.uint64) * weights[index]

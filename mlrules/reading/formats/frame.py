@@ -1,7 +1,7 @@
 """pandas frames. Numbers, timestamps and categories are declared by their dtype; strings are typed as in a file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -81,15 +81,15 @@ def _read_by_column(frame: pd.DataFrame, names: Sequence[str], written: dict[str
     """The columns that are declared. The others are added to `written`."""
     declared = []
     categories: dict[int, tuple[str, ...]] = {}  # By the identity of a dtype, which a wide frame's columns share.
-    # With thousands of columns, looking up their names would take a quarter of the time.
-    numbered = frame.set_axis(pd.RangeIndex(len(names)), axis="columns")
-    for name, (_, series) in zip(names, numbered.items(), strict=True):
-        array = series.array
+    for position, (name, array) in enumerate(zip(names, _arrays(frame), strict=True)):
         if isinstance(array, pd.Categorical):
-            if id(array.dtype) not in categories:
-                categories[id(array.dtype)] = tuple(map(_as_text, array.categories))
-            declared.append((Feature(name, "nominal", categories[id(array.dtype)]), array.codes))
-        elif column := _declared_column(name, series):
+            key = id(array.dtype)
+            if key not in categories:
+                categories[key] = tuple(map(_as_text, array.categories))
+            declared.append((Feature(name, "nominal", categories[key]), array.codes))
+        elif isinstance(array, np.ndarray) and array.dtype.kind in "iuf":
+            declared.append((Feature(name), array))
+        elif column := _declared_column(name, series := frame.iloc[:, position]):
             declared.append(column)
         else:
             written[name] = _as_cells(series)
@@ -99,6 +99,13 @@ def _read_by_column(frame: pd.DataFrame, names: Sequence[str], written: dict[str
         return _table(_with_gaps(codes), features)
     columns = [(feature, _with_gaps(cells) if feature.kind == "nominal" else cells) for feature, cells in declared]
     return from_columns(columns, len(frame))
+
+
+def _arrays(frame: pd.DataFrame) -> Iterable[Any]:
+    """Each column's cells. Only a private method gives them without a series each, which takes five times as long."""
+    if hasattr(frame, "_iter_column_arrays"):
+        return frame._iter_column_arrays()
+    return (series.array for _, series in frame.items())
 
 
 def _with_gaps(codes: np.ndarray) -> np.ndarray:
