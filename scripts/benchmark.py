@@ -35,6 +35,7 @@ SUITES = {
         [name for name in SMALL if CATALOG[name].split],
         5,
     ),
+    "blanks": (["forest_flat from filled blanks", "forest_flat"], ["cellcycle-fun"], 3),
     "cc": (["cc", "sklearn-cc"], FOR_BASELINES, 9),  # They differ by less than one round's noise.
     "lp": (["lp", "skml-lp"], FOR_BASELINES, 3),
     "rakel": (["rakel", "skml-rakel"], FOR_BASELINES, 1),

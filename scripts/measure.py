@@ -118,7 +118,13 @@ def frames(folder: Path, *matrices: Any) -> list[Any]:
     for index, n_values in enumerate(np.load(folder / "n_values.npy")):
         kind = "nominal" if n_values else "numeric"
         features.append(Feature(f"a{index}", kind, tuple(map(str, range(n_values)))))
-    return [to_frame(Table(matrix, tuple(features))) for matrix in matrices]
+    return [to_frame(Table(matrix, tuple(features)), units={}) for matrix in matrices]
+
+
+def filled(X: np.ndarray, X_test: np.ndarray) -> list[np.ndarray]:
+    """With the training rows' means in place of the blanks."""
+    means = np.nanmean(X, axis=0)
+    return [np.where(np.isnan(matrix), means, matrix) for matrix in (X, X_test)]
 
 
 def contender(name: str, n_labels: int) -> Contender:
@@ -143,6 +149,8 @@ def measure(name: str, folder: Path) -> dict[str, float]:
         X, X_test = sparse.csr_matrix(X), sparse.csr_matrix(X_test)
     if form == "frame":
         X, X_test = frames(folder, X, X_test)
+    elif form == "filled blanks":
+        X, X_test = filled(X, X_test)
     if name == "boomer":  # It stops at its first rule if it draws only constant features, as on genbase.
         varying = VarianceThreshold().fit(X)
         X, X_test = varying.transform(X), varying.transform(X_test)
