@@ -55,7 +55,9 @@ def fit_both(train: Path, folder: Path) -> None:
 def process_seconds(*arguments: str | Path) -> float:
     """Of a whole Python process, with its imports."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, env=os.environ | ONE_THREAD)
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=os.environ | ONE_THREAD)
+    if done.returncode:
+        sys.exit(done.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -74,7 +76,7 @@ def time_file(rows: pd.DataFrame, models: Path, flags: list[str]) -> tuple[float
         return in_turns(
             lambda: process_seconds(*command, *flags),
             lambda: process_seconds("-c", PIPELINE, models / "pipeline.joblib", new, output),
-            repeats=3,
+            repeats=2,
         )
 
 

@@ -62,6 +62,8 @@ def plain_forms() -> dict[int, str]:
     forms = {ord("’"): "'", ord("ß"): "ss", **{code: chr(code - 0xFEE0).lower() for code in range(0xFF01, 0xFF5F)}}
     for code in range(0xB5, 0x10000):
         character = chr(code)
+        if unicodedata.is_normalized("NFKC", character) and character.casefold() == character:  # As nearly all are.
+            continue
         plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKC", character).casefold())
         is_ligature = 0xFB00 <= code <= 0xFB06
         is_of_script = character.isalpha() and not any(c.isascii() or c.isspace() for c in plain)

@@ -55,3 +55,13 @@ def test_the_same_index_in_another_order_is_refused(frames):
 def test_labels_that_are_no_matrix_are_refused(frames, y):
     with pytest.raises(mlrules.InputError):
         mlrules.make_learner("baseline").fit(frames[0], y)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_one_row_of_texts_is_predicted_as_among_others(dtype):
+    notes = [f"please {verb} order number {n}" for n in range(30) for verb in ("refund", "send")]
+    y = pd.DataFrame({"refund": [1, 0] * 30})
+    learner = mlrules.make_learner("br_pos", random_state=0).fit(pd.DataFrame({"note": notes}), y)
+    new = pd.DataFrame({"other": range(4), "note": pd.Series([" Refund! ", None, "send", "refund it"], dtype=dtype)})
+    assert learner.predict(new)[:, 0].tolist() == [1, 0, 0, 1]
+    assert [learner.predict(new.iloc[[row]]).item() for row in range(4)] == [1, 0, 0, 1]
