@@ -11,6 +11,8 @@ YES = {"1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "wahr", "oui", "vr
 NO = {"0", "no", "n", "false", "f", "nein", "falsch", "non", "faux", "falso"}
 # As in id, ticket_id, id_ticket and ticketId.
 NAMED_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z]I[dD]$")
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_NAME_WORD = re.compile(r"[^\W_]+|#")
 
 
 def fold(name: str) -> str:
@@ -55,7 +57,7 @@ def name_words(name: str) -> list[str]:
     >>> name_words("createdAt"), name_words("Customer_No.")
     (['created', 'at'], ['customer', 'no'])
     """
-    return re.findall(r"[^\W_]+|#", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+    return _NAME_WORD.findall(fold(name if name.islower() else _HUMP.sub(" ", name)))
 
 
 def usual_spellings(counts: Mapping[str, int], column: str, notices: list[Notice]) -> dict[str, str]:

@@ -63,13 +63,15 @@ def grow_body(
     usable: np.ndarray,
     log2: np.ndarray,
     examples: np.ndarray,
+    watched: np.ndarray,
     positives: np.ndarray,
     min_positives: int,
     body: np.ndarray,
 ) -> int:
     """Add the best condition until none of `examples` is covered wrongly, no condition helps or `body` is full.
 
-    `usable` is bool[features], `log2` is as in `_Workspace`, and `examples` and `positives` are uint64[words].
+    It also ends with the first condition after which no negative among the `watched` rows is covered.
+    `usable` is bool[features], `log2` is as in `_Workspace`, and the sets of rows are uint64[words].
     Returns the number of conditions. Each overwrites a line of `body` (uint64[lines, 3 + words]) with its
     feature, operator and value, and all rows that pass it.
     On small data, passing the workspace in and a list of arrays out would add a tenth to a fit.
@@ -86,6 +88,7 @@ def grow_body(
         log2=log2,
     )
     covered = examples.copy()
+    watched_negatives = watched & ~positives
     length = 0
     while length < len(body) and _may_improve(covered, positives, min_positives):
         count_covered(bins.bits, covered, positives, work)
@@ -98,9 +101,14 @@ def grow_body(
         line[1] = best.operator
         line[2] = np.float64(best.value).view(np.uint64)
         passing_rows(bins, best.feature, best.bin, best.operator, best.value, line[3:])
+        still_wrong = ZERO
         for w in range(n_words):
             covered[w] &= line[3 + w]
+            watched_negatives[w] &= line[3 + w]
+            still_wrong |= watched_negatives[w]
         length += 1
+        if not still_wrong:
+            break
     return length
 
 
@@ -192,7 +200,7 @@ def _bound_bins(bins: Bins, usable: np.ndarray, work: _Workspace) -> tuple[int, 
 
 @kernel(inner=True, allocates=False)
 def _screen(bins: Bins, f: int, P: int, T: int, work: _Workspace) -> int:
-    """Write to `work.inside` the feature's bins that may reach the floor, and return their number."""
+    """Write to `work.inside` the feature's bins that have a positive and may reach the floor. Returns how many."""
     first, stop = unsigned(bins.first[f]), unsigned(bins.first[f + 1])
     p_known, t_known = unpack(work.counts, bins.column[stop - ONE])
     # Two values and no gaps, as in most sparse data: ruling these out here is a fifth quicker.
@@ -212,7 +220,8 @@ def _screen(bins: Bins, f: int, P: int, T: int, work: _Workspace) -> int:
         at_least_may_reach = _is_allowed(p_from_here, p_from_here + negatives_above, work)
         # Branch-free on purpose: every bin is written, and the next overwrites it unless it is kept.
         work.inside[unsigned(n_kept)] = b
-        n_kept += is_nominal | at_most_may_reach | at_least_may_reach
+        has_positives = p_from_here > p_known - p
+        n_kept += has_positives & (is_nominal | at_most_may_reach | at_least_may_reach)
         p_from_here = p_known - p
         negatives_below = t - p
     return n_kept
@@ -224,7 +233,7 @@ def _bound(bins: Bins, f: int, b: int, before: float, work: _Workspace) -> tuple
     edges = _edges(bins, f, b, work.counts)
     p_inside = edges.p_up_to - edges.p_below
     t_inside = edges.t_up_to - edges.t_below
-    if bins.is_nominal[f] or p_inside == 0:
+    if bins.is_nominal[f]:
         gain = _gain(p_inside, t_inside, before, work.log2)
         return gain, gain
     # At best, a cut inside a bin of several values keeps all its positives and sheds all its negatives.

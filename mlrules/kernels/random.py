@@ -12,7 +12,8 @@ from mlrules.kernels.compiler import kernel
 
 def random_stream(*key: int) -> np.ndarray:
     """A generator's state; different keys give independent streams."""
-    return np.random.SeedSequence(key).generate_state(1, np.uint64)
+    # NumPy would make the same array of the key, but more slowly.
+    return np.random.SeedSequence(np.array(key, np.uint32) if max(key) < 2**32 else key).generate_state(1, np.uint64)
 
 
 @kernel(inner=True, allocates=False)

@@ -90,7 +90,7 @@ class Ripper:
         while uncovered & self.positives:
             if self.settings.pruning:
                 grow_set, prune_set = self.split(uncovered)
-                rule = self.prune(self.grow(self.empty, grow_set), prune_set)
+                rule = self.prune(self.grow(self.empty, grow_set, prune_set), prune_set)
             else:
                 rule = Candidate.of(self.grow(self.empty, uncovered), self.search)
             p, n = self.count(rule.covered & uncovered)
@@ -129,8 +129,8 @@ class Ripper:
         grow_set, prune_set = self.split(uncovered)
         for other in later:
             prune_set &= ~other.covered
-        revision = self.prune(self.grow(rule, grow_set), prune_set, by_accuracy=True)
-        replacement = self.prune(self.grow(self.empty, grow_set), prune_set, by_accuracy=True)
+        revision = self.prune(self.grow(rule, grow_set, prune_set), prune_set, by_accuracy=True)
+        replacement = self.prune(self.grow(self.empty, grow_set, prune_set), prune_set, by_accuracy=True)
         versions = [rule, *(version for version in (revision, replacement) if version != rule)]
 
         def bits(version: Candidate) -> float:
@@ -158,10 +158,16 @@ class Ripper:
         grow_set = from_words(drawn)
         return grow_set, examples ^ grow_set
 
-    def grow(self, rule: Candidate, grow_set: int) -> tuple[Test, ...]:
-        """The rule's tests, and more until it covers no negative of the growing set."""
+    def grow(self, rule: Candidate, grow_set: int, prune_set: int = 0) -> tuple[Test, ...]:
+        """The rule's tests, and more until it covers no negative of the growing set.
+
+        Once it covers none of the pruning set, further tests could only lose positives there, and would be pruned.
+        """
+        watched = prune_set & rule.covered if prune_set else None
+        if rule.tests and watched is not None and not watched & ~self.positives:
+            return rule.tests
         covered = grow_set & rule.covered
-        added = self.search.grow(covered, self.positive_words, self.settings.min_positives)
+        added = self.search.grow(covered, self.positive_words, self.settings.min_positives, watched)
         return (*rule.tests, *added)
 
     def prune(self, tests: tuple[Test, ...], prune_set: int, by_accuracy: bool = False) -> Candidate:

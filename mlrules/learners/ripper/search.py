@@ -85,16 +85,20 @@ class Search:
         n_numeric_values = np.minimum(self._n_distinct, n_examples).sum()
         return self._n_declared + 2 * int(n_numeric_values + n_labels)
 
-    def grow(self, examples: int, positives: np.ndarray, min_positives: int) -> list[Test]:
+    def grow(self, examples: int, positives: np.ndarray, min_positives: int, watched: int | None = None) -> list[Test]:
         """The conditions that information gain picks, one after another, on these examples.
 
         `positives` are given as words, since they stay the same over many calls.
+        They end early with the first that leaves no negative among the `watched` rows.
         """
         words = self.words(examples)
+        watch = words if watched is None else self.words(watched)
         n_lines = _USUAL_LINES
         while True:
             body = np.empty((n_lines, _WORDS_BEFORE_ROWS + len(words)), np.uint64)
-            length = grow_body(self.bins, self._usable, self._log2, words, positives, min_positives, body)
+            length = grow_body(
+                self.bins, self._usable, self._log2, words, watched_words, positives, min_positives, body
+            )
             if length < n_lines:
                 break
             n_lines *= 4  # It may have been cut short.

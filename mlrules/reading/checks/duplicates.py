@@ -15,9 +15,12 @@ def find_copies(table: Table, compared: list[int]) -> np.ndarray | None:
     """For each row, the first that equals it in the `compared` features; None unless they agree beyond chance."""
     if not compared or len(table) < 2:
         return None
-    _, first_rows, kinds = np.unique(_fingerprints(table, compared), return_index=True, return_inverse=True)
+    fingerprints = _fingerprints(table, compared)
+    if np.diff(np.sort(fingerprints)).all():  # Much quicker than finding which rows are alike.
+        return None
+    _, first_rows, kinds = np.unique(fingerprints, return_index=True, return_inverse=True)
     n_copies = len(table) - len(first_rows)
-    if not n_copies or len(first_rows) < _ROWS_TO_TELL or _is_a_table_of_kinds(table, compared, first_rows):
+    if len(first_rows) < _ROWS_TO_TELL or _is_a_table_of_kinds(table, compared, first_rows):
         return None
     # All pairs of distinct rows; each column then keeps the share of them that would agree in it.
     n_pairs_by_chance = len(first_rows) * (len(first_rows) - 1) / 2
@@ -99,10 +102,14 @@ def _fingerprints(table: Table, compared: list[int]) -> np.ndarray:
         np.cumsum(_scrambled(table.X.data) * weights[table.X.indices], out=running[1:])
         sums += np.diff(running[table.X.indptr])
     else:
-        step = _PIECE_CELLS // len(weights) + 1
+        varies = (table.X[0] != table.X).any(axis=0)
+        sums += _scrambled(table.X[:1, ~varies]) @ weights[~varies]  # The same for all rows.
+        columns = slice(None) if varies.all() else np.flatnonzero(varies)
+        step = _PIECE_CELLS // (np.count_nonzero(varies) + 1) + 1
         for start in range(0, len(table), step):
-            sums[start : start + step] += np.einsum("ij,j->i", _scrambled(table.X[start : start + step]), weights)
-    for index in compared:
+            piece = _scrambled(table.X[start : start + step, columns])
+            sums[start : start + step] += np.einsum("ij,j->i", piece, weights[columns])
+    for index in compared if table.texts else ():
         if table.features[index].kind == "text":
             sums += table.codes(index).astype(np.uint64) * weights[index]
     return sums

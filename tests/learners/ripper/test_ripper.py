@@ -82,3 +82,22 @@ def test_rules_describe_the_rarer_value_and_missing_values_fail_them():
     assert (default.value, default.covered) == (1, 50)
     assert model.predict([[9], [9.5], [np.nan]]).ravel().tolist() == [0, 1, 1]
     assert model.predict_proba([[9], [30]]).ravel() == pytest.approx([1 / 12, 51 / 52])
+
+
+@pytest.mark.parametrize("by_accuracy", [False, True])
+def test_growing_stops_early_only_where_pruning_would_cut_anyway(by_accuracy):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 4))
+    table = Table(X, tuple(map(Feature, "abcd")))
+    space = search.Search(sort_columns(table), table.features)
+    positives = to_bits(X[:, 0] + rng.normal(size=120) > 0.8)
+    learner = Ripper(space, space.every_row, positives, RipperSettings(), random_stream(0))
+    rule, n_shorter = learner.empty, 0
+    for _ in range(100):
+        grow_set, prune_set = learner.split(learner.examples)
+        for start in (learner.empty, rule):
+            full, short = learner.grow(start, grow_set), learner.grow(start, grow_set, prune_set)
+            rule = learner.prune(full, prune_set, by_accuracy)
+            assert learner.prune(short, prune_set, by_accuracy) == rule
+            n_shorter += len(short) < len(full)
+    assert n_shorter
