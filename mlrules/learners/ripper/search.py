@@ -92,7 +92,7 @@ class Search:
         They end early with the first that leaves no negative among the `watched` rows.
         """
         words = self.words(examples)
-        watch = words if watched is None else self.words(watched)
+        watched_words = words if watched is None else self.words(watched)
         n_lines = _USUAL_LINES
         while True:
             body = np.empty((n_lines, _WORDS_BEFORE_ROWS + len(words)), np.uint64)
