@@ -7,19 +7,21 @@ from sklearn.utils.validation import check_is_fitted
 from mlrules.base.errors import InputError
 from mlrules.learners.estimator import Learner
 from mlrules.learners.named import LEARNERS
-from mlrules.models.file import read_model, write_model
+from mlrules.models.file import check_model_output, read_model, write_model
 
 
-def save_model(estimator: Learner, path: str | Path) -> None:
+def save_model(estimator: Learner, path: str | Path, *, force: bool = False) -> None:
     """Write a fitted built-in learner as JSON, as `mlrules fit` does.
 
     Parameters
     ----------
     estimator : a fitted learner of rules or trees, or a `Baseline`. One that is made of other classifiers, such as
         "ecc" or any with a `base_estimator`, cannot be saved.
-    path : the file to write; one that exists is replaced.
+    path : the file to write. It may hold an earlier model.
+    force : replace the file even if it holds something else.
     """
     check_is_fitted(estimator, "model_")
+    check_model_output(Path(path), force=force)
     write_model(Path(path), estimator.model_, estimator.origin_, estimator.schema_, estimator.release_)
 
 

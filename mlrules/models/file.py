@@ -1,6 +1,9 @@
 """Models as versioned JSON."""
 
 import json
+import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -10,6 +13,7 @@ import numpy as np
 from mlrules import __version__
 from mlrules.base.errors import InputError, place
 from mlrules.base.files import remove_partial_files, write_atomically
+from mlrules.base.outputs import check_output
 from mlrules.base.versions import check_format
 from mlrules.data.schema import STYLES, Schema
 from mlrules.data.tokenisers import TOKENISERS
@@ -108,6 +112,19 @@ def _check_schema(schema: Schema, model: Model) -> None:
             require(column.feature == feature, "features that agree with the schema")
         if column.style:
             require(column.style in STYLES.get(column.kind, ()), "known styles")
+
+
+def check_model_output(path: Path, inputs: Iterable[Path] = (), force: bool = False) -> None:
+    """As `check_output`, but a model may replace any model."""
+    check_output(path, inputs, force or _is_model(path))
+
+
+def _is_model(path: Path) -> bool:
+    """By its first key alone, so that a damaged model can be fitted again."""
+    if not os.access(path, os.R_OK) or not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.read(1000)))
 
 
 def write_model(

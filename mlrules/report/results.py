@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlrules.base.errors import InputError, listing, place, unknown
 from mlrules.base.outputs import write_output
-from mlrules.models.file import decode_model
+from mlrules.models.file import check_model_output, decode_model
 from mlrules.models.model import Model
 from mlrules.report.statistics.comparison import cell_means
 from mlrules.report.study.loading import Choice, Study, open_studies
@@ -114,11 +114,19 @@ class Results:
             return decode_model(self._model_file(dataset, learner, fold, repeat)).model
 
     def save_model(
-        self, dataset: str, learner: str, path: str | Path, *, fold: int | Literal["all"] = "all", repeat: int = 0
+        self,
+        dataset: str,
+        learner: str,
+        path: str | Path,
+        *,
+        fold: int | Literal["all"] = "all",
+        repeat: int = 0,
+        force: bool = False,
     ) -> None:
-        """Write that model's file, for `load_model` and the commands that take a model."""
+        """Write that model's file, for `load_model` and the commands. Only with `force` does it replace other files."""
         with place(f"{learner} on {dataset}"):
             content = self._model_file(dataset, learner, fold, repeat)
+        check_model_output(Path(path), force=force)
         write_output(Path(path), content)
 
     def _model_file(self, dataset: str, learner: str, fold: int | str, repeat: int) -> bytes:

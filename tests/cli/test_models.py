@@ -140,7 +140,9 @@ def test_init_writes_a_config_that_runs(cli):
 
 def test_the_tutorial(cli):
     """Runs its commands, and checks that each line shown as output really is."""
-    blocks = re.findall(r"```(sh|text|diff|python)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(
+        r"```(sh|text|diff|python)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL
+    )
     assert len(blocks) > 6
     for kind, block in blocks:
         if kind == "sh":

@@ -1,4 +1,3 @@
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mlrules.base.errors import InputError, place
-from mlrules.base.outputs import check_output
 from mlrules.base.text import count
 from mlrules.cli.console import tell
 from mlrules.cli.options import PATH, data_files, data_options, force_option, reading_options
@@ -63,6 +61,7 @@ def fit(
     Example: mlrules fit tickets.csv --tag-column tags --output model.json
     """
     from mlrules.learners.saving import load_model, save_model
+    from mlrules.models.file import check_model_output
     from mlrules.reading.loading import load_with
     from mlrules.reading.options import Earlier
     from mlrules.workflow import fitting
@@ -81,14 +80,14 @@ def fit(
         estimator.set_params(n_jobs=-1)
     data, data_dir = flags.pop("data"), flags.pop("data_dir")
     inputs = [*data_files(data, data_dir), *filter(None, [settings["rules"], earlier])]
-    check_output(output, inputs, force or _is_model(output))
+    check_model_output(output, inputs, force)
     options = reading_options(**flags)
     dataset = load_with(
         data, options.after(Earlier(before.schema_, before.model_.labels)) if before else options, data_dir
     )
     fitted = fitting.fit(dataset, estimator, earlier=before, **settings)
     fitting.note_name(fitted, learner)
-    save_model(fitted, output)
+    save_model(fitted, output, force=force)
     if summary := str(fitted.summary_):
         click.echo(summary)
     model = fitted.model_
@@ -122,16 +121,6 @@ def _precisions(settings: tuple[str, ...]) -> dict[str, float]:
         number, percent_sign = parts.groups()
         precisions[label] = float(number) / 100 if percent_sign else float(number)
     return precisions
-
-
-def _is_model(path: Path) -> bool:
-    """By its first key alone, so that a damaged model can be fitted again."""
-    from mlrules.models.file import FORMAT
-
-    if not os.access(path, os.R_OK) or not path.is_file():
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.read(1000)))
 
 
 def _parameter(setting: str) -> tuple[str, Any]:
