@@ -28,6 +28,13 @@ def from_numpy(numbers: np.ndarray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, buffer])
 
 
+def characters_of(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all cells, and where each starts and the last ends."""
+    _, offsets, characters = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
+    return np.frombuffer(characters or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+
+
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which cells the pattern matches as a whole."""
     found = pc.match_substring_regex(cells, rf"\A(?:{pattern})\z")

@@ -1,14 +1,18 @@
 """Predictions read back as they were written."""
 
 import arff
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mlrules.base.errors import InputError
+from mlrules.base.tables import csv_text, csv_text_by_column
 from mlrules.reading.content import Content
 from mlrules.reading.formats.arff.rows import read_arff
-from mlrules.workflow.writing import write_table
+from mlrules.workflow.writing import as_list, write_table
 
 AWKWARD = [
     "it's", 'say "a"', '"', "'a'", "a,b", "5%", "%", "a\nb", "a\r\nb", "a\tb", " a ", "?", "", "{0 a}", "{a}", "}",
@@ -53,3 +57,12 @@ def test_what_a_workbook_would_cut_is_refused(tmp_path, cells):
     with pytest.raises(InputError, match="worksheet"):
         write_table(tmp_path / "out.xlsx", [[("note", cells)]])
     assert not list(tmp_path.iterdir())
+
+
+@given(st.lists(st.text("a ,\t\"'\n\r=-@1é", max_size=4), min_size=1, max_size=6), st.sampled_from(",\t"))
+def test_writing_by_column_gives_what_the_csv_module_writes(texts, separator):
+    flags = np.arange(len(texts), dtype=np.uint8) % 2
+    scores = np.resize([0.0, -0.0, 1e-05, 0.25, np.nan], len(texts))
+    for columns in ([texts], [flags], [flags, texts, flags, 1 - flags, scores, scores.tolist()]):
+        rows = zip(*map(as_list, columns), strict=True)
+        assert csv_text_by_column(columns, separator) == csv_text(rows, separator)

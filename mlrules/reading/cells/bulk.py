@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlrules.base.arrow import POOL, from_numpy, keep, matches, to_numpy
+from mlrules.base.arrow import POOL, characters_of, from_numpy, keep, matches, to_numpy
 from mlrules.reading.cells.dates import ISO_DAY, ISO_TIME
 from mlrules.reading.cells.numbers import LONGEST_NUMBER, WHOLE_OR_THOUSANDS
 from mlrules.reading.cells.written import Cells, Readings
@@ -64,9 +64,11 @@ class _BulkCells(Cells):
 
     @property
     def has_leading_zeros(self) -> bool:
-        characters, offsets = _characters(self._column)
+        if not self.is_blank.any() and _count(self._column, ".") == len(self._column):
+            return False
+        characters, offsets = characters_of(self._column)
         starts = offsets[:-1][np.diff(offsets) > 1]
-        if not ((characters[starts] == ord("0")) & _is_digit(characters[starts + 1])).any():
+        if not ((characters.take(starts) == ord("0")) & _is_digit(characters.take(starts + 1))).any():
             return False
         return bool(matches(self._column, "0[0-9]+").any())
 
@@ -87,15 +89,8 @@ class _BulkCells(Cells):
         return by_row
 
 
-def _characters(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """The bytes of all cells, and where each starts and the last ends."""
-    _, offsets, characters = cells.buffers()
-    bounds = np.frombuffer(offsets, np.int32)[cells.offset : cells.offset + len(cells) + 1]
-    return np.frombuffer(characters or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
-
-
 def _count(cells: pa.Array, character: str) -> int:
-    characters, _ = _characters(cells)
+    characters, _ = characters_of(cells)
     return int(np.count_nonzero(characters == ord(character)))
 
 
@@ -110,11 +105,11 @@ def _in_bulk(column: pa.Array) -> Cells | None:
         return None
     if _count(column, " "):
         column = pc.ascii_trim(column, " ", memory_pool=POOL)
-    characters, offsets = _characters(column)
+    characters, offsets = characters_of(column)
     lengths = np.diff(offsets)
     if not 0 < lengths.max() <= LONGEST_NUMBER:
         return None
-    last = characters[offsets[1:] - 1]
+    last = characters.take(offsets[1:] - 1)
     is_filled = (lengths > 0) & (_is_digit(last) | (last == ord("Z")))
     if not is_filled.any() or not _by_distinct(keep(column, ~is_filled)).is_blank.all():
         return None

@@ -60,9 +60,13 @@ def _probe(data: Dataset, is_unusual: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return rows, features, values[:, features].toarray()
 
 
+def _labels_by_row(data: Dataset) -> np.ndarray:
+    return np.einsum("ij->i", data.Y, dtype=np.intp, casting="unsafe")  # For short rows, much quicker than `sum`.
+
+
 def _any_label(data: Dataset) -> Iterator[tuple[int, str]]:
     """Features in which one value stands for "some label", or for "none"."""
-    has_label = np.asarray(data.Y.any(axis=1))
+    has_label = _labels_by_row(data) > 0
     n_labelled = int(has_label.sum())
     n_unusual = min(n_labelled, len(data) - n_labelled)
     # If one label is in nearly all of these rows, such a feature may just be a good sign of that label.
@@ -85,7 +89,7 @@ def _but_for(n_slips: int, n_rows: int) -> str:
 
 
 def _label_counts(data: Dataset) -> Iterator[tuple[int, str]]:
-    counts = data.Y.sum(axis=1).astype(np.intp)
+    counts = _labels_by_row(data)
     is_unusual = counts != np.bincount(counts).argmax()
     n_unusual = int(is_unusual.sum())
     if n_unusual < _ROWS_TO_TELL or counts.max() < 2:

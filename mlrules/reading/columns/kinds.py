@@ -54,6 +54,8 @@ class Cue(NamedTuple):
 
     def is_mostly(self, is_chosen: np.ndarray) -> bool:
         cells = self.cells
+        if is_chosen.all():
+            return bool(cells.counts.any(where=~cells.is_blank))
         n_rows = cells.counts[~cells.is_blank]
         return bool(2 * n_rows[is_chosen].sum() > n_rows.sum())
 

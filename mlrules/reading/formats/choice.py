@@ -26,7 +26,7 @@ FORMATS = (
     "libsvm",
     "sheets.delimited",
 )
-_WHOLE_BYTES = 2**25  # Reading in pieces takes several passes, so a file up to this size is read at once.
+_WHOLE_BYTES = 24 * 2**20  # Reading in pieces takes several passes, so a file up to this size is read at once.
 
 # Gives a table's rows, a run at a time, whenever it is called with the words for the progress display, or "".
 Pieces = Callable[[str], Iterator[Source]]

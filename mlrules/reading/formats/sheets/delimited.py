@@ -117,13 +117,14 @@ class _Body:
     def read_piece(self, piece: str, first_line: int) -> Grid:
         data = b"\n" + piece.encode()  # pyarrow would drop a byte order mark at the very start.
         columns, irregular = self._parse(data)
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        self.bare_lines += (first_line + np.flatnonzero(np.diff(ends) == 1)).tolist()
+        is_end = np.frombuffer(data, np.uint8) == ord("\n")
+        if (is_end[1:] & is_end[:-1]).any():
+            self.bare_lines += (first_line + np.flatnonzero(np.diff(np.flatnonzero(is_end)) == 1)).tolist()
 
         is_regular = np.ones(len(columns[0]) + len(irregular), bool)
         is_regular[list(irregular)] = False
         heights = np.ones(len(is_regular), np.int64)
-        if len(heights) < len(ends) - 1:
+        if len(heights) < np.count_nonzero(is_end) - 1:
             heights[is_regular] += sum(to_numpy(pc.count_substring(cells, "\n"), np.int32) for cells in columns)
             heights[~is_regular] += np.array([text.count("\n") for text in irregular.values()], np.int64)
         lines = first_line + np.cumsum(heights) - heights

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mlrules.base import limits
 from mlrules.base.arrow import matches, strings
 from mlrules.base.errors import InputError
@@ -76,11 +78,13 @@ class Dialect(NamedTuple):
                         f'line {line}: a quote is out of place or never closed; write a quote inside a value as ""'
                     ) from None
                 yield line, piece if piece.endswith("\n") else piece + "\n"
-                line += piece.count("\n")
+                line += int(np.count_nonzero(_bytes(piece) == ord("\n")))  # Quicker than `str.count`.
                 start = end
 
     def _has_plain_quotes(self, piece: str) -> bool:
         if not self.has_quotes or '"' not in piece:
+            return True
+        if _quotes_enclose_cells(piece, self.separator):
             return True
         ends = rf"\x{ord(self.separator):02x}\n"
         cell = rf'"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?'
@@ -107,6 +111,18 @@ class Dialect(NamedTuple):
         if start == 0 or text[start - 1] == "\n":
             part = part.lstrip(" ")
         return re.sub(" +", self.plain_separator, re.sub(" *\n *", "\n", part))
+
+
+def _bytes(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(errors="replace"), np.uint8)
+
+
+def _quotes_enclose_cells(piece: str, separator: str) -> bool:
+    """A quick look at the usual case, in which every quote opens a cell, closes it, or is doubled inside it."""
+    characters = _bytes(f"\n{piece}\n")
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = np.concatenate([characters[quotes[::2] - 1], characters[quotes[1::2] + 1]])
+    return len(quotes) % 2 == 0 and not outside.tobytes().translate(None, f'"\n{separator}'.encode())
 
 
 def _end_of_line(text: str, position: int) -> int:

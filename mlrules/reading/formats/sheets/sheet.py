@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mlrules.base.arrow import matches, to_numpy
+from mlrules.base.arrow import characters_of, keep, matches, to_numpy
 from mlrules.base.errors import InputError, listing
 from mlrules.base.notices import Notice, note
 from mlrules.base.text import from_cell
@@ -22,6 +22,7 @@ from mlrules.reading.source import Source
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 _MAY_BE_RULED = r"[^0-9A-Za-z]*|\s*```\w*\s*"
+_IS_ALPHANUMERIC = np.array([bytes([code]).isalnum() for code in range(256)])
 
 Grids = Callable[[], Iterable[Grid]]  # Gives rows, a run at a time, whenever it is called.
 
@@ -93,8 +94,9 @@ class Sheet:
 
     def _sorted(self, grid: Grid) -> _Run:
         header = self._header
-        is_blank = grid.is_blank()
-        may_be_ruled = grid.all_cells(lambda index, cells: matches(cells, _MAY_BE_RULED))
+        may_be_ruled = grid.all_cells(lambda index, cells: _may_be_ruled(cells))
+        is_blank = may_be_ruled.copy()
+        is_blank[may_be_ruled] = grid.keep(may_be_ruled).is_blank()
         is_ruled = grid.confirmed(may_be_ruled & ~is_blank, lambda row: row.is_empty)
         may_be_header = grid.all_cells(lambda index, cells: _contain(cells, header.cell(index)))
         is_header = grid.confirmed(may_be_header, header.repeats)
@@ -147,6 +149,17 @@ class Sheet:
 def _first_misfit(body: Grid) -> InputError | None:
     lines = body.lines[np.isin(body.lines, list(body.misfits))].tolist()
     return InputError(f"line {lines[0]}: {body.misfits[lines[0]]}") if lines else None
+
+
+def _may_be_ruled(cells: pa.Array) -> np.ndarray:
+    """Most cells start with a letter or a digit, or with a sign and a digit. That spares them the pattern."""
+    characters, offsets = characters_of(cells)
+    may_be = np.ones(len(cells), bool)
+    if len(characters):
+        starts = offsets[:-1] + (characters.take(offsets[:-1], mode="clip") == ord("-"))
+        may_be = (starts >= offsets[1:]) | ~_IS_ALPHANUMERIC.take(characters.take(starts, mode="clip"))
+    may_be[may_be] = matches(keep(cells, may_be), _MAY_BE_RULED)
+    return may_be
 
 
 def _contain(cells: pa.Array, text: str) -> np.ndarray:
