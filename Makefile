@@ -77,4 +77,7 @@ $(PEERS):
 benchmark: $(INSTALLED) $(PEERS)
 	$(BIN)/python scripts/benchmark.py --peer-python $(PEERS)/bin/python
 	$(BIN)/python scripts/reading.py
+	$(BIN)/python scripts/reading.py memory
 	$(BIN)/python scripts/predicting.py
+	$(BIN)/python scripts/fitting.py
+	$(BIN)/python scripts/scale.py

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
@@ -105,6 +106,7 @@ def _rows(columns: OutputColumns) -> list[Sequence[Any]]:
 def _write_workbook(path: Path, pieces: Iterable[OutputColumns], file: IO[bytes]) -> None:
     import openpyxl
     from openpyxl.cell.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet(_TABLE_NAME)
@@ -132,8 +134,10 @@ def _write_workbook(path: Path, pieces: Iterable[OutputColumns], file: IO[bytes]
                 n_lines += 1
         n_cells = n_lines * len(names)
     finally:
-        with task_if(n_cells > 10 * _SHEET_CELLS_AT_ONCE, f"Packing {path.name}"):
-            book.save(file)  # Also closes the temporary file of the rows.
+        packing = task_if(n_cells > 10 * _SHEET_CELLS_AT_ONCE, f"Packing {path.name}")
+        # `book.save` would leave its archive open if the disk is full.
+        with packing, ZipFile(file, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).save()  # Also closes the temporary file of the rows.
 
 
 def _in_workbook(text: str) -> str:

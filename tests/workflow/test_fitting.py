@@ -323,6 +323,7 @@ def test_a_file_of_lists_is_not_named_scored_rules_and_has_no_thresholds(data, t
 
 def test_rules_learned_beside_a_file_keep_to_what_is_allowed(data, tmp_path):
     path = tmp_path / "my.rules"
-    path.write_text(mlrules.to_rules(mlrules.fit(data, holdout=0, forbid=["subject", "parts"])), encoding="utf-8")
+    rules = mlrules.to_rules(mlrules.fit(data, holdout=0, forbid=["subject", "parts"]))
+    path.write_text(rules.replace("forbidden: subject\n", ""), encoding="utf-8")
     model = mlrules.fit(data, rules=path, extend=True, forbid=["parts", "subject:back,printer"]).model_
     assert {model.features[index].word for index in model.used_features()} - {None} == {("subject", "money")}
