@@ -44,10 +44,10 @@ def of_predictions(title: str, measure: Measure, *, higher_is_better: bool) -> M
     return Metric(title, higher_is_better, compute)
 
 
-def of_scores(title: str, measure: Measure, *, higher_is_better: bool, is_share: bool = True) -> Metric:
-    """The metric `measure(truth, scores)`."""
+def of_scores(title: str, measure: Measure, *, higher_is_better: bool) -> Metric:
+    """The metric `measure(truth, scores)`, which lies between 0 and 1."""
 
     def compute(outcome: Outcome, zero_division: ZeroDivision) -> float:
         return measure(outcome.truth, outcome.scores)
 
-    return Metric(title, higher_is_better, compute, is_share, uses_scores=True)
+    return Metric(title, higher_is_better, compute, uses_scores=True)

@@ -82,7 +82,7 @@ def analyze(model: RuleModel, as_learned: bool = False) -> dict[str, dict[str, f
     rules = dict(enumerate(model.all_rules())) if as_learned else model.working_rules()
     parts = {"all": list(rules.values())}
     if isinstance(model, StackedModel):
-        n_base_rules = sum(map(len, model.base))
+        n_base_rules = model.n_base_rules
         parts["base"] = [rule for position, rule in rules.items() if position < n_base_rules]
         parts["stacked"] = [rule for position, rule in rules.items() if position >= n_base_rules]
     return {name: statistics(part, len(model.labels)) for name, part in parts.items()}

@@ -23,7 +23,7 @@ class Moves(NamedTuple):
     """Where features have moved to in a model and, by a feature's old position, its categories."""
 
     features: Mapping[int, int]
-    categories: Mapping[int, Mapping[int, int]] = {}
+    categories: Mapping[int, Mapping[int, int]]
 
 
 class Condition(Plain, frozen=True, tag_field="kind"):

@@ -76,7 +76,7 @@ class ModelFile(msgspec.Struct, kw_only=True):
 
 def encode_model(model: Model, origin: Origin, schema: Schema | None = None, release: str = __version__) -> bytes:
     """Without a `schema`, the model's features are its columns."""
-    if not isinstance(model, AnyModel):
+    if not can_be_stored(model):
         raise InputError("a model made of other classifiers cannot be saved, as that would need a pickle")
     schema = schema or Schema.of(model.features)
     file = ModelFile(mlrules=release, origin=origin, schema=schema, model=model)
@@ -127,9 +127,7 @@ def _is_model(path: Path) -> bool:
         return bool(re.match(rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"', file.read(1000)))
 
 
-def write_model(
-    path: Path, model: Model, origin: Origin, schema: Schema | None = None, release: str = __version__
-) -> None:
+def write_model(path: Path, model: Model, origin: Origin, schema: Schema, release: str) -> None:
     data = encode_model(model, origin, schema, release)
     if len(data) < _TOO_LARGE_TO_READ:
         data = msgspec.json.format(data, indent=1) + b"\n"

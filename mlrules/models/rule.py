@@ -275,7 +275,7 @@ class RuleModel(Model, frozen=True):
         """How an explanation names the rule at this position."""
         return f"rule {self.number(position)} ({rule.text(self)})"
 
-    def lines(self, rules: Iterable[AnyRule], first: int = 1, label: int | None = None) -> list[Line]:
+    def lines(self, rules: Iterable[AnyRule], first: int, label: int | None = None) -> list[Line]:
         """The rules, numbered from `first`; with `label`, only those that predict it."""
         return [
             rule.line(self, number)

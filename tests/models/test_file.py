@@ -193,8 +193,9 @@ def decode(file):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_models_that_use_their_first_and_last_indices_are_read_and_written(kind, tmp_path):
-    model, origin = decode(document(kind)).model, Origin("Name", {"depth": 2}, data="Łódź")
-    write_model(tmp_path / "model.json", model, origin)
+    file = decode(document(kind))
+    model, origin = file.model, Origin("Name", {"depth": 2}, data="Łódź")
+    write_model(tmp_path / "model.json", model, origin, file.schema, file.mlrules)
     again = read_model(tmp_path / "model.json")
     assert again.origin == origin
     assert str(again.model) == str(model)

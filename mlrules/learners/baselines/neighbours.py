@@ -86,7 +86,7 @@ class MLkNN(Learner):
     def __init__(self, *, n_neighbors: PositiveCount = 10, smoothing: Positive = 1.0, random_state: Any = None) -> None:
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
-        self.random_state = random_state  # Unused; accepted so that all learners are made alike.
+        self.random_state = random_state
 
     def runs_foreign_code(self) -> bool:
         return True  # Like those of the other baselines, its model holds live objects and is not stored.

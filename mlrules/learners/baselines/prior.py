@@ -27,7 +27,7 @@ class Baseline(Learner):
 
     def __init__(self, *, optimize: Objective | None = None, random_state: Any = None) -> None:
         self.optimize = optimize
-        self.random_state = random_state  # Unused; accepted so that all learners are made alike.
+        self.random_state = random_state
 
     def _learn(self, training: Training, seed: int) -> PriorModel:
         frequencies = training.Y.mean(axis=0)

@@ -7,11 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mlrules.base.errors import InputError
 from mlrules.learners.estimator import Learner
-from mlrules.learners.foreign.classifiers import (
-    gives_scores,
-    is_regressor,
-    seeded_copy,
-)
+from mlrules.learners.foreign.classifiers import gives_scores, is_regressor, seeded_copy
 from mlrules.learners.foreign.encoding import encoding_for, standard_encoding
 from mlrules.learners.foreign.model import ForeignModel, Predictor
 from mlrules.learners.training import Training

@@ -13,7 +13,7 @@ from mlrules.models.model import Prediction
 
 
 def fitted_copy(base: Any, X: Any, y: np.ndarray) -> Any:
-    """`base` is seeded and unfitted. Cloning and seeding it for each label made a chain a sixth slower."""
+    """`base` is seeded and unfitted. Cloning and seeding it for each label would make a chain a sixth slower."""
     return fit_on_copies(deepcopy(base), X, y)
 
 

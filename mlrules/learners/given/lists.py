@@ -50,7 +50,7 @@ def _exceptions_to(
     is_wrong = is_open & (training.Y[:, default.label] != default.value)
     if not is_wrong.any():
         return []
-    search = Search.of(training).for_label(default.label)
+    search = Search.of(training)
     ripper = Ripper(search, to_bits(is_open), to_bits(is_wrong), learner.settings(), random_stream(seed, default.label))
     bodies = [search.body(candidate.tests) for candidate in ripper.learn()]
     return [Rule(body, default.label, 0 if default.value else 1, is_added=True) for body in bodies]

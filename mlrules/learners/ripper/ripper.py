@@ -161,7 +161,7 @@ class Ripper:
     def grow(self, rule: Candidate, grow_set: int, prune_set: int = 0) -> tuple[Test, ...]:
         """The rule's tests, and more until it covers no negative of the growing set.
 
-        Once it covers none of the pruning set, further tests could only lose positives there, and would be pruned.
+        Growth also ends once no negative of the pruning set is covered, as further tests would only be pruned.
         """
         watched = prune_set & rule.covered if prune_set else None
         if rule.tests and watched is not None and not watched & ~self.positives:

@@ -89,7 +89,7 @@ class Search:
         """The conditions that information gain picks, one after another, on these examples.
 
         `positives` are given as words, since they stay the same over many calls.
-        They end early with the first that leaves no negative among the `watched` rows.
+        The conditions end early with the first that leaves no negative among the `watched` rows.
         """
         words = self.words(examples)
         watched_words = words if watched is None else self.words(watched)

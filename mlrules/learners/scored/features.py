@@ -99,7 +99,7 @@ class SearchFeatures:
             self.training.plain, Table(sparse.hstack(self._blocks, format="csc", dtype=float), features)
         )
 
-    def use(self, label: int, is_screened: bool = True) -> np.ndarray:
+    def use(self, label: int, is_screened: bool) -> np.ndarray:
         """The kernel's codes for what the label's rules may do with each feature. Words are always screened."""
         use = np.full(len(self.table.features), UNUSABLE, np.uint8)
         use[self._telling[label]] = PRESENCE_ONLY

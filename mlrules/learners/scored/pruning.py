@@ -40,7 +40,7 @@ def _is_refuted(rules: RuleSet, word: Term) -> bool:
     return bool(truth[word.rows].mean() <= truth.mean())
 
 
-def recut(rules: RuleSet, search: BodySearch, term: Term) -> Term:
+def recut(rules: RuleSet, search: BodySearch, term: Term) -> None:
     """Move each step to the best exact value, and turn a ramp into a step where the edge is plainly sharp."""
     for condition in term.body:
         if not isinstance(condition, Threshold | Ramp) or condition not in term.body:
@@ -57,7 +57,6 @@ def recut(rules: RuleSet, search: BodySearch, term: Term) -> Term:
         # On a few clean rows there is not that much loss to gain from.
         margin = _STEP_TO_STEP if isinstance(condition, Threshold) else min(_RAMP_TO_STEP, 0.05 * rules.regression.loss)
         term = rules.try_replacing(term, others.narrowed((step,), rules.table), margin)
-    return term
 
 
 def _gain_now(rules: RuleSet, term: Term) -> float:

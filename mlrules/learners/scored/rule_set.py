@@ -130,10 +130,13 @@ class RuleSet:
         topics = topics_of(term.body, self.table.features)
         return any(recurs_in(rejected, topics) for rejected in self.rejected)
 
+    def _rejected_alone(self) -> list[Topic]:
+        return [topics[0] for topics in self.rejected if len(topics) == 1]
+
     def use(self, is_screened: bool) -> np.ndarray:
         """The kernel's codes for what its rules may do with each feature."""
         use = self.features.use(self.label, is_screened)
-        alone = [topics[0] for topics in self.rejected if len(topics) == 1]
+        alone = self._rejected_alone()
         for index in np.flatnonzero(use).tolist() if alone else ():
             feature = self.table.features[index]
             if feature.word:
@@ -146,7 +149,7 @@ class RuleSet:
 
     def _closed_bins(self) -> list[int]:
         """Those of the categories and blanks that are rejected by themselves."""
-        alone = [topics[0] for topics in self.rejected if len(topics) == 1]
+        alone = self._rejected_alone()
         if not alone:
             return []
         bins, names, closed = self.features.bins, self.table.names[: self.features.n_columns], []

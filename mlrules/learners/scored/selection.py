@@ -80,8 +80,8 @@ class Selection:
         search: BodySearch,
         budget: int,
         max_body: int,
-        n_jobs: int | None = None,
-        report: Update | None = None,
+        n_jobs: int | None,
+        report: Update | None,
     ) -> None:
         self.max_body = min(max_body, budget)
         self.buyers = [Buyer(rules, search, self.max_body) for rules in rule_sets]

@@ -100,6 +100,11 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
     iterations: int
     zeros_abstain: bool = False  # Whether a 0 from any rule, in either stage, decides nothing.
 
+    @property
+    def n_base_rules(self) -> int:
+        """The position in `all_rules` of the first stacked rule."""
+        return sum(map(len, self.base))
+
     def all_rules(self) -> list[Rule]:
         return [rule for rule_list in (*self.base, *self.stacked) for rule in rule_list]
 
@@ -109,7 +114,7 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
 
     def covered_rows(self, table: Table) -> Iterator[np.ndarray]:
         """A first guess counts even if it is revised."""
-        rules, n_base_rules = self.all_rules(), sum(map(len, self.base))
+        rules, n_base_rules = self.all_rules(), self.n_base_rules
         yield from rows_decided(rules[:n_base_rules], next(self.rounds(table)))
         yield from list(super().covered_rows(table))[n_base_rules:]
 
@@ -133,9 +138,8 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
         return text + "."
 
     def sections(self, label: int | None = None) -> list[Section]:
-        n_base_rules = sum(map(len, self.base))
         guesses = list_sections(self, self.base, label, ": first guess")
-        revisions = list_sections(self, self.stacked, label, ": revision", n_base_rules + 1)
+        revisions = list_sections(self, self.stacked, label, ": revision", self.n_base_rules + 1)
         rules, idle = self.all_rules(), self.idle_rules()
         is_default, keeps_guess = self._is_default(), self.keeps_guess()
         sections = []
@@ -160,13 +164,12 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
         All labels are revised at once, and one for which no stacked rule fires keeps its value.
         """
         matcher = Matcher(table)
-        n_base_rules = sum(map(len, self.base))
         seen_as, keeps_guess = self.seen_as(), self.keeps_guess()
         deciders = first_matches(self.base, matcher, _NO_LABELS)
         yield deciders
         for _ in range(self.iterations):
             state = seen_as[deciders]
-            matches = n_base_rules + first_matches(self.stacked, matcher, state)
+            matches = self.n_base_rules + first_matches(self.stacked, matcher, state)
             deciders = np.where(keeps_guess[matches], deciders, matches)
             yield deciders
             if np.array_equal(seen_as[deciders], state):
@@ -178,11 +181,10 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
         One tests a value that no rule can give. The other keeps the guess, and so would all that can fire after it.
         """
         rules, keeps_guess = self.all_rules(), self.keeps_guess().tolist()
-        n_base_rules = sum(map(len, self.base))
         possible = self._possible_values()
         idle = set()
         revised_later = set()  # The labels that a rule further down their list can change.
-        for position in reversed(range(n_base_rules, len(rules))):
+        for position in reversed(range(self.n_base_rules, len(rules))):
             rule = rules[position]
             if not _label_tests(rule) <= possible:
                 idle.add(position)
@@ -195,12 +197,11 @@ class StackedModel(DecidingModel, frozen=True, tag="stacked"):
     def _possible_values(self) -> set[tuple[int, float]]:
         """Each label with each value that a condition may come to see of it."""
         rules, seen_as, keeps_guess = self.all_rules(), self.seen_as().tolist(), self.keeps_guess().tolist()
-        n_base_rules = sum(map(len, self.base))
         gives = [(rule.label, value) for rule, value in zip(rules, seen_as, strict=True)]
-        revising = [position for position in range(n_base_rules, len(rules)) if not keeps_guess[position]]
+        revising = [position for position in range(self.n_base_rules, len(rules)) if not keeps_guess[position]]
 
         # The first guess gives some values. These let stacked rules fire, which give more, and so on.
-        possible = set(gives[:n_base_rules])
+        possible = set(gives[: self.n_base_rules])
         while True:
             revised = {gives[position] for position in revising if _label_tests(rules[position]) <= possible}
             if revised <= possible:
