@@ -18,8 +18,8 @@ class Needs(NamedTuple):
     searches: dict[str, Search]  # For those words.
 
 
-def needs_of(features: Sequence[Feature], used: Collection[int] | None = None) -> Needs:
-    """For the features at the `used` positions, by default all."""
+def needs_of(features: Sequence[Feature], used: Collection[int] | None) -> Needs:
+    """For the features at the `used` positions, or with None for all."""
     return _needs_of(tuple(features), frozenset(range(len(features)) if used is None else used))
 
 

@@ -9,11 +9,13 @@ import numpy as np
 from mlrules.data.dataset import Dataset
 from mlrules.data.table import Feature, Table
 
+_NOISE = 0.03
 
-def make_planted(n_rows: int = 1000, seed: int = 0, noise: float = 0.03) -> Dataset:
+
+def make_planted(n_rows: int = 1000, seed: int = 0) -> Dataset:
     """Synthetic data with one label dependency of each kind.
 
-    `base` and `cause` follow the features, with a share `noise` flipped; `cause` also depends on a
+    `base` and `cause` follow the features, with a share `_NOISE` flipped; `cause` also depends on a
     hidden variable. The other labels follow those two exactly:
 
     =================  ==========================
@@ -27,8 +29,8 @@ def make_planted(n_rows: int = 1000, seed: int = 0, noise: float = 0.03) -> Data
     x = rng.random((n_rows, 6)).round(3)
     colour = rng.integers(3, size=n_rows)
     hidden = rng.random(n_rows)
-    base = (x[:, 0] + 0.4 * rng.random(n_rows) > 0.8) ^ (rng.random(n_rows) < noise)
-    cause = (x[:, 1] + 0.6 * hidden > 0.95) ^ (rng.random(n_rows) < noise)
+    base = (x[:, 0] + 0.4 * rng.random(n_rows) > 0.8) ^ (rng.random(n_rows) < _NOISE)
+    cause = (x[:, 1] + 0.6 * hidden > 0.95) ^ (rng.random(n_rows) < _NOISE)
     labels = {
         "base": base,
         "cause": cause,

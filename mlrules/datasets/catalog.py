@@ -144,8 +144,7 @@ def _download(url: str, digest: str, target: Path) -> None:
     def verified(url: str, partial: str, fetcher: Any) -> None:
         with progress.task(f"Downloading {target.name}") as report:
             pooch.HTTPDownloader(progressbar=_Bar(report), chunk_size=2**16, timeout=30)(url, partial, fetcher)
-        # Checked here, since pooch knows no git blob ids. It moves the file into place only
-        # afterwards.
+        # Checked here, since pooch knows no git blob ids. It moves the file into place only afterwards.
         if not _matches(Path(partial), digest):
             # A ValueError is the kind that pooch retries.
             raise ValueError("the downloaded file does not match its digest")

@@ -15,11 +15,11 @@ from mlrules.models.model import Reason
 from mlrules.models.rule import FEW_ROWS
 from mlrules.models.scoreboard import Scoreboard
 from mlrules.models.scored_rule import ScoredRule
+from mlrules.reading.cells.dates import SECONDS_A_DAY
 
 _MOST_LABELS = 5  # That are tried.
 _MOST_RULES = 8  # That are tried for a label.
 _MOST_STEPS = 6  # That a reader will follow.
-_DAY = 86_400
 
 # By column: a number as a `Table` holds it, or the words of a text, or the items of a list.
 Row = dict[str, float | tuple[str, ...]]
@@ -133,10 +133,12 @@ def _value_for(condition: Condition, feature: Feature) -> float | None:
         case Ramp():
             middle, width = (condition.foot + condition.top) / 2, abs(condition.top - condition.foot)
             if feature.kind == "date":
-                return middle // _DAY * _DAY if width > 2 * _DAY else round(middle)
+                return middle // SECONDS_A_DAY * SECONDS_A_DAY if width > 2 * SECONDS_A_DAY else round(middle)
             return round(middle, -math.floor(math.log10(width / 2)))
         case Threshold(operator="<" | ">"):
-            step = _DAY if feature.kind == "date" else 1 if abs(condition.value) >= 1 or not condition.value else 0.01
+            step = 1 if abs(condition.value) >= 1 or not condition.value else 0.01
+            if feature.kind == "date":
+                step = SECONDS_A_DAY
             if condition.faces_up:
                 return round((math.floor(condition.value / step + 1e-9) + 1) * step, 2)
             return round((math.ceil(condition.value / step - 1e-9) - 1) * step, 2)

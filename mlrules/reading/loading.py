@@ -128,12 +128,11 @@ def load_named(
 def load_files(
     name: str,
     paths: Sequence[Path],
-    options: ReadingOptions | None = None,
+    options: ReadingOptions,
     given_split: bool = False,
     is_published: bool = False,
 ) -> Dataset:
     """The rows of one file, or of a training and a test file."""
-    options = options or ReadingOptions()
     # Which labels are rare is told once the files are joined.
     part_options = options if len(paths) == 1 else replace(options, min_label_rows=0)
     data = None

@@ -6,11 +6,11 @@ from mlrules.data.schema import Column
 from mlrules.export.sql.dialects import Dialect
 from mlrules.export.sql.folding import Folding
 from mlrules.export.sql.query import Query, case
-from mlrules.reading.cells.items import BRACKETS
+from mlrules.reading.cells.items import BRACKETS, EMPTY_LISTS
 from mlrules.reading.cells.written import MISSING
 
 _BETWEEN_ITEMS = "\x01"
-_NO_ITEMS = sorted({*MISSING, "\\N", "set()", "frozenset()", "character(0)"})
+_NO_ITEMS = sorted({*MISSING, *EMPTY_LISTS, "\\N"})
 _PLAINLY_QUOTED = r"""(?:"[^"\\]*"|'[^'\\]*')"""
 _JSON_TEXT = r'"(?:[^"\\]|\\["\\nrtu])*"'
 _SPACE = r"[ \t\r\n]*"

@@ -47,7 +47,7 @@ class Text:
         if self.column.tokeniser >= 3 and (is_more_than_a_word or is_spaced(word)):
             return self._has_phrase(word, feature.place)
         is_pair = count_unspaced(word) == 2
-        if self.column.tokeniser == 1 or not (is_pair or count_unspaced(word) or word in other_words(word)):
+        if self.column.tokeniser == 1 or not (count_unspaced(word) or word in other_words(word)):
             return f"{self._words} LIKE {dialect.literal(f'% {word} %')}"
         if not is_pair and word in other_words(word):  # A sign or an ideograph.
             return f"{self._plain} LIKE {dialect.literal(f'%{word}%')}"

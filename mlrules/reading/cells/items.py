@@ -16,7 +16,7 @@ _BRACKET = re.compile(f"[{re.escape(''.join([*BRACKETS, *_CLOSING]))}]")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _QUOTED_ITEM = re.compile(rf"[ub]?({_QUOTED})|np\.str_\(({_QUOTED})\)", re.DOTALL)
 _QUOTED_AFTER_MARK = re.compile(rf"(?:^|(?<=[,;|]))\s*{_QUOTED}(?=\s*(?:[,;|]|$))", re.DOTALL)
-_EMPTY = {"set()", "frozenset()", "character(0)"}
+EMPTY_LISTS = {"set()", "frozenset()", "character(0)"}
 # R's vectors, and what Python and NumPy print around a list.
 _CALL = re.compile(r"(?:c|list)(\(.*\))|(?:array|list|set|frozenset)\(([\[{].*[\]}])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
@@ -34,7 +34,7 @@ def parse_list(cell: str) -> list[str] | None:
     (['a', 'b'], ['a', 'b c'], ['a'], None)
     """
     text = cell.strip()
-    if text in _EMPTY:
+    if text in EMPTY_LISTS:
         return []
     if not text.endswith((")", "]", "}", ">")):
         return None

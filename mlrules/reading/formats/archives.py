@@ -20,7 +20,7 @@ ZIP_START = b"PK\x03\x04"
 PARQUET_START = b"PAR1"
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _MOST_LAYERS = 3
-_WORKBOOK_PART = "[Content_Types].xml"
+WORKBOOK_PART = "[Content_Types].xml"
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, UnicodeError, OverflowError)
 _NO_TABLE = re.compile(r"/$|(^|/)(\.|__MACOSX|readme)|\.xml$", re.IGNORECASE)
 _HAS_NO_LINES = re.compile(PARQUET_START + rb"|[\s\0\xef\xbb\xbf\xfe\xff]*[\[{]")  # Parquet and JSON.
@@ -71,7 +71,7 @@ class Stream:
                 file = stack.enter_context(openers[0](file))
             elif start.startswith(ZIP_START):
                 archive = stack.enter_context(zipfile.ZipFile(file))
-                if _WORKBOOK_PART in archive.namelist():
+                if WORKBOOK_PART in archive.namelist():
                     file.seek(0)
                     break
                 file = stack.enter_context(archive.open(_choose_member(archive.namelist(), self._member)))
@@ -86,7 +86,7 @@ def _unpack_once(data: bytes, member: str | None) -> bytes | None:
         return None
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check(sum(entry.file_size for entry in archive.infolist()), limits.FILE_BYTES, "bytes once unpacked")
-    if _WORKBOOK_PART in archive.namelist():
+    if WORKBOOK_PART in archive.namelist():
         return None
     return archive.read(_choose_member(archive.namelist(), member))
 

@@ -7,7 +7,6 @@ from importlib import import_module
 from itertools import accumulate
 from pathlib import Path
 
-from mlrules.base.errors import InputError
 from mlrules.base.progress import task_if
 from mlrules.reading.content import SAMPLE_SIZE, Content, Format, read_bytes
 from mlrules.reading.formats.archives import Stream, unpack
@@ -15,7 +14,7 @@ from mlrules.reading.formats.fasttext import TEXT, is_bare_text, read_fasttext
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
 
-# Modules of this package, each with a FORMAT. The first that recognises a file reads it.
+# Modules of this package, each with a FORMAT. The first that recognises a file reads it; the last takes any text.
 FORMATS = (
     "sheets.workbook",
     "records.parquet",
@@ -89,7 +88,7 @@ def _format_of(content: Content, features: Sequence[str]) -> Format:
     for name in FORMATS:
         candidate: Format = import_module(f"{__package__}.{name}").FORMAT
         if candidate.recognises(content):
-            if name == "sheets.delimited" and list(features) == [TEXT] and is_bare_text(content):
-                return Format(is_bare_text, read_fasttext)
-            return candidate
-    raise InputError("is in no format that mlrules reads; save the table as CSV or xlsx")
+            break
+    if name == "sheets.delimited" and list(features) == [TEXT] and is_bare_text(content):
+        return Format(is_bare_text, read_fasttext)
+    return candidate

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlrules.base.errors import InputError, place, unknown
 from mlrules.data.names import find_columns, match_names
 from mlrules.reading.formats.mulan_xml import read_label_xml
-from mlrules.reading.labels.blanks import blank_rows, settle_blanks
+from mlrules.reading.labels.blanks import Meaning, blank_rows, settle_blanks
 from mlrules.reading.labels.flags import read_label_columns
 from mlrules.reading.labels.guessing import guess_labels
 from mlrules.reading.labels.long_format import find_examples, hold_one_tag_each, with_repeats
@@ -57,7 +57,7 @@ class Labels(NamedTuple):
     names: tuple[str, ...]
     setting: dict[str, Any]  # For `Schema.labels`.
     parents: Mapping[str, str] = {}
-    blank_tags: Literal["none", "unknown"] | None = None  # What rows with only blanks were taken for.
+    blank_tags: Meaning | None = None  # What rows with only blanks were taken for.
 
 
 def check_setting(setting: Any) -> tuple[str, Any]:

@@ -123,15 +123,10 @@ def find_examples(source: Source, tag_column: str, tags: Tags, options: ReadingO
             remedy = f"to make them one, {how_to_read(differing[0], 'ignore')}"
             doubts.append(warning(f"{start}, since {differing[0]!r} differs", remedy))
     if answer:
-        raise InputError(
-            f"{answer!r} is the answer, but no column names the example that a row asks about; {_how_to_name()}"
-        )
+        remedy = how_to_read("NAME", "identifier")
+        raise InputError(f"{answer!r} is the answer, but no column names the example that a row asks about; {remedy}")
     source.notices.extend(doubts[:1])
     return None
-
-
-def _how_to_name() -> str:
-    return how_to_read("NAME", "identifier")
 
 
 def _answer_in(examples: Examples, differing: list[str], flags: list[str]) -> str:

@@ -8,7 +8,7 @@ import pytest
 import mlrules
 from mlrules.reading.cells.items import parse_list
 from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels.choice import guess_labels
+from mlrules.reading.labels.guessing import guess_labels
 from mlrules.reading.loading import load_files
 from mlrules.reading.options import ReadingOptions
 

@@ -1,6 +1,6 @@
 """ARFF's rows.
 
-Rows of plain numbers take the quick way of `arff_plain`. Any other file, and any with an error, is
+Rows of plain numbers take the quick way of `plain`. Any other file, and any with an error, is
 read word by word here, so that there is one source of messages.
 """
 

@@ -11,6 +11,7 @@ from mlrules.base import limits
 from mlrules.base.errors import InputError
 from mlrules.base.notices import Notice, note
 from mlrules.base.progress import Update, task_if
+from mlrules.reading.cells.dates import COUNTS
 from mlrules.reading.content import Content, Format
 from mlrules.reading.formats.records import label_studio
 from mlrules.reading.formats.records.columns import INDEX, Measured, as_column, flattened, source_of
@@ -25,8 +26,7 @@ _GAP = re.compile(r"[\s,\x1e\x1a\ufeff]*")
 _RECORD_PER_LINE = re.compile(r"[^\[\n][^\n]*\n(\s*\n)?\{")
 _DATE_NAME = re.compile(r"(\b|_)(date|datetime|time|timestamp|created|updated|modified|at)(\b|_)", re.IGNORECASE)
 _PROGRESS_SIZE = 2**24  # In characters.
-_DAY = 86_400_000  # In milliseconds, like the next two.
-_YEARS_1973_TO_2100 = (1e11, 4.1e12)
+_DAY = 86_400_000  # In milliseconds, like the next.
 _YEARS_2000_TO_2040 = (9.46e11, 2.21e12)
 
 
@@ -141,7 +141,7 @@ def _epoch_dates(name: str, values: list[Any], notices: list[Notice]) -> Measure
     if set(map(type, values)) - {type(None)} != {int}:
         return None
     numbers = [value for value in values if value is not None]
-    least, most = _YEARS_1973_TO_2100
+    least, most, _ = COUNTS["milliseconds"]
     if not least < max(map(abs, numbers)) < most:
         return None
     words = re.sub("(?<=[a-z])(?=[A-Z])", "_", name)

@@ -42,7 +42,7 @@ class Dialect(NamedTuple):
         """That of the pieces. pyarrow takes only one byte, and does not take a run of spaces for one."""
         return self.separator if self.separator.isascii() and self.separator != " " else "\x1f"
 
-    def rows(self, text: str, first_line: int = 1) -> Iterator[Row]:
+    def rows(self, text: str, first_line: int) -> Iterator[Row]:
         """Each row of a piece, with the line in which it starts. This is slow, and meant for a few."""
         quoting: Any = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         reader = csv.reader(_lines(text), delimiter=self.plain_separator, quoting=quoting)

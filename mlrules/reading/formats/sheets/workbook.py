@@ -15,7 +15,7 @@ from mlrules.base import limits
 from mlrules.base.errors import InputError, listing, unknown
 from mlrules.base.notices import Notice, note
 from mlrules.reading.content import Content, Format
-from mlrules.reading.formats.archives import ZIP_START
+from mlrules.reading.formats.archives import WORKBOOK_PART, ZIP_START
 from mlrules.reading.formats.sheets.header import N_TOP_ROWS, Row, find_head, top_rows
 from mlrules.reading.formats.sheets.merged_cells import fill_merged
 from mlrules.reading.source import Source
@@ -64,7 +64,7 @@ def read_workbook(content: Content) -> Source:
 
 def _sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
     """A sheet as it is stored. Through openpyxl, a formula without a result looks like an empty cell."""
-    types = ElementTree.fromstring(archive.read("[Content_Types].xml"))
+    types = ElementTree.fromstring(archive.read(WORKBOOK_PART))
     main_parts = (
         part.attrib["PartName"] for part in types.iterfind("{*}Override") if ".main+" in part.attrib["ContentType"]
     )
