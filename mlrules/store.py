@@ -89,7 +89,8 @@ class GridPlace(msgspec.Struct, frozen=True):
     settings: tuple[tuple[str, str], ...]  # The parameters that vary, each with its value here.
 
     def after(self, stem: str) -> str:
-        """
+        """The settings, in brackets after `stem`.
+
         >>> GridPlace("br", "BR", (("pruning", "False"),)).after("br")
         'br[pruning=False]'
         """
@@ -115,11 +116,9 @@ class LearnerInfo(msgspec.Struct, frozen=True):
         info = info or cls(name)
         stem, _, varied = name.partition("[")
         settings = tuple(re.findall(r"(\w+)=(.*?)(?:, (?=\w+=)|\]$)", varied))
-        return (
-            msgspec.structs.replace(info, grid=GridPlace(stem, info.title.partition("[")[0], settings))
-            if settings
-            else info
-        )
+        if not settings:
+            return info
+        return msgspec.structs.replace(info, grid=GridPlace(stem, info.title.partition("[")[0], settings))
 
 
 class Failure(msgspec.Struct, frozen=True):

@@ -10,7 +10,6 @@ import click
 from mlrules.base.errors import InputError
 
 if TYPE_CHECKING:
-    from mlrules.data.dataset import Dataset
     from mlrules.reading.options import ReadingOptions
 
 PATH = click.Path(path_type=Path)
@@ -36,8 +35,6 @@ _FILE_OPTIONS = [
     click.option("--encoding", metavar="NAME", help="Of a text file, unless it is UTF-8, UTF-16 or Windows-1252."),
     click.option("--separator", metavar="S", help="What divides a row's cells, such as ';' or tab."),
 ]
-
-
 _TAG_OPTIONS = [
     click.option("--tag-separator", metavar="S", help="What divides tags, such as '#' or space."),
     click.option(
@@ -88,7 +85,7 @@ def training_options(command: Command) -> Command:
 
 
 def data_options(command: Command) -> Command:
-    """DATA and all that says how to read it, for `load_data`."""
+    """DATA and all that says how to read it."""
     return _with_options(command, [click.argument("data"), training_options, data_dir_option])
 
 
@@ -118,12 +115,6 @@ def _renames(settings: Sequence[str]) -> dict[str, str]:
         if renames.setdefault(*names) != names[1]:
             raise InputError(f"--rename-label is given twice for {names[0]!r}; keep one")
     return renames
-
-
-def load_data(data: str, data_dir: Path | None, **flags: Any) -> "Dataset":
-    from mlrules.reading.loading import load_with
-
-    return load_with(data, reading_options(**flags), data_dir)
 
 
 def _label_setting(labels: str | None, tag_column: str | None) -> dict[str, Any] | None:

@@ -18,7 +18,7 @@ _MOST_WARNINGS = 5  # Shown for one learner.
 
 def failure_of(slot: Slot, error: BaseException) -> Failure:
     """The record of a unit that raised `error`."""
-    message = _one_line(f"{type(error).__name__}: {error}")
+    message = one_line(f"{type(error).__name__}: {error}")
     return Failure(slot, message, "".join(traceback.format_exception(error)), place=place_of(error))
 
 
@@ -43,7 +43,7 @@ def _lies_in(file: str, folders: Iterable[str | Path]) -> bool:
     return any(Path(file).is_relative_to(folder) for folder in folders)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
@@ -51,7 +51,7 @@ def warnings_by_place(caught: Iterable[WarningMessage]) -> dict[str, str]:
     """The first warning from each line of code. Later ones mostly differ in a number."""
     texts: dict[str, str] = {}
     for warning in caught:
-        text = _one_line(f"{warning.category.__name__}: {warning.message}")
+        text = one_line(f"{warning.category.__name__}: {warning.message}")
         texts.setdefault(f"{warning.filename}, line {warning.lineno}", text)
     return texts
 

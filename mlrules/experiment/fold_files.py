@@ -34,7 +34,7 @@ For a script, `mlrules folds --format csv` writes files that pandas reads.
 2. In a folder of your own, write the predictions to the path in the column `predicted`: a CSV file with the labels'
    names in its first line, then a line of 0s and 1s for each test row, **in the test file's order**.
 3. If the method gives scores, write them in the same form to the path in `scores`. Higher means more likely.
-4. Add `{{name: theirs, predictions: YOUR_FOLDER}}` to the config's learners, and run it.
+4. Add `{name: theirs, predictions: YOUR_FOLDER}` to the config's learners, and run it.
 
 Keep the names: their last part identifies the data and the fold.
 The test files hold the true labels because MEKA and Mulan expect them. Tune on the training files alone.

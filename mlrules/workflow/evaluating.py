@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from mlrules.learners.estimator import Learner
 
 MEASURES = (*registry.DEFAULT_METRICS, "example_f1", "hamming_loss")
-ERROR_COLUMNS = ("wrongly given", "missed", "why given", "why missed")
 _MOST_COLUMNS = 30  # Of the input that are listed with a row; more would bury the findings.
 _MOST_ROWS = 50_000  # That are judged at once.
 
@@ -79,7 +78,7 @@ def evaluate(
     against : another fitted estimator, to compare with on the same rows.
     columns : how to treat single columns, as for `load`.
     data_dir : where to look for catalog data first.
-    encoding : that of a text file, unless it is UTF-8, UTF-16 or Windows-1252.
+    encoding : that of a text file, where it is not recognised.
     separator, tag_separator : what divides a row's cells and a cell's tags, where that is in doubt.
     blank_tags : "none" or "unknown", as for `load`. By default, as in training.
     rename_labels : other names for the labels of `data`, after those that training gave them.
@@ -297,10 +296,13 @@ class Evaluation:
         truth, predicted = self._truth[piece.rows][rows], self._predicted[piece.rows][rows]
         is_extra, is_missed = predicted > truth, predicted < truth
         table, source = piece.table.take(rows), piece.source.take(rows)
-        why_given = short_explanations(self.model, table, source)
-        why_missed = explain_misses(self.model, table, source, is_missed, self._names)
-        findings = [self._tags(is_extra), self._tags(is_missed), why_given, why_missed]
-        columns = [("true labels", self._tags(truth)), *zip(ERROR_COLUMNS, findings, strict=True)]
+        columns = [
+            ("true labels", self._tags(truth)),
+            ("wrongly given", self._tags(is_extra)),
+            ("missed", self._tags(is_missed)),
+            ("why given", short_explanations(self.model, table, source)),
+            ("why missed", explain_misses(self.model, table, source, is_missed, self._names)),
+        ]
         return self._listing(piece.source, rows, self._inputs(sorted(self.model.used_features())), columns)
 
     def check_rule(self, number: int) -> None:

@@ -12,8 +12,8 @@ from mlrules.base.remedies import how_to_read
 from mlrules.base.text import count, printable
 from mlrules.learners.baselines.prior import Baseline
 from mlrules.learners.thresholds import Cut, Objective
-from mlrules.metrics.bipartition import METRICS
 from mlrules.metrics.metric import Outcome
+from mlrules.metrics.registry import evaluate, get_metric
 from mlrules.models.judgement import Judgement
 from mlrules.reading.checks.leakage import what_decides
 from mlrules.workflow.figures import TextTable, as_label_frame, label_figures, percent, sure_rows_table
@@ -73,7 +73,7 @@ class FitSummary:
                 ["This learner", *map(percent, self.metrics.values())],
                 ["Baseline, without features", *map(percent, self.baseline.values())],
             ]
-            header = ["", *(METRICS[name].title for name in self.metrics)]
+            header = ["", *(get_metric(name).title for name in self.metrics)]
             yield from _table_lines(TextTable(header, rows))
             if self.judgement:
                 yield "If only the sure ones among them are tagged, and the others go to a person:"
@@ -136,6 +136,4 @@ def _baseline_labels(Y: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _measured(name: str, truth: np.ndarray, predicted: np.ndarray) -> float:
-    compute = METRICS[name].compute
-    assert compute is not None
-    return compute(Outcome(truth, predicted, scores=predicted), "absent")
+    return evaluate([name], Outcome(truth, predicted, scores=predicted), "absent")[name]

@@ -38,7 +38,7 @@ class LabelledRows:
         found = match_names(labels, self.names)
         return [label for label, name in enumerate(labels) if name in among and found[label] is None]
 
-    def truth_for(self, labels: Sequence[str], excused: Collection[int] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
+    def truth_for(self, labels: Sequence[str], excused: Collection[int]) -> tuple[np.ndarray, tuple[str, ...]]:
         """The 0/1 matrix with a model's `labels` first and then those that it does not know; and the latter.
 
         The labels at the `excused` positions need not be here.

@@ -88,7 +88,7 @@ class _Piece(NamedTuple):
 
 
 def read_rows(
-    file: ModelFile, data: str, options: ReadingOptions, data_dir: Path | None, keep: Sequence[str] = ()
+    file: ModelFile, data: str, options: ReadingOptions, data_dir: Path | None, keep: Sequence[str]
 ) -> NewRows:
     """The rows in the model's terms, their identifier columns, and the columns named in `keep`."""
     positions = np.array(sorted(file.model.used_features()), dtype=np.intp)
@@ -118,10 +118,10 @@ def _with_blank_rows(rows: Source | Pieces) -> Source | Pieces:
     return lambda description: map(Source.with_blank_rows, rows(description))
 
 
-def _to_keep(source: EncodedRows, keep: Sequence[str]) -> list[str]:
-    """The source's own spelling of each name, once."""
-    names = list(dict.fromkeys(source.names[index] for index in find_columns(keep, source.names)))
-    if twice := source.repeated.intersection(names):
+def _to_keep(encoded: EncodedRows, keep: Sequence[str]) -> list[str]:
+    """The file's own spelling of each name, once."""
+    names = list(dict.fromkeys(encoded.names[index] for index in find_columns(keep, encoded.names)))
+    if twice := encoded.repeated.intersection(names):
         raise InputError(f"several columns are named {min(twice)!r}; rename or remove all but one")
     return names
 
@@ -142,7 +142,7 @@ def _identifiers(file: ModelFile, rows: Source | Pieces, all_names: list[str]) -
 
 
 def predict_in_pieces(
-    model: Model, rows: NewRows, wishes: OutputWishes, output: Path | None = None
+    model: Model, rows: NewRows, wishes: OutputWishes, output: Path | None
 ) -> Iterator[OutputColumns]:
     """The columns of the `output`, for one run of rows after another."""
     n_rows = len(rows.encoded)

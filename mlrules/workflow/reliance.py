@@ -28,9 +28,8 @@ def main_columns(model: Model, schema: Schema, table: Table, predicted: np.ndarr
         shuffled = model.predict(_shuffled(table, features[name], order)).labels
         n_changed[name] = int(np.count_nonzero(shuffled != predicted))
     least = max(_LEAST_SHARE * max(n_changed.values(), default=0), 1)
-    return [name for name in sorted(n_changed, key=lambda name: -n_changed[name]) if n_changed[name] >= least][
-        :_MOST_NAMED
-    ]
+    ranked = sorted(n_changed, key=lambda name: -n_changed[name])
+    return [name for name in ranked[:_MOST_NAMED] if n_changed[name] >= least]
 
 
 def _shuffled(table: Table, features: list[int], order: np.ndarray) -> Table:

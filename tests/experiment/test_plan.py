@@ -171,6 +171,12 @@ def test_scipy_reads_the_arff_files(tmp_path, visits):
     assert sorted((float(x), int(even)) for x, even in rows) == sorted(zip(visits.x, visits.even, strict=True))
 
 
+def test_the_readme_of_the_folds_gives_an_entry_that_a_config_takes(tmp_path, visits):
+    write_folds(study(tmp_path), tmp_path / "folds")
+    entry = (tmp_path / "folds/README.md").read_text("utf-8").partition("Add `")[2].partition("`")[0]
+    assert "theirs" in [spec.name for spec in read_config(study(tmp_path, learner=entry)).learners]
+
+
 def test_folds_replace_only_their_own_files(tmp_path, visits):
     path, folder = study(tmp_path), tmp_path / "folds"
     write_folds(path, folder)

@@ -1,9 +1,10 @@
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mlrules.cli.console import echo_table
-from mlrules.cli.options import data_options, load_data
+from mlrules.cli.options import data_options, reading_options
 
 
 @click.command()
@@ -16,7 +17,7 @@ from mlrules.cli.options import data_options, load_data
     help="For the random choices of the forest that ranks them.",
 )
 @data_options
-def rank(top: int, seed: int, **data: Any) -> None:
+def rank(top: int, seed: int, data: str, data_dir: Path | None, **flags: Any) -> None:
     """Show which features matter most for each label (GENIE3).
 
     DATA is a path or a catalog name.
@@ -24,8 +25,9 @@ def rank(top: int, seed: int, **data: Any) -> None:
     Example: mlrules rank emotions --top 3
     """
     from mlrules.learners.trees.ranking import rank_features
+    from mlrules.reading.loading import load_with
 
-    dataset = load_data(**data)
+    dataset = load_with(data, reading_options(**flags), data_dir)
     ranking = rank_features(dataset, None, random_state=seed)
     rows = []
     for label, importances in ranking.items():

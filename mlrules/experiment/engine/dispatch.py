@@ -22,7 +22,7 @@ from mlrules.experiment.engine import worker
 from mlrules.experiment.engine.children import Client, OverrunError, child_for, end_run, n_workers
 from mlrules.experiment.engine.transfer import TransferError, pack
 from mlrules.experiment.engine.worker import Done
-from mlrules.experiment.failures import overrun
+from mlrules.experiment.failures import one_line, overrun
 from mlrules.experiment.plan import Job, Task
 from mlrules.store import Failure, Slot
 
@@ -92,7 +92,7 @@ def _call(task: Task, data: Any, client: Client) -> Any:
 
 
 def _unsent(slot: Slot, error: TransferError) -> _Lost:
-    message = " ".join(f"the estimator cannot be sent to a worker process: {error}".split())
+    message = one_line(f"the estimator cannot be sent to a worker process: {error}")
     return _Lost(Failure(slot, message, "".join(traceback.format_exception(error))))
 
 

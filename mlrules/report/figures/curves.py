@@ -81,13 +81,12 @@ def trade_off(
     everyone: Sequence[str],
     x_title: str,
     y_title: str,
-    grids: Mapping[str, Sequence[str]] | None = None,
+    grids: Mapping[str, Sequence[str]],
 ) -> Figure:
     """A point for each learner. Its place among `everyone` gives it one mark in all figures.
 
-    The members of each of `grids`, which then hold all learners, share a mark and are joined from left to right.
+    The members of each of `grids`, which together hold all learners, share a mark and are joined from left to right.
     """
-    grids = grids or {name: [name] for name in points}
     chart = _Chart(size, list(grids), x_title, y_title)
     for members in grids.values():
         x, y = zip(*sorted(points[name] for name in members), strict=True)

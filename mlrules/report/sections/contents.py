@@ -28,7 +28,7 @@ class Report(NamedTuple):
     vary: Varied | None = None
 
 
-def study_blocks(report: Report, with_pictures: bool, for_terminal: bool = False) -> Iterator[Block]:
+def study_blocks(report: Report, with_pictures: bool, for_terminal: bool) -> Iterator[Block]:
     """The whole report on one study: its conclusion and protocol, each metric, and the models."""
     study = report.study
     yield Heading(study.manifest.name, 1)

@@ -10,7 +10,7 @@ from mlrules.report.statistics.comparison import Comparison
 from mlrules.report.study.loading import Study
 
 
-def method(study: Study, comparisons: Sequence[Comparison], for_terminal: bool = False) -> Iterator[str]:
+def method(study: Study, comparisons: Sequence[Comparison], for_terminal: bool) -> Iterator[str]:
     """The paragraphs that the metrics' tables rely on."""
     if not comparisons:
         return

@@ -15,7 +15,7 @@ from mlrules.report.study.loading import Study
 _MOST_LISTED_LEARNERS = 6  # More make a matrix.
 
 
-def pair_layout(comparison: Comparison, for_terminal: bool = False) -> str | None:
+def pair_layout(comparison: Comparison, for_terminal: bool) -> str | None:
     """How the pairs are shown: as a "list", a "matrix" or "letters"; None if no test could show a difference."""
     decision = comparison.decision
     if not decision or not comparison.has_test or (decision.has_too_few_datasets and not comparison.control):
@@ -43,7 +43,7 @@ def pair_notes(study: Study, comparison: Comparison, for_terminal: bool) -> list
     return [legend, f"There, {_star_legend(comparison)}."]
 
 
-def pair_table(study: Study, comparison: Comparison, for_terminal: bool = False) -> Iterator[Grid]:
+def pair_table(study: Study, comparison: Comparison, for_terminal: bool) -> Iterator[Grid]:
     """A row for each pair, or a matrix if there are many."""
     layout = pair_layout(comparison, for_terminal)
     if layout not in ("list", "matrix"):

@@ -20,7 +20,7 @@ def subject(comparison: Comparison) -> str:
     return f"{metric.title}{comparison.method.style.unit(metric)} ({metric.direction})"
 
 
-def rank_table(study: Study, comparison: Comparison, with_groups: bool = False) -> Grid:
+def rank_table(study: Study, comparison: Comparison, with_groups: bool) -> Grid:
     """A row for each learner: its mean and rank on each data set, and its average rank."""
     learners = list(comparison.means.columns)
     header = ["Learner"]

@@ -12,6 +12,7 @@ from mlrules.report.statistics.comparison import Comparison
 from mlrules.report.statistics.pairs import pair_results
 from mlrules.report.study.loading import Study
 
+NO_FOLDS = "With one data set no test applies unless the learners share several folds, so the order may be chance."
 _FRIEDMAN_METHODS = {"exact": "exact", "permutation": "from shuffles", "chi-square": "from the χ² approximation"}
 _PAIR_TESTS = {
     "nemenyi": "Nemenyi's test",
@@ -77,9 +78,6 @@ def findings(study: Study, comparison: Comparison) -> list[str]:
     if any(ranks[better] >= ranks[worse] for better, worse in comparison.significant_pairs):
         sentences += significant(study, comparison)
     return sentences + _equivalent(study, comparison)
-
-
-NO_FOLDS = "With one data set no test applies unless the learners share several folds, so the order may be chance."
 
 
 def leaders(comparison: Comparison) -> list[str]:

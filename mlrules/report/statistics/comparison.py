@@ -43,7 +43,7 @@ class Comparison:
     method: Method
     # Data sets × learners. NaN where a fold is missing: a mean over fewer folds is not comparable.
     means: pd.DataFrame
-    exact_means: pd.DataFrame  # Those are rounded if the user chose the digits, and these never.
+    exact_means: pd.DataFrame  # Unlike `means`, never rounded to the digits that the user chose.
     spreads: pd.DataFrame  # Standard deviations over folds.
     ranks: pd.DataFrame
     ranked_on: list[str]  # The data sets behind the average ranks.

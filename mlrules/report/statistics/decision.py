@@ -103,7 +103,7 @@ def _pairs_further_apart(average_ranks: np.ndarray, distance: float) -> list[Pai
     return [(a, b) for a, b in combinations(best_first, 2) if average_ranks[b] - average_ranks[a] > distance]
 
 
-def decide_by_bayes(scores: np.ndarray, alpha: float, rope: float, control: int | None = None) -> Decision:
+def decide_by_bayes(scores: np.ndarray, alpha: float, rope: float, control: int | None) -> Decision:
     """As `decide`, by the Bayesian signed-rank test."""
     pairs = tested_pairs(scores.shape[1], control)
     posteriors = {(a, b): signed_rank_posterior(scores[:, a] - scores[:, b], rope) for a, b in pairs}

@@ -42,9 +42,7 @@ def pair_results(comparison: Comparison) -> list[PairResult]:
 
 
 def differing_from_control(comparison: Comparison) -> list[str]:
-    """The learners that the test shows to be better or worse than the control; none without a control."""
-    if not comparison.control:
-        return []
+    """The learners that the test shows to be better or worse than the control. The comparison must have one."""
     return [pair.second for pair in pair_results(comparison) if pair.verdict in ("better", "worse")]
 
 

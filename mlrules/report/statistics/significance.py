@@ -78,8 +78,7 @@ def _friedman_p_value(ranks: np.ndarray, chi_square_p_value: float) -> tuple[flo
         return float(f"{as_extreme:.12g}"), "exact"
     p_value = (as_extreme + 1) / (N_SHUFFLES + 1)  # The observed table counts as a shuffle.
     if as_extreme == 0 and chi_square_p_value < p_value:
-        # Shuffles cannot measure so small a p-value, and this far out the approximation errs
-        # upwards.
+        # Shuffles cannot measure so small a p-value, and this far out the approximation errs upwards.
         return chi_square_p_value, "chi-square"
     return p_value, "permutation"
 

@@ -131,7 +131,7 @@ class _Evidence(NamedTuple):
 
 
 def _mismatch(runs: list[Study], dataset: str) -> str:
-    """What is "different" between these runs on the data set: "data", "folds", or nothing."""
+    """What these runs differ in on the data set: "data", "folds", or nothing."""
     if len(runs) < 2:
         return ""
     evidence = [_Evidence.of(run, dataset) for run in runs if run.fold_slots]

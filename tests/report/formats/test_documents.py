@@ -92,7 +92,10 @@ def test_an_unknown_file_type_is_refused(cli, results):
 
 def test_a_learner_keeps_its_mark_when_another_is_absent():
     everyone, points = ["a", "b", "c"], {"a": (1, 1), "b": (2, 2), "c": (3, 3)}
-    full, part = (trade_off(COLUMN, own, everyone, "", "").axes[0].lines[-1] for own in (points, {"c": (3, 3)}))
+    full, part = (
+        trade_off(COLUMN, own, everyone, "", "", {name: [name] for name in own}).axes[0].lines[-1]
+        for own in (points, {"c": (3, 3)})
+    )
     assert (full.get_color(), full.get_marker()) == (part.get_color(), part.get_marker())
 
 

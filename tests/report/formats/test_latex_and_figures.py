@@ -153,7 +153,8 @@ def test_diagrams_fit_their_width_without_overlapping_text(cli, learners, method
 def test_charts_of_30_learners_are_legible_in_grey():
     learners = SHORT + [f"grid[C={n}]" for n in range(20)]
     points = {name: (0.01 * 1.5**index, 50 + index) for index, name in enumerate(learners)}
-    trade_off = picture("", "", "curves.trade_off", points, learners, "seconds to fit", "Micro F1, %")
+    grids = {name: [name] for name in learners}
+    trade_off = picture("", "", "curves.trade_off", points, learners, "seconds to fit", "Micro F1, %", grids)
     values = [0.001, 0.01, 0.1, 1, 2, 3, 10, 100, 1000]
     curves = {name: {value: index + np.log(value) for value in values} for index, name in enumerate(learners)}
     against = picture(
