@@ -19,7 +19,7 @@ from joblib.parallel import get_active_backend
 from mlrules.base.errors import WorkError
 from mlrules.data.dataset import Dataset
 from mlrules.experiment.engine import worker
-from mlrules.experiment.engine.children import Client, OverrunError, child_for, end_run, n_workers
+from mlrules.experiment.engine.children import Child, Client, OverrunError, child_for, end_run, n_workers
 from mlrules.experiment.engine.transfer import TransferError, pack
 from mlrules.experiment.engine.worker import Done
 from mlrules.experiment.failures import one_line, overrun
@@ -59,6 +59,7 @@ def run_tasks(tasks: Sequence[Task], datasets: Mapping[str, Any], jobs: int | No
         calls = (_call(task, datasets[task.dataset], client) for task in some)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # That are dropped if the run is stopped.
+            warnings.filterwarnings("ignore", "A worker stopped while", module="joblib")  # `_supervise` copes.
             for outcomes in parallel(calls):
                 yield from outcomes
 
@@ -104,10 +105,12 @@ def _supervise(packed: bytes, data: Dataset, slots: list[Slot], limit: float | N
     with child_for(client) as child:
         for index, slot in enumerate(slots):
             try:
-                if limit is not None:
-                    child.call(limit + _SECONDS_TO_GET_READY, worker.get_ready, None if is_open else opening, index)
-                    is_open = True
-                outcomes.append(child.call(limit or math.inf, worker.make, None if is_open else opening, index))
+                try:
+                    outcomes.append(_make(child, None if is_open else opening, index, limit))
+                except worker.NoTaskError:
+                    # loky replaces a process whose memory has grown, after any call but its first.
+                    child.stop()
+                    outcomes.append(_make(child, opening, index, limit))
                 is_open = True
             except TransferError as error:
                 outcomes.append(_unsent(slot, error))
@@ -117,3 +120,10 @@ def _supervise(packed: bytes, data: Dataset, slots: list[Slot], limit: float | N
                 has_overrun = isinstance(error, OverrunError)
                 outcomes.append(overrun(slot, limit) if limit and has_overrun else _Lost(Failure(slot, KILLED)))
     return outcomes
+
+
+def _make(child: Child, opening: worker.Opening | None, index: int, limit: float | None) -> Done | Failure:
+    if limit is not None:
+        child.call(limit + _SECONDS_TO_GET_READY, worker.get_ready, opening, index)
+        opening = None
+    return child.call(limit or math.inf, worker.make, opening, index)

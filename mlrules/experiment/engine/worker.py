@@ -27,6 +27,7 @@ from mlrules.experiment.plan import Job, Task, versions
 from mlrules.kernels.cache import cache_folder
 from mlrules.learners.estimator import Learner
 from mlrules.learners.training import Training
+from mlrules.learners.tuning import Tuned
 from mlrules.metrics import METRICS, TRAINING, ZeroDivision, evaluate_stored
 from mlrules.metrics.custom import is_custom
 from mlrules.metrics.hierarchical import links_of
@@ -47,6 +48,10 @@ class Done(NamedTuple):
     warnings: Mapping[str, str] = {}  # By file and line.
 
 
+class NoTaskError(Exception):
+    """This process was asked to go on with a task that another one had opened."""
+
+
 Opening = tuple[bytes, Dataset, bool]  # A packed task, its data, and whether no other worker wants the cores.
 # The process keeps its task between calls, so that the units still share work.
 _open_tasks: list["OpenTask"] = []  # At most one.
@@ -57,6 +62,8 @@ def get_ready(opening: Opening | None, index: int) -> None:
     if opening:
         packed, data, is_alone = opening
         _open_tasks[:] = [OpenTask(unpack(packed), data, is_alone)]
+    if not _open_tasks:
+        raise NoTaskError
     [opened] = _open_tasks
     opened.get_ready(opened.task.jobs[index])
 
@@ -215,10 +222,12 @@ def warm_up(estimator: Learner) -> None:
     if settings in _warm:
         return
     _warm.add(settings)
-    toy = make_planted(24)
+    toy, learner = make_planted(24), copy(estimator)
+    if isinstance(learner, Tuned):
+        learner.notes = None  # They are for the trials on the real rows.
     # If an error or a warning matters, the real fit will give it too.
     with progress.silenced(), suppress(Exception), warnings.catch_warnings(record=True):
-        copy(estimator).fit_training(Training(toy), 0).predict_own(toy)
+        learner.fit_training(Training(toy), 0).predict_own(toy)
 
 
 def compile_once(estimator: Learner) -> None:

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info
 
 import mlrules
 from mlrules.experiment.engine import dispatch
-from mlrules.experiment.engine.children import Client, child_for, end_run
+from mlrules.experiment.engine.children import Child, Client, child_for, end_run
 from mlrules.store import Store
 from tests.support import read_scores, write, write_config
 
@@ -153,3 +153,19 @@ def test_the_number_of_jobs_is_the_callers_or_joblibs_or_that_of_the_cores(monke
     with joblib.parallel_config(**({"n_jobs": configured} if configured else {})):
         list(dispatch.run_tasks([], {}, jobs))
     assert [client.n_jobs for client in clients] == [n_children]
+
+
+@pytest.mark.parametrize("evaluation", [{}, {"time_limit": 60}])
+def test_a_task_goes_on_when_its_process_is_replaced_between_two_calls(monkeypatch, evaluation):
+    call, replaced = Child.call, []
+
+    def call_after_replacing(child, seconds, function, opening, index):
+        if opening is None and not replaced:
+            replaced.append(index)
+            child.stop()
+        return call(child, seconds, function, opening, index)
+
+    monkeypatch.setattr(Child, "call", call_after_replacing)
+    summary = mlrules.run(write_config("[br_pos, sbr_pos_abstain]", folds=2, **evaluation), jobs=1)
+    assert replaced
+    assert (summary.n_fitted, summary.failures) == (4, ())
