@@ -19,8 +19,8 @@ from scipy import sparse
 from tabulate import tabulate
 
 from mlrules.data.dataset import Dataset
+from mlrules.data.splits import mulan_folds
 from mlrules.datasets.catalog import CATALOG
-from mlrules.experiment.folds import mulan_folds
 from mlrules.reading.loading import load_named
 
 HERE = Path(__file__).parent

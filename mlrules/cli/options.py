@@ -32,7 +32,7 @@ _FILE_OPTIONS = [
         help="Treat a column as words, list, nominal, numeric, date or identifier, or ignore it; or give its style: "
         "decimal_point, decimal_comma, day_first or month_first. Repeatable.",
     ),
-    click.option("--encoding", metavar="NAME", help="Of a text file, unless it is UTF-8, UTF-16 or Windows-1252."),
+    click.option("--encoding", metavar="NAME", help="Of a text file, where it is not recognised."),
     click.option("--separator", metavar="S", help="What divides a row's cells, such as ';' or tab."),
 ]
 _TAG_OPTIONS = [

@@ -77,6 +77,11 @@ class Column(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, forbid_u
         return cls(feature.name, feature.kind, unit=unit, categories=feature.values, has_others=feature.has_others)
 
     @property
+    def input_name(self) -> str:
+        """Of the input's column from which this one is read."""
+        return self.part_of or self.name
+
+    @property
     def feature(self) -> Feature:
         """The column as a `Table` holds it. There, a list is a text in JSON."""
         kind = "text" if self.kind == "list" else self.kind

@@ -7,7 +7,7 @@ from pathlib import Path
 from mlrules.base.files import relative_path
 from mlrules.base.progress import log
 from mlrules.reading.formats.choice import read_source
-from mlrules.reading.labels.choice import guess_labels
+from mlrules.reading.labels.guessing import guess_labels
 from mlrules.reading.loading import UnnamedLabelsError, is_catalog_name, load_with
 from mlrules.reading.options import ReadingOptions
 

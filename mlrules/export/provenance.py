@@ -53,7 +53,7 @@ def needed_columns(file: ModelFile) -> list[NeededColumn]:
     kinds: dict[str, list[str]] = {}
     for column in file.schema.with_role("feature"):
         if column.name in used:
-            kinds.setdefault(column.part_of or column.name, []).append(_kind(column))
+            kinds.setdefault(column.input_name, []).append(_kind(column))
     return [NeededColumn(name, " or ".join(of_parts)) for name, of_parts in kinds.items()]
 
 
@@ -64,7 +64,7 @@ def _kind(column: Column) -> str:
 
 def most_tested_columns(file: ModelFile) -> list[str]:
     """The names of the needed columns, first those that the model tests most often."""
-    whole = {column.name: column.part_of or column.name for column in file.schema.with_role("feature")}
+    whole = {column.name: column.input_name for column in file.schema.with_role("feature")}
     uses: Counter[str] = Counter()
     for position, n_uses in sorted(file.model.feature_uses().items()):
         uses[whole[file.model.features[position].column]] += n_uses

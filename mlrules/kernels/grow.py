@@ -19,7 +19,7 @@ AT_MOST, AT_LEAST, EQUALS = 0, 1, 2
 OPERATORS = ("<=", ">=", "=")
 # Gains closer than this are tied. The earlier feature wins, then the smaller value, then ≥ before ≤.
 _TIE = 1e-9
-# A line of what `grow_body` returns, for `struct`, given the bytes in a set of rows.
+# A line of what `grow_body` writes, for `struct`, given the bytes in a set of rows.
 LINE = "qqd{}s"
 
 

@@ -26,7 +26,6 @@ FEWEST_RAMP_BINS = 5
 # Where many rows are blank, a condition covers at most this share of the others. One that most known values pass
 # would be a way to say that the value is known, as "shorter than 150 minutes" says "a film".
 MANY_BLANKS, USUAL_SHARE = 0.1, 0.55
-STRONG_WORD = 1.0  # In log-odds.
 _TIE = 1 + 1e-9
 
 
@@ -52,14 +51,13 @@ class Label(NamedTuple):
 
 
 class Doubts(NamedTuple):
-    """What is taken off a word's gain, by its weight."""
+    """What is taken off a word's gain, by whether it speaks for the label."""
 
-    strong: float
-    weak: float
+    in_favour: float
     against: float
 
     def of(self, weight: float) -> float:
-        return self.strong if weight >= STRONG_WORD else self.weak if weight > 0 else self.against
+        return self.in_favour if weight > 0 else self.against
 
 
 def make_histograms(columns: Columns) -> Histograms:
@@ -231,7 +229,7 @@ def _offer_crisp(found: np.ndarray, covered: complex, label: Label, f: int, kind
 @kernel(inner=True, allocates=False)
 def _offer_word(found: np.ndarray, covered: complex, label: Label, doubts: Doubts, f: int, b: int) -> None:
     weight = covered.real / _spread(covered.imag, covered.imag, label)
-    doubt = doubts.strong if weight >= STRONG_WORD else doubts.weak if weight > 0 else doubts.against
+    doubt = doubts.in_favour if weight > 0 else doubts.against
     gain = weight * covered.real / 2 - doubt
     if gain > _TIE * found[CATEGORY, GAIN]:
         found[CATEGORY, GAIN], found[CATEGORY, FEATURE], found[CATEGORY, KIND] = gain, f, EQUAL

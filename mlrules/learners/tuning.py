@@ -111,12 +111,6 @@ class Tuned(Learner):
         answers = {learner.tunes_threshold() for learner in learners}
         return answers.pop() if len(answers) == 1 else None
 
-    def _learn(self, training: Training, seed: int) -> Model:
-        # A run warms up through this, on toy rows, whose trials must never get into the notes.
-        unrecorded = copy(self)
-        unrecorded.notes = None
-        return unrecorded.fit_training(training, seed).model_
-
     def fit_training(self, training: Training, seed: int) -> Self:
         self.trials_ = _read_notes(self.notes)
         self.earlier_seconds_ = sum(trial.seconds for trial in self.trials_)

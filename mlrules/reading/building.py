@@ -45,7 +45,7 @@ def build_dataset(name: str, source: Source, options: ReadingOptions, first_part
         typing = settle_columns(source, names, wishes)
         columns, table = all_columns(typing), parse_columns(source, typing, wishes)
     if source.titles:
-        columns = [msgspec.structs.replace(c, title=source.titles.get(c.part_of or c.name, "")) for c in columns]
+        columns = [msgspec.structs.replace(c, title=source.titles.get(c.input_name, "")) for c in columns]
     schema = Schema(tuple(columns), labels.setting, labels.blank_tags)
     data = Dataset(name, table, labels.Y, labels.names, {}, schema, tuple(source.notices))
     return data.with_hierarchy({child: [parent] for child, parent in labels.parents.items()} or source.parents)
@@ -55,7 +55,7 @@ def _type_like(trained: Schema, source: Source, names: Sequence[str]) -> tuple[l
     """A test file's columns are read as in training, but it may have further categories."""
     by_input: Typing = {}
     for column in trained.columns:
-        by_input.setdefault(column.part_of or column.name, []).append(column)
+        by_input.setdefault(column.input_name, []).append(column)
     nominal = {name: columns[0] for name, columns in by_input.items() if columns[0].kind == "nominal"}
     anew = settle_columns(source, [name for name in names if name in nominal or name not in by_input], nominal)
     typing = {name: anew.get(name) or by_input[name] for name in names}

@@ -20,7 +20,7 @@ from mlrules.base.errors import InputError
 from mlrules.data.splits import Split, inner_splits
 from mlrules.experiment.config.learner_specs import LearnerSpec, learner_specs, with_threshold
 from mlrules.experiment.config.loading import EvaluationSpec
-from mlrules.experiment.engine.worker import Done
+from mlrules.experiment.engine.worker import Done, warm_up
 from mlrules.experiment.plan import Job, Task
 from mlrules.experiment.refits import with_notes
 from mlrules.learners.foreign.learner import Foreign
@@ -126,6 +126,16 @@ def test_inner_folds_take_their_words_from_their_own_rows(spied):
     assert len(Spy.fits) == 4
     for record in Spy.fits:
         assert record["width"] == 4 + len(record["rows"]) // 5
+
+
+def test_warming_up_leaves_the_notes_of_a_search_alone(tmp_path):
+    spec = spec_of({"learner": "baseline", "tune": {"grid": {"optimize": ["micro_f1", "macro_f1"]}, "folds": 2}})
+    (task,) = with_notes([task_of(spec)], tmp_path, ())
+    estimator = task.jobs[0].estimator
+    notes = '[{"value": 0.5, "threshold": null, "seconds": 1}]'
+    estimator.notes.write_text(notes)
+    warm_up(estimator)
+    assert estimator.notes.read_text() == notes
 
 
 def test_an_interrupted_search_goes_on_from_its_notes(spied, tmp_path, monkeypatch):

@@ -93,7 +93,7 @@ def test_the_best_category_step_and_ramp_agree_with_brute_force(seed):
     bins = kernels.make_histograms(sort_columns(table))
     use = np.where(rng.random(X.shape[1]) < 0.9, kernels.ANY_TEST, kernels.UNUSABLE).astype(np.uint8)
     found = np.empty((3, 5))
-    kernels.find_best(bins, sums_of(bins, is_covered, g, h), use, h.sum(), 0.5, kernels.Doubts(9.0, 9.0, 9.0), found)
+    kernels.find_best(bins, sums_of(bins, is_covered, g, h), use, h.sum(), 0.5, kernels.Doubts(9.0, 9.0), found)
 
     gains = {kernels.CATEGORY: {}, kernels.STEP: {}, kernels.RAMP: {}}
     for f in np.flatnonzero(use == kernels.ANY_TEST):
@@ -110,15 +110,15 @@ def test_the_best_category_step_and_ramp_agree_with_brute_force(seed):
 def test_the_best_word_is_that_with_the_most_gain_beyond_its_doubt(seed):
     rng = np.random.default_rng(seed)
     X = rng.random((60, 5)) < rng.uniform(0.2, 0.8, 5)
-    g, h, (strong, weak, against) = rng.normal(size=60), rng.random(60) / 2, rng.uniform(0, 4, 3)
+    g, h, (in_favour, against) = rng.normal(size=60), rng.random(60) / 2, rng.uniform(0, 4, 2)
     words = tuple(word_feature("text", word) for word in "abcde")
     bins = kernels.make_histograms(sort_columns(Table(sparse.csc_array(X, dtype=float), words)))
     use, found = np.full(5, kernels.PRESENCE_ONLY, np.uint8), np.empty((3, 5))
-    doubts = kernels.Doubts(strong, weak, against)
+    doubts = kernels.Doubts(in_favour, against)
     kernels.find_best(bins, sums_of(bins, np.ones(60), g, h), use, h.sum(), 0.5, doubts, found)
 
     weights = g @ X / (h @ X - (h @ X) ** 2 / h.sum() + 0.5)
-    expected_doubts = np.select([weights >= kernels.STRONG_WORD, weights > 0], [strong, weak], against)
+    expected_doubts = np.where(weights > 0, in_favour, against)
     gains = weights * (g @ X) / 2 - expected_doubts
     assert list(map(doubts.of, weights)) == expected_doubts.tolist()
     assert found[:, kernels.GAIN] == pytest.approx([max(gains.max(), 0), 0, 0])

@@ -43,7 +43,7 @@ def write_select(model: Model, schema: Schema, dialect: str, table: str, calibra
         raise unknown("dialect", dialect, DIALECTS)
     if model.cut is not None:
         raise InputError("a list under a study's common threshold has no form in SQL; fit the learner by itself")
-    titles = {column.part_of or column.name: column.title or column.part_of or column.name for column in schema.columns}
+    titles = {column.input_name: column.title or column.input_name for column in schema.columns}
     query = Query(DIALECTS[dialect], table, titles)
     outputs = [
         (titles[column.name], query.read(column.name, "copied into the result")) for column in schema.identifiers

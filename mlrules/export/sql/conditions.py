@@ -97,7 +97,7 @@ class Conditions:
 
     def _read(self, column: Column) -> tuple[str, str]:
         """The names of the input column as it is given, and as text."""
-        name, expected = column.part_of or column.name, _TYPES[column.kind]
+        name, expected = column.input_name, _TYPES[column.kind]
         if column.unit:
             expected += f" in {' or '.join(part.unit for part in self._parts_of(column) or [column])}"
         given = self.query.read(name, expected)

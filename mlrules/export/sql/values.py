@@ -27,7 +27,7 @@ def _when_blank(cell: str) -> str:
 
 def number_of(dialect: Dialect, column: Column, given: str, cell: str, other_units: Sequence[str] = ()) -> str:
     """`other_units` are those of the other parts of a column with several."""
-    name = column.part_of or column.name
+    name = column.input_name
     stop = dialect.stop(name, cell)
     branches = [_when_blank(cell)]
     if column.style == "decimal_comma":  # CAST would take the point of 1.234 for a decimal mark.

@@ -18,8 +18,8 @@ from mlrules.models.lineage import Topic, recurs_in, topic_of, topics_of
 _MOST_APPENDED = 8
 _PENALTY_DRIFT = 0.15  # The penalty follows the curvature only in steps of this share, as each takes a refit.
 # The best of many words always seems to gain something, about the logarithm of their number. These are shares of
-# that. Most words that fit by chance have few points, or speak against the label.
-_DOUBTS = Doubts(strong=0.6, weak=0.6, against=2.0)
+# that. Most words that fit by chance speak against the label.
+_DOUBTS = Doubts(in_favour=0.6, against=2.0)
 _FEW_WORDS = 20  # Among so many, the price is guard enough.
 
 

@@ -13,14 +13,11 @@ from mlrules.data.names import find_columns, match_names
 from mlrules.reading.formats.mulan_xml import read_label_xml
 from mlrules.reading.labels.blanks import Meaning, blank_rows, settle_blanks
 from mlrules.reading.labels.flags import read_label_columns
-from mlrules.reading.labels.guessing import guess_labels
 from mlrules.reading.labels.long_format import find_examples, hold_one_tag_each, with_repeats
 from mlrules.reading.labels.separators import Divider
 from mlrules.reading.labels.tags import read_tags, refuse_flags, tag_matrix
 from mlrules.reading.options import ReadingOptions
 from mlrules.reading.source import Source
-
-__all__ = ["check_setting", "guess_labels", "read_labels", "setting_for_test_file"]
 
 # Each way to select the labels, with the type of its value and that type in words.
 _EXPECTED = {
