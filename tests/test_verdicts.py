@@ -55,7 +55,7 @@ def test_a_claim_needs_all_its_parts():
 def test_the_overview_says_where_a_verdict_turns_on_the_check():
     clear, unclear = Check("", judge(leads(1, 2, 3, 4, 5))), Check("", judge(leads(1, -1)))
     sentence, table = overview([Claim("It helps", "it helps", "section 2", [clear, unclear, clear], [unclear])])
-    assert sentence.text == "Of 1 claims, 1 is supported. Supported against the control too: 0."
+    assert sentence.text == "Of 1 claims, 1 is supported."
     assert [cell.text for cell in table.rows[0][1:]] == [
         "“it helps” (section 2)",
         "Supported, but inconclusive by 1 of 2 other readings",

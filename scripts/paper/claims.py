@@ -104,11 +104,18 @@ def _beats_br(evidence: Evidence, title: str, names: str, learners: Sequence[str
 
 
 def stacking_beats_br(evidence: Evidence) -> Claim:
-    return _beats_br(evidence, "Stacking beats conventional rules", "SBR⁺? and SBR⁺d", STACKED, STACKED_BOTH)
+    return _beats_br(
+        evidence, "Stacking with + heads beats conventional rules", "SBR⁺? and SBR⁺d", STACKED, STACKED_BOTH
+    )
 
 
 def seco_beats_br(evidence: Evidence) -> Claim:
-    return _beats_br(evidence, "SeCo beats conventional rules", "SeCo± and SeCo±opt", SECO, SECO_POSITIVE)
+    claim = _beats_br(evidence, "SeCo beats conventional rules", "SeCo± and SeCo±opt", SECO, SECO_POSITIVE)
+    published = judge(_lead(evidence, SECO, BR, side="theirs"))
+    return claim._replace(
+        remark="Only the abstract claims this; section 6.4 calls SeCo± “quite competitive”. The check and the control "
+        f"are as for stacking. On the paper's own tables, the check goes {published.tally}."
+    )
 
 
 def stacking_is_best(evidence: Evidence) -> Claim:
@@ -119,7 +126,7 @@ def stacking_is_best(evidence: Evidence) -> Claim:
         return judge_each(leads)
 
     return Claim(
-        "Stacking has the best F1",
+        "Stacking with + heads has the best F1",
         "the stacking approach outperforms all remaining approaches w.r.t. to F1-measure",
         "section 7",
         checks=[
@@ -128,7 +135,7 @@ def stacking_is_best(evidence: Evidence) -> Claim:
         ],
         controls=[
             Check(
-                "The lead, less what another seed changes",
+                "The lead, less what another seed changes in stacking",
                 against_each(STACKED, F1, _seed_move(evidence, STACKED)),
             )
         ],
@@ -154,7 +161,8 @@ def br_trades_recall_for_precision(evidence: Evidence) -> Claim:
             Check("Micro alone", trade("micro")),
             Check("Macro alone", trade("macro")),
         ],
-        controls=[Check("The lead, less what another seed changes", trade("micro", "macro", beyond_seed=True))],
+        controls=[Check("The lead, less what another seed changes in BR⁺", trade("micro", "macro", beyond_seed=True))],
+        remark="We test the tendency, and not “always”, to which the paper's own footnote 8 gives exceptions.",
     )
 
 
@@ -200,7 +208,7 @@ def genbase_is_independent(evidence: Evidence) -> Claim:
             f"{100 * gains['genbase']:+z.1f} points."
         )
     return Claim(
-        "genbase has almost no dependencies",
+        "genbase has weaker dependencies than the other sets",
         "the GENBASE dataset exhibits only very weak label dependencies, which can hardly be exploited",
         "section 7",
         checks=[
@@ -221,7 +229,7 @@ def seco_is_smaller(evidence: Evidence) -> Claim:
         return judge(1 - seco / _statistic(evidence, "conditions_per_label", rival, part))
 
     return Claim(
-        "SeCo's models are smaller",
+        "SeCo± is smaller than SBR±",
         "clearly smaller model sizes for the mixed heads variant compared to the combined statistics of SBR",
         "section 6.3.2",
         checks=[
@@ -235,9 +243,11 @@ def seco_is_smaller(evidence: Evidence) -> Claim:
 
 
 def gain_in_points(evidence: Evidence) -> str:
-    """The size of the effect that the paper is about."""
+    """The size of the effect that the paper is about, and its verdict on as few data sets as the other paper has."""
     gain, beyond = _lead(evidence, STACKED, BR), _lead_over_matched_br(evidence, STACKED)
+    on_fewer = judge(gain[gain.index.isin(list(evidence.controls.manifest.datasets), level="dataset")])
     return (
         f"In the mean of micro and macro F1, SBR⁺? and SBR⁺d lead BR⁺ by {100 * gain.mean():+.2f} points, and by "
-        f"{100 * beyond.mean():+.2f} when BR⁺ predicts as many labels."
+        f"{100 * beyond.mean():+.2f} when BR⁺ predicts as many labels. On just the data sets on which we judge the "
+        f"hierarchy paper, this claim would be {on_fewer.verdict.lower()} ({on_fewer.tally}, p = {on_fewer.p_value})."
     )

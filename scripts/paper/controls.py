@@ -109,8 +109,9 @@ def help_trees(scores: Scores) -> Claim:
         ],
         controls=_gain_controls(scores, "tree"),
         remark="“This” is complete linkage and the clustering tree. The paper does not name the five; section 5 "
-        "excepts emotions and medical, which leaves us too few data sets for a test over them. A test over seeds "
-        "speaks only of the data sets at hand.",
+        "excepts emotions and medical, which leaves us too few data sets for a test over them. So the check includes "
+        "those two, although the hierarchies do worse without them. A test over seeds speaks only of the data sets "
+        "at hand.",
     )
 
 
@@ -122,8 +123,8 @@ def help_forests(scores: Scores) -> Claim:
         "section 6",
         checks=_gain_checks(scores, "forest"),
         controls=_gain_controls(scores, "forest"),
-        remark="We read “many” as more than it loses, since chance alone wins many. Section 5 grants that the flat "
-        "forest is ahead on mediamill, yeast and scene.",
+        remark="We read “many” as more cases won than lost, since chance alone wins many. Section 5 grants that the "
+        "flat forest is ahead on mediamill, yeast and scene, so its own account would not pass this check.",
     )
 
 
@@ -174,7 +175,7 @@ def overfit(scores: Scores) -> Claim:
         return on_training.rename(lambda name: name.removeprefix("train_"), level="metric") - on_test
 
     return Claim(
-        "Flat models overfit more",
+        "Flat models fit the training rows better, a sign of overfitting",
         "in a large majority of the cases, the original flat_MLC method performed the best. This means that other "
         "methods … do not overfit as the original one",
         "section 5, of the training errors",
@@ -222,6 +223,7 @@ def largest_published_gain(datasets: Sequence[str]) -> str:
     )
     if largest not in datasets:
         text += (
-            f" Our checks lack {largest}, and the paper ties its claim to such large data, so they may undersell it."
+            f" Our checks lack {largest}, and the paper ties its claim to such large data, so they may undersell it. "
+            "hierarchy-study.md tries three other large sets."
         )
     return text

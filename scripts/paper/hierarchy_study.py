@@ -176,8 +176,9 @@ def larger_sets(run: Run) -> Iterator[Block]:
     yield Heading("Larger sets without a hierarchy")
     yield Paragraph(
         "Of single trees, the hierarchy paper says that “in bigger datasets the original flat_MLC method will be "
-        "outperformed by AggComplete and ClusterPCTs methods”: no hierarchy by the learned ones. It makes no such "
-        "claim for forests. A side wins a data set if it is ahead in more of the paper's nine measures. "
+        "outperformed by AggComplete and ClusterPCTs methods” (section 5). That is, its learned hierarchies will "
+        "beat the flat tree. For forests it claims only a smaller gain, with no link to size. A side wins a data set "
+        "if it is ahead in more of the paper's nine measures, here in their textbook form. "
         f"{_settings(run)} The paper's own large set, mediamill, is not among them."
     )
     rows, verdicts = [], {}
@@ -188,9 +189,9 @@ def larger_sets(run: Run) -> Iterator[Block]:
             tallies = [f"{won} : {lost}" for won, lost in zip(counts.won, counts.lost, strict=True)]
             name = f"{model.capitalize()}: learned against {other.title}"
             rows.append(list(map(Cell, [name, verdicts[model, other], *tallies])))
-    judgement = {"Better": "supported", "Worse": "contradicted", "Inconclusive": "inconclusive"}
     yield Paragraph(
-        f"On these sets the claim is {judgement[verdicts['tree', NONE]]}. The controls ask where a gain would come "
+        f"For trees with learned hierarchies against the flat tree, the verdict is “{verdicts['tree', NONE].lower()}”. "
+        "The sets are too few for the test by which README.md judges claims. The controls ask where a gain would come "
         f"from: against a flat tree with the same split criterion the verdict is “{verdicts['tree', VARIANCE].lower()}”"
         f", and against random hierarchies “{verdicts['tree', RANDOM].lower()}”."
     )

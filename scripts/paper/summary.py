@@ -14,13 +14,13 @@ LARGE_F1_GAP, LARGE_GAP = 5, 10  # In micro F1, and in any measure.
 
 
 def blocks(evidence: Evidence) -> Iterator[Block]:
-    """The page: how well we agree, the claims, the large gaps, and the papers' errors."""
+    """The page: how well we agree, the claims, the large gaps, and the discrepancies."""
     yield Heading("Both papers, reproduced", 1)
     versions = ", ".join(f"{name} {version}" for name, version in evidence.rules.manifest.versions.items())
     yield Paragraph(
         f"Written by make reproduce-paper with {versions}. The papers' tables are in rules-paper.md and "
         "hierarchy-paper.md, the checks of their claims in claims.md, and every fold's scores in the folder scores. "
-        "Two more pages go beyond the papers: "
+        "Three more pages go beyond the papers: hierarchy-study.md on given hierarchies and larger sets, "
         "comparative-study.md on the standard baselines, and seco-large.md on SeCo with many labels."
     )
     missing = sorted({name for study in evidence.studies.values() for name in study.manifest.unavailable})
@@ -44,8 +44,11 @@ def blocks(evidence: Evidence) -> Iterator[Block]:
     yield from verdicts.overview(controls.claims(scores))
     yield Paragraph(controls.gain_in_points(scores))
     yield Paragraph(controls.largest_published_gain(list(evidence.controls.manifest.datasets)))
-    yield Heading("Errors in the papers")
-    rows = [[Cell(error["paper"]), Cell(error["text"])] for error in NOTES["errors"]]
+    yield Heading("Discrepancies that we found")
+    yield Paragraph(
+        "The papers' tables were transcribed by machine from their text, and not checked against the pages."
+    )
+    rows = [[Cell(found["paper"]), Cell(found["text"])] for found in NOTES["discrepancies"]]
     yield Grid(["Paper", "What we found"], rows, n_names=2)
 
 

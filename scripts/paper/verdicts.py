@@ -74,7 +74,7 @@ def _judge(cases: pd.Series, over: str, n_parts: int) -> tuple[float, Outcome]:
     if not leans_for:
         # Support needs every part, but any one can contradict, and so has more chances: Bonferroni's correction.
         p_value = min(1.0, n_parts * p_value)
-    tally = f"{(leads > 0).sum()} to {(leads < 0).sum()}"
+    tally = f"{(leads > 0).sum()} to {(leads < 0).sum()}" + (" seeds" if over == "repeat" else "")
     return strength, Outcome(
         verdict_of(leans_for, p_value), f"{(cases > 0).mean():.0%}", tally, p_text(leans_for, p_value)
     )
@@ -114,8 +114,7 @@ def overview(claims: Sequence[Claim]) -> Iterator[Block]:
     for verdict in (SUPPORTED, INCONCLUSIVE, CONTRADICTED, NOT_TESTED):
         if n_claims := sum(claim.checks[0].outcome.verdict == verdict for claim in claims):
             sentences.append(f"{n_claims} {'is' if n_claims == 1 else 'are'} {verdict.lower()}")
-    n_both = sum(claim.checks[0].outcome.verdict == claim.controls[0].outcome.verdict == SUPPORTED for claim in claims)
-    yield Paragraph(f"Of {len(claims)} claims, {', '.join(sentences)}. Supported against the control too: {n_both}.")
+    yield Paragraph(f"Of {len(claims)} claims, {', '.join(sentences)}.")
     rows = [
         [Cell(claim.title), Cell(_cited(claim)), _verdict_cell(claim.checks), _verdict_cell(claim.controls)]
         for claim in claims
