@@ -123,6 +123,7 @@ def evaluate_with(
         if against:
             with place("for the other model"):
                 result.against = Evaluation(against, labelled, options)
+            _divide_alike(result, result.against)
     notices = [*labelled.notices, *result._rows.notices, *(result.against._rows.notices if result.against else [])]
     if unknown := result.unknown_labels:
         shown = listing(f"{name!r} ({count(n_rows, 'row')})" for name, n_rows in unknown.items())
@@ -133,6 +134,12 @@ def evaluate_with(
         )
     tell(*notices, about=data if is_named else "")
     return result
+
+
+def _divide_alike(ours: "Evaluation", other: "Evaluation") -> None:
+    """The same mistakes must not cost the other model less for having more labels to divide them by."""
+    loss = min(other.metrics["hamming_loss"] * len(other.labels) / len(ours.labels), 1.0)
+    other.metrics |= {"hamming_loss": loss, "hamming_accuracy": 1 - loss}
 
 
 class _Piece(NamedTuple):

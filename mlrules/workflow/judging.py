@@ -10,7 +10,7 @@ from mlrules.base import progress
 from mlrules.data.dataset import Dataset
 from mlrules.data.splits import inner_splits
 from mlrules.learners.estimator import Learner
-from mlrules.models.confidence import log_products
+from mlrules.models.confidence import calibrated, log_products
 from mlrules.models.judgement import Judgement
 from mlrules.workflow import precision
 from mlrules.workflow.calibrating import calibrate, cross_calibrated
@@ -55,12 +55,15 @@ def _judgement(summary: FitSummary, data: Dataset, predicted: np.ndarray, log_pr
     truth = data.Y[summary.held_out]
     is_right = (truth == predicted).all(axis=1)
     defined = [name for name, share in summary.metrics.items() if not math.isnan(share + summary.baseline[name])]
+    calibration = calibrate(log_product, is_right)
+    # The lower of the two, so that the table neither flatters nor promises a level that the saved model never gives.
+    confidences = np.minimum(cross_calibrated(log_product, is_right), calibrated(calibration, log_product))
     return Judgement(
         n_rows=len(truth),
         about=summary.about,
         metrics={name: float(summary.metrics[name]) for name in defined},
         baseline={name: float(summary.baseline[name]) for name in defined},
         labels=count_labels(data.label_names, truth, predicted),
-        calibration=calibrate(log_product, is_right),
-        sure_rows=count_sure_rows(cross_calibrated(log_product, is_right), is_right),
+        calibration=calibration,
+        sure_rows=count_sure_rows(confidences, is_right),
     )

@@ -135,7 +135,9 @@ def test_one_config_gives_a_curve_for_a_users_estimator_on_untouched_test_rows(c
 
     text = cli("report", "results/c", "--vary", "missing_labels", "--name", "x").stdout
     assert "x-train_share-0.25-missing_labels-0.5" in text and "only 25% of the training rows" in text
-    assert "against missing_labels" in " ".join(text.split())
+    assert "against the share of the labels that are missing" in " ".join(text.split())
+    cli("report", "results/c", "--tables", "tables")
+    assert Path("tables/c-summary.tex").exists()  # As before there were levels.
     Path("alone").mkdir()
     write("alone/scores.csv", Path("results/c/scores.csv").read_text())
     merged = json.loads(cli("report", "results/c", "alone", "--merge", "--format", "json").stdout)

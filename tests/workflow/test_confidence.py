@@ -81,6 +81,15 @@ def test_doubted_rows_never_come_out_surer():
     assert calibrated(calibrate(log_product, np.arange(100) < 50), log_product) == pytest.approx(0.5)
 
 
+def test_the_table_promises_no_level_that_the_model_never_gives():
+    for seed in range(8):  # Nothing tells the rows apart, and about 90% are right.
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame({"x": rng.random(600), "a": rng.random(600) < 0.95, "b": rng.random(600) < 0.05})
+        model = mlrules.fit(mlrules.load(frame, {"names": ["a", "b"]}), "baseline")
+        highest = model.predict_confidence(frame).max()
+        assert all(level.confidence <= highest for level in model.origin_.judgement.sure_rows if level.n_rows)
+
+
 def test_the_confidence_that_fit_counts_has_not_seen_its_row():
     log_product, is_right = log_expit(np.linspace(-2, 2, 20)), np.arange(20) % 3 > 0
     before = cross_calibrated(log_product, is_right)

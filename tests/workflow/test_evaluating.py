@@ -87,6 +87,15 @@ def test_a_hand_worked_frame(sizes):
     assert result.differences().closer.tolist() == ["this model", "the other", "this model"]
 
 
+def test_a_model_with_one_more_label_gains_nothing_in_hamming_loss():
+    frame = pd.DataFrame({"size": range(6), "tags": ["a", "a", "a", "a", "a, b", "a, typo"]})
+    other = mlrules.Baseline().fit(mlrules.load(frame, {"tag_column": "tags"}))
+    model = mlrules.Baseline().fit(mlrules.load(frame[:5], {"tag_column": "tags"}))
+    result = mlrules.evaluate(model, frame[:5], against=other)
+    assert result.metrics["hamming_loss"] == pytest.approx(1 / 10)  # Both miss the one b.
+    assert result.against.metrics["hamming_loss"] == pytest.approx(1 / 10)
+
+
 def test_labels_that_are_not_there_are_not_taken_for_absent(sizes):
     model, _, new = sizes
     with pytest.raises(mlrules.InputError, match="lacks the label column 'big'"):

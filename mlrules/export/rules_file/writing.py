@@ -108,7 +108,7 @@ def _scored_lines(model: Scoreboard, origin: Origin) -> list[str]:
         f"written from: {fingerprint}  # So that these lines are not taken for corrections of another model.",
         f"log-odds per point: {model.point!r}",
         f"at least one label: {'yes' if model.at_least_one else 'no'}  # If yes, the closest where none fits.",
-        f"a label needs a reason: {'yes' if model.needs_reason else 'no'}  # If yes, a rule for it, or odds of 1 to 2.",
+        f"a label needs a reason: {'yes' if model.needs_reason else 'no'}  # If yes, a rule or a 1 in 3 chance.",
         *labels,
     ]
 

@@ -96,7 +96,9 @@ def sort_cells(cells: Sequence[str], column: str, notices: list[Notice]) -> tupl
         placeholders.append(plain.pop("NA"))
         listed["NA"] = []
     if placeholders:
-        notices.append(note(f"has cells that were read as no tags: {listing(sorted(placeholders))}", column=column))
+        notices.append(
+            note(f"has cells that were read as no tags: {listing(map(repr, sorted(placeholders)))}", column=column)
+        )
     # One bare item in brackets, as in [ui], is a list among lists, and a tag among plain tags.
     has_plain_tags = bool(plain)
     for cell, item in lone.items():

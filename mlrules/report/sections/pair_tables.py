@@ -37,7 +37,7 @@ def pair_notes(study: Study, comparison: Comparison, for_terminal: bool) -> list
     if layout == "letters":
         return ["Learners that share a letter under Groups do not differ; the other formats give each pair's p."]
     if layout == "list":
-        legend = _list_legend(study, comparison, unit="")
+        legend = _list_legend(study, comparison, "The table of pairs", unit="")
     else:
         legend = f"A matrix gives {_matrix_legend(comparison)}"
     return [legend, f"There, {_star_legend(comparison)}."]
@@ -134,16 +134,16 @@ def _list_caption(study: Study, comparison: Comparison) -> str:
         else "each pair of learners"
     )
     unit = " in points" if comparison.method.style.unit(comparison.metric) else ""
-    return f"{_basis(comparison)}, {who}. {_list_legend(study, comparison, unit)}"
+    return f"{_basis(comparison)}, {who}. {_list_legend(study, comparison, 'It', unit)}"
 
 
-def _list_legend(study: Study, comparison: Comparison, unit: str) -> str:
+def _list_legend(study: Study, comparison: Comparison, subject: str, unit: str) -> str:
     first = study.title(comparison.control) if comparison.control else "the first of a pair"
     lead = f"mean lead{unit} (positive where it is better)"
     if comparison.test == "corrected_t":
         lead += f" with its {100 * (1 - comparison.alpha):g}% confidence interval (CI)"
     counted = "folds" if len(comparison.ranked_on) == 1 else "data sets"
-    legend = f"The table of pairs gives, for {first}, its {lead}, and the {counted} that it wins, ties and loses"
+    legend = f"{subject} gives, for {first}, its {lead}, and the {counted} that it wins, ties and loses"
     if comparison.test == "bayes":
         return f"{legend}; then the probabilities that it is better, practically equivalent and worse."
     return f"{legend}."

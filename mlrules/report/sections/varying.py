@@ -194,9 +194,9 @@ def _level_blocks(study: Study, comparison: Comparison, varied: Varied) -> Itera
         if not rows:
             continue
         name = f"{stem}-{dataset}-{comparison.name}-by-{axis}"
-        opening = f"{subject(comparison)} on {dataset} against {axis}, on the same test rows."
+        opening = f"{subject(comparison)} on {dataset} against the {_AXIS_TITLES[axis]}, on the same test rows."
         caption = " ".join([opening, *caption_caveats(fixed, study.manifest.learners, [dataset])])
-        yield Grid(["Learner", *(f"{value:g}" for value in summaries)], rows, name=name, caption=caption)
+        yield Grid(["Learner", *(f"{100 * value:g}%" for value in summaries)], rows, name=name, caption=caption)
         if any(not math.isnan(spread) for of_curve in spreads.values() for spread in of_curve.values()):
             caption += " Bands reach one standard deviation over the folds to either side."
         titles = _AXIS_TITLES[axis], axis_title(comparison)

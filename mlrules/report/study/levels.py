@@ -20,7 +20,12 @@ def merge_each_level(studies: Sequence[Study], metrics: Sequence[str]) -> list[S
 
 
 def named_by_level(study: Study) -> Study:
-    """With its level in its name, which tells its heading, files and labels from those of the other levels."""
+    """With its level in its name, which tells its heading, files and labels from those of the other levels.
+
+    The first keeps the run's name, so that a paper's tables are still rewritten after levels have been added.
+    """
+    if study.level == study.levels[0]:
+        return study
     used = [axis for axis in LEVEL_COLUMNS if any(level.of(axis) != FULL.of(axis) for level in study.levels)]
     return study.with_manifest(name=name_at(study, used))
 
