@@ -2,7 +2,7 @@
 
 Run it with the release's own code on the path, once, and never edit what it writes:
 
-    PYTHONPATH=path/to/release python scripts/pin_release.py tests/fixtures/release-0.2.0
+    PYTHONPATH=path/to/release python scripts/pin_release.py tests/fixtures/release-0.3.0
 """
 
 import json
@@ -33,6 +33,7 @@ MODELS = {
     "scored_rules": ["--learner", "scored_rules"],
     "scored_strict": ["--min-precision", "heavy=0.8"],
     "scored_given": ["--rules", "given.rules"],
+    "scored_carried": ["--from", "models/scored_rules.json", "--rules", "corrected.rules"],
 }
 RULES = """\
 model: scored rules
@@ -51,13 +52,13 @@ if [damage] and insured = yes then claim +30
 """
 FILLERS = ["please", "thanks", "again", "Grüße", "C++", "won't", "订单", "ग्राहक", "e-mail", "v2.1"]
 
-# Uses every key that a config can have.
 CONFIG = """\
 name: pinned
 seed: 3
 datasets:
-  - {name: parcels, path: train.csv, labels: {tag_column: tags}, columns: {note: words}}
-  - {name: joined, train: train.csv, test: train.csv, labels: {tag_column: tags}, columns: {note: ignore}}
+  - {name: parcels, path: train.csv, labels: {tag_column: tags}, columns: {note: words}, blank_tags: none}
+  - {name: joined, train: train.csv, test: train.csv, labels: {tag_column: tags}, columns: {note: ignore},
+     blank_tags: none}
   - {name: planted, optional: true}
 learners:
   - baseline
@@ -111,14 +112,25 @@ def command(*arguments: str) -> bytes:
     return subprocess.run([sys.executable, "-m", "mlrules", *arguments], check=True, stdout=subprocess.PIPE).stdout
 
 
+def write_corrections() -> None:
+    """The learned rules without those on the route, and with one written by hand."""
+    lines = mlrules.to_rules(mlrules.load_model("models/scored_rules.json")).splitlines()
+    kept = [line for line in lines if "if route" not in line]
+    added = 'if note mentions any of: "brok*", "won\'t open" then claim +7'
+    Path("corrected.rules").write_text("\n".join([*kept, added]), "utf-8")
+
+
 def pin_command_models() -> None:
     Path("given.rules").write_text(RULES, "utf-8")
+    reading = ["--tag-column", "tags", "--blank-tags", "none", "--column", "note=words", "--column", "sent=date"]
     for name, arguments in MODELS.items():
         model = f"models/{name}.json"
-        reading = ["--tag-column", "tags", "--column", "note=words"]
+        if "--from" in arguments:
+            write_corrections()
         command("fit", "train.csv", *reading, *arguments, "--output", model)
         command("predict", model, "new.csv", "--scores", "--output", f"models/{name}.csv")
     Path("given.rules").unlink()
+    Path("corrected.rules").unlink()
 
 
 def pin_python_models(train: pd.DataFrame, new: pd.DataFrame) -> None:
