@@ -36,7 +36,7 @@ $(OLDEST)/.installed: pyproject.toml scripts/oldest.py
 	touch $@
 
 test-oldest: $(OLDEST)/.installed
-	$(OLDEST)/bin/pytest -q -n 2
+	$(OLDEST)/bin/pytest -q -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -92,7 +92,9 @@ def test_the_reproduction_writes_its_pages(tmp_path):
     command = [sys.executable, "-m", "scripts.paper", "--quick", "emotions", "genbase", "--output", tmp_path]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     summary, tables = ((tmp_path / name).read_text("utf-8") for name in ("README.md", "rules-paper.md"))
-    assert re.search(r"Stacking with \+ heads beats conventional rules .*\(abstract\) +\| Inconclusive ", summary)  # Two data sets.
+    assert re.search(
+        r"Stacking with \+ heads beats conventional rules .*\(abstract\) +\| Inconclusive ", summary
+    )  # Two data sets.
     assert "inferred from these same tables" in summary
     assert "Our checks lack mediamill" in summary
     assert "There, 0% of the stacked conditions test labels" in (tmp_path / "claims.md").read_text("utf-8")

@@ -190,7 +190,8 @@ def test_training_and_test_files_are_aligned_by_name(tmp_path):
     X, Y = load_files("d", paths, ReadingOptions({"tag_column": "t"})).to_frames()
     assert X.to_dict("list") == {"c": ["red", "x7", "7", "red"], "n": [1, 2, 3, 4]}
     assert Y.to_dict("list") == {"p": [1, 1, 0, 1], "q": [0, 0, 1, 0]}
-    data = load_files("d", [write(tmp_path / "a.txt", "0 1:1 2:2"), write(tmp_path / "b.txt", "1 3:5 1:4")])
+    paths = [write(tmp_path / "a.txt", "0 1:1 2:2"), write(tmp_path / "b.txt", "1 3:5 1:4")]
+    data = load_files("d", paths, ReadingOptions())
     assert (data.X.toarray().tolist(), data.Y.tolist()) == ([[1, 2, 0], [4, 0, 5]], [[1, 0], [0, 1]])
 
 
@@ -207,7 +208,7 @@ def test_a_workbooks_percentages_and_padded_codes_read_as_in_its_csv_export(tmp_
 def test_placeholders_and_leading_zeros_get_a_notice(tmp_path):
     data = mlrules.load(write(tmp_path / "d.csv", "x,t\n01,a\n\n02,none\n03,-"), {"tag_column": "t"})
     assert (data.label_names, data.Y.ravel().tolist()) == (("a",), [1, 0, 0])
-    assert all(words in "".join(data.notices) for words in ("no tags: -, none", "leading zeros"))
+    assert all(words in "".join(data.notices) for words in ("no tags: '-', 'none'", "leading zeros"))
 
 
 @pytest.mark.parametrize(
