@@ -3,7 +3,6 @@
 import argparse
 import logging
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from mlrules.base.files import write_atomically
 from scripts.paper import hierarchy, rules, summary
 from scripts.paper.evidence import RUNS, Evidence
 from scripts.paper.pages import write_page
+from scripts.paper.running import run_command
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 QUICK = ("emotions", "yeast", "genbase", "medical")
@@ -26,7 +26,7 @@ def run(name: str, folder: Path, only: list[str] | None) -> int:
         settings["datasets"] = [entry for entry in settings["datasets"] if _name(entry) in only]
         config = folder / name / "config.yaml"
         write_atomically(config, yaml.safe_dump(settings, sort_keys=False))
-    return subprocess.call([sys.executable, "-m", "mlrules", "run", config, "--output", folder / name])
+    return run_command(config, folder / name)
 
 
 def _name(entry: str | dict[str, str]) -> str:

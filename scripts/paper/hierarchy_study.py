@@ -1,7 +1,6 @@
 """Given, learned, random and no label hierarchy: run the two studies, and write their page."""
 
 import argparse
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from mlrules.report.document import Block, Cell, Grid, Heading, Paragraph
 from mlrules.store import Manifest, Store
 from scripts.paper.evidence import published
 from scripts.paper.pages import write_page
+from scripts.paper.running import run_command
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 FUNCAT, LARGE = "hierarchy-study", "hierarchy-study-large"
@@ -248,7 +248,7 @@ def main() -> int:
     for name in (FUNCAT, LARGE):
         config = quick_config(name, folder) if options.quick else CONFIGS / f"{name}.yaml"
         # The verdicts need every unit, so after a failure no page is written.
-        if status := subprocess.call([sys.executable, "-m", "mlrules", "run", config, "--output", folder / name]):
+        if status := run_command(config, folder / name):
             return status
     write_page(folder, FUNCAT, blocks(Run.read(folder / FUNCAT), Run.read(folder / LARGE), options.quick))
     for name in (FUNCAT, LARGE):
