@@ -76,7 +76,9 @@ class Broken(mlrules.Baseline):
 
 
 def test_a_failing_unit_is_recorded_and_retried(cli, monkeypatch):
-    monkeypatch.setitem(LEARNERS, "baseline", SimpleNamespace(title="Broken", about="Fails on purpose", estimator=Broken, params={}))
+    monkeypatch.setitem(
+        LEARNERS, "baseline", SimpleNamespace(title="Broken", about="Fails on purpose", estimator=Broken, params={})
+    )
     result = cli("run", write("c.yaml", STUDY), "--jobs", 1, status=1)
     assert "broken on purpose" in result.stderr
     assert "8 units fitted, 0 reused, 1 failed" in result.stderr
