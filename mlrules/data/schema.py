@@ -100,6 +100,10 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     def of(cls, features: Sequence[Feature], is_positional: bool = False) -> "Schema":
         return cls(tuple(map(Column.of, features)), is_positional=is_positional)
 
+    def input_names(self) -> dict[str, str]:
+        """For each column, that of the input from which it is read."""
+        return {column.name: column.input_name for column in self.columns}
+
     def with_role(self, role: Role) -> list[Column]:
         return [column for column in self.columns if column.role == role]
 

@@ -94,7 +94,7 @@ def _rules_to_try(model: Scoreboard, label: int) -> list[ScoredRule]:
 def _fitted_to(row: Row, rule: ScoredRule, model: Scoreboard, schema: Schema) -> Row | None:
     """The row with the cells that the rule asks for. None if it asks for none, or for one that is taken."""
     # A cell has one unit, so of a column's parts only one can be filled in.
-    whole = {column.name: column.input_name for column in schema.columns}
+    whole = schema.input_names()
     filled = dict(row)
     for condition in rule.body:
         if not condition.features:

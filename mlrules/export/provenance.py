@@ -64,7 +64,7 @@ def _kind(column: Column) -> str:
 
 def most_tested_columns(file: ModelFile) -> list[str]:
     """The names of the needed columns, first those that the model tests most often."""
-    whole = {column.name: column.input_name for column in file.schema.with_role("feature")}
+    whole = file.schema.input_names()
     uses: Counter[str] = Counter()
     for position, n_uses in sorted(file.model.feature_uses().items()):
         uses[whole[file.model.features[position].column]] += n_uses

@@ -110,7 +110,7 @@ def decode(data: bytes, notices: list[Notice], encoding: str | None = None, expe
         return (data[start : start + size] for start in range(0, len(data), size))
 
     name = _find_encoding(blocks, notices, encoding, expected)
-    return "".join(filter(None, _decoded([data], name)))
+    return "".join(filter(None, _decoded([data], name)))  # A single part is joined without a copy.
 
 
 def _how_to_decode() -> str:

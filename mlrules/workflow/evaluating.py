@@ -368,7 +368,7 @@ class Evaluation:
 
     def _inputs(self, features: Sequence[int]) -> list[str]:
         """The input columns from which these features of the model come."""
-        whole = {column.name: column.input_name for column in self._schema.columns}
+        whole = self._schema.input_names()
         names = list(dict.fromkeys(whole[self.model.features[feature].column] for feature in features))
         return names if len(names) <= _MOST_COLUMNS else []
 

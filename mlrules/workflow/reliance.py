@@ -16,7 +16,7 @@ _ROWS = 2000
 
 def main_columns(model: Model, schema: Schema, table: Table, predicted: np.ndarray) -> list[str]:
     """Each column is shuffled among the rows in turn. `predicted` are the model's labels for the table."""
-    whole = {column.name: column.input_name for column in schema.columns}
+    whole = schema.input_names()
     features: dict[str, list[int]] = {}
     for index, _ in model.feature_uses().most_common():
         features.setdefault(whole[model.features[index].column], []).append(index)

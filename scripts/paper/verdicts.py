@@ -74,7 +74,9 @@ def _judge(cases: pd.Series, over: str, n_parts: int) -> tuple[float, Outcome]:
     if not leans_for:
         # Support needs every part, but any one can contradict, and so has more chances: Bonferroni's correction.
         p_value = min(1.0, n_parts * p_value)
-    tally = f"{(leads > 0).sum()} to {(leads < 0).sum()}" + (" seeds" if over == "repeat" else "")
+    tally = f"{(leads > 0).sum()} to {(leads < 0).sum()}"
+    if over == "repeat":
+        tally += " seeds"
     return strength, Outcome(
         verdict_of(leans_for, p_value), f"{(cases > 0).mean():.0%}", tally, p_text(leans_for, p_value)
     )

@@ -65,7 +65,7 @@ class _BulkCells(Cells):
     @property
     def has_leading_zeros(self) -> bool:
         if not self.is_blank.any() and _count(self._column, ".") == len(self._column):
-            return False
+            return False  # Every cell has a decimal point, so none is a code.
         characters, offsets = characters_of(self._column)
         starts = offsets[:-1][np.diff(offsets) > 1]
         if not ((characters.take(starts) == ord("0")) & _is_digit(characters.take(starts + 1))).any():

@@ -85,10 +85,12 @@ def _without_part(path: Path) -> tuple[Path, str | None]:
 
 
 def _format_of(content: Content, features: Sequence[str]) -> Format:
-    for name in FORMATS:
-        candidate: Format = import_module(f"{__package__}.{name}").FORMAT
-        if candidate.recognises(content):
-            break
+    name = next(name for name in FORMATS if _format(name).recognises(content))
     if name == "sheets.delimited" and list(features) == [TEXT] and is_bare_text(content):
         return Format(is_bare_text, read_fasttext)
-    return candidate
+    return _format(name)
+
+
+def _format(name: str) -> Format:
+    found: Format = import_module(f"{__package__}.{name}").FORMAT
+    return found

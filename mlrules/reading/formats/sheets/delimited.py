@@ -119,7 +119,8 @@ class _Body:
         columns, irregular = self._parse(data)
         is_end = np.frombuffer(data, np.uint8) == ord("\n")
         if (is_end[1:] & is_end[:-1]).any():
-            self.bare_lines += (first_line + np.flatnonzero(np.diff(np.flatnonzero(is_end)) == 1)).tolist()
+            line_lengths = np.diff(np.flatnonzero(is_end))
+            self.bare_lines += (first_line + np.flatnonzero(line_lengths == 1)).tolist()
 
         is_regular = np.ones(len(columns[0]) + len(irregular), bool)
         is_regular[list(irregular)] = False

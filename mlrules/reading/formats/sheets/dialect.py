@@ -121,8 +121,12 @@ def _quotes_enclose_cells(piece: str, separator: str) -> bool:
     """A quick look at the usual case, in which every quote opens a cell, closes it, or is doubled inside it."""
     characters = _bytes(f"\n{piece}\n")
     quotes = np.flatnonzero(characters == ord('"'))
-    outside = np.concatenate([characters[quotes[::2] - 1], characters[quotes[1::2] + 1]])
-    return len(quotes) % 2 == 0 and not outside.tobytes().translate(None, f'"\n{separator}'.encode())
+    if len(quotes) % 2:
+        return False
+    opening, closing = quotes[::2], quotes[1::2]
+    outside = np.concatenate([characters[opening - 1], characters[closing + 1]])
+    strays = outside.tobytes().translate(None, delete=f'"\n{separator}'.encode())
+    return not strays
 
 
 def _end_of_line(text: str, position: int) -> int:

@@ -156,8 +156,11 @@ def _may_be_ruled(cells: pa.Array) -> np.ndarray:
     characters, offsets = characters_of(cells)
     may_be = np.ones(len(cells), bool)
     if len(characters):
-        starts = offsets[:-1] + (characters.take(offsets[:-1], mode="clip") == ord("-"))
-        may_be = (starts >= offsets[1:]) | ~_IS_ALPHANUMERIC.take(characters.take(starts, mode="clip"))
+        starts, ends = offsets[:-1], offsets[1:]
+        has_sign = characters.take(starts, mode="clip") == ord("-")
+        after_sign = np.where(has_sign, starts + 1, starts)
+        is_alphanumeric = _IS_ALPHANUMERIC.take(characters.take(after_sign, mode="clip"))
+        may_be = (after_sign >= ends) | ~is_alphanumeric
     may_be[may_be] = matches(keep(cells, may_be), _MAY_BE_RULED)
     return may_be
 
